@@ -1,0 +1,51 @@
+"""Score epithelial-mesenchymal transition (EMT) in expression data and relate it to outcome."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from emtscope._version import __version__
+from emtscope.errors import EmtscopeError, InputError, NotComputableError
+
+if TYPE_CHECKING:
+    from emtscope import plot
+    from emtscope.emt.scores import score
+    from emtscope.markers.survival import survival
+    from emtscope.prepare.reading import read_clinical, read_expression
+    from emtscope.study.run import run_study
+    from emtscope.study.simulate import simulate_cohort
+
+__all__ = [
+    "EmtscopeError",
+    "InputError",
+    "NotComputableError",
+    "__version__",
+    "plot",
+    "read_clinical",
+    "read_expression",
+    "run_study",
+    "score",
+    "simulate_cohort",
+    "survival",
+]
+
+# Imported on first use, so that the command starts without numeric libraries.
+_HOMES = {
+    "read_clinical": "prepare.reading",
+    "read_expression": "prepare.reading",
+    "run_study": "study.run",
+    "score": "emt.scores",
+    "simulate_cohort": "study.simulate",
+    "survival": "markers.survival",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("emtscope.plot")
+    if name in _HOMES:
+        return getattr(import_module(f"emtscope.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'emtscope' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

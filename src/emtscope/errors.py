@@ -1,0 +1,17 @@
+"""The errors that emtscope raises on purpose. Each message names the cause and the way out."""
+
+
+class EmtscopeError(Exception):
+    """Base of all of them; the command prints the message and exits with status 2."""
+
+
+class InputError(EmtscopeError, ValueError):
+    """A file, a table or an option is wrong, or could mean two things."""
+
+
+class NotComputableError(EmtscopeError):
+    """The input was understood, but cannot support the number asked for."""
+
+
+class OutputError(EmtscopeError):
+    """The results could not be written."""

@@ -1,0 +1,49 @@
+"""Numbers and lists as they appear in messages and reports."""
+
+import math
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 60
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    """Give '1 gene' or '1,200 genes'."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def shorten(text: object, length: int = _LONGEST_QUOTE) -> str:
+    """Cut a user's text to a length that a message or a label can hold."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """Give 'a, b, c and 7 more'."""
+    items = list(items)
+    shown = ", ".join(shorten(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def number(value: float) -> str:
+    """Give three significant digits without cutting whole numbers short, and NA for a missing value."""
+    if not math.isfinite(value):
+        return "NA"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+
+
+def p_value(p: float) -> str:
+    """Give 'p = 0.032', 'p = 4.1e-09' or 'p not available'."""
+    if math.isnan(p):
+        return "p not available"
+    return "p < 1e-300" if p < 1e-300 else f"p = {p:.1e}" if p < 0.001 else f"p = {p:.2g}"
+
+
+def interval(value: float, lower: float, upper: float) -> str:
+    """Give '1.31 (1.05 to 1.64)', keeping two significant digits of a small ratio."""
+    parts = [f"{part:.2f}" if 0.095 <= abs(part) < 100 else number(part) for part in (value, lower, upper)]
+    return "{} ({} to {})".format(*parts)
+
+
+def estimate(value: float, lower: float, upper: float, p: float) -> str:
+    """Give '1.31 (1.05 to 1.64), p = 0.017', or say that there is no estimate."""
+    return f"{interval(value, lower, upper)}, {p_value(p)}" if math.isfinite(value) else "not estimable"
