@@ -1,0 +1,1 @@
+"""Gene identifiers, published gene lists and fitted per-gene constants."""
