@@ -1,0 +1,177 @@
+"""Expression tables in either orientation, with annotation columns among the values."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from emtscope.choices import Orientation
+from emtscope.errors import InputError
+from emtscope.genes import tables
+from emtscope.genes.identifiers import gene_likeness, kind_of
+from emtscope.io.cells import clean, looks_numeric, mostly_numeric
+from emtscope.io.grid import Grid, read_grid
+from emtscope.io.layout import Layout, find_layout
+from emtscope.io.matrix import Matrix, named
+from emtscope.io.source import Text
+from emtscope.io.table import make_unique, value
+from emtscope.wording import count, listing
+
+# A last optional letter allows for footnote marks, as in CellMiner's 'Start f'.
+_SYMBOL = r"(hugo|hgnc|mgi|prgene|gene)?symbols?|(external)?genename[a-z]?"
+_ENTREZ = r"(entrez|ncbi)(gene)?(id[a-z]?)?"
+_LENGTH = r"(gene|exon|transcript|effective)?(length|width)(bp)?"
+# Columns that may hold numbers, but describe a row and are no sample.
+_ABOUT_ROWS = re.compile(
+    rf"{_SYMBOL}|{_ENTREZ}|{_LENGTH}|(ensembl|hgnc|refseq|unigene)(gene)?(id)?|genes?|id(ref)?|(sample|patient)id|"
+    r"(gene|probe(set)?|feature|transcript(cluster)?)id|chr|chromosome[a-z]?|seqnames?|strand|cytoband|"
+    r"(gene)?(start|end|stop)(position|[a-z])?|(gene)?(description|title|biotype)|gccontent|"
+    r"(base|row)?(mean|sum)|total|average|aveexpr|log2?f(old)?c(hange)?|lfcse|stat|(adj)?[pq](val(ue)?|adj)|fdr"
+)
+_ABOUT_SAMPLES = re.compile(
+    r"(os|pfs|pfi|dfs|dfi|rfs|dss)?(time|days|months|years|event|status)?|age|sex|gender|stage|grade|batch|group|"
+    r"label|class|cluster|purity|pseudotime|n(count|feature)s?\w*|\w*(index|survival)\w*"
+)
+_SUMMARY_ROW = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum):?")
+
+
+def read_delimited(text: Text, orientation: Orientation | None = None) -> Matrix:
+    """Read a table of genes and samples."""
+    layout = _with_header(text, find_layout(text))
+    last_is_text = not mostly_numeric(row[-1].strip() for row in layout.head)
+
+    def is_label(position: int, name: str) -> bool:
+        # The identifiers come first, unless the columns are reversed.
+        first = position == 0 and not (name and last_is_text and gene_likeness([r[-1] for r in layout.head]) > 0.3)
+        return first or _ABOUT_ROWS.fullmatch(_key(name)) is not None
+
+    return from_grid(text.name, "delimited table", read_grid(text, layout, is_label), orientation)
+
+
+def from_frame(frame: pd.DataFrame, orientation: Orientation | None) -> Matrix:
+    """Read a DataFrame by the rules for a file, with its index as the first column."""
+    names = [clean(str(name)) for name in frame.columns]
+    numeric = np.array(
+        [
+            is_numeric_dtype(dtype) and not is_bool_dtype(dtype) and not _ABOUT_ROWS.fullmatch(_key(name))
+            for name, dtype in zip(names, frame.dtypes, strict=True)
+        ],
+        dtype=bool,
+    )
+    labels = frame.loc[:, ~numeric].reset_index(allow_duplicates=True).astype(object)
+    labels = labels.where(labels.notna(), "").map(lambda cell: clean(str(cell)))
+    labels.columns = make_unique([str(name) for name in labels.columns])
+    values = np.ascontiguousarray(frame.loc[:, numeric].to_numpy(dtype=float, na_value=np.nan).T)
+    grid = Grid(labels, [name for name, kept in zip(names, numeric, strict=True) if kept], values)
+    return from_grid("the DataFrame", "DataFrame", grid, orientation)
+
+
+def from_grid(source: str, format_name: str, grid: Grid, orientation: Orientation | None) -> Matrix:
+    """Decide which way a table lies, and which of its labels name the genes and the samples."""
+    if not grid.names or not grid.values.size or grid.labels.shape[1] == 0:
+        raise InputError(
+            f"{source} holds no expression table: it needs a column of gene or sample names and columns of numbers. "
+            f"Its columns are {listing([*grid.labels.columns, *grid.names])}."
+        )
+    identifiers = _identifier_column(grid.labels)
+    if (orientation or _orientation(grid.labels[identifiers].tolist(), grid.names)) == "samples-in-rows":
+        return _samples_in_rows(source, format_name, grid)
+    features = named(grid.labels[identifiers], "feature")
+    others = [column for column in grid.labels if column != identifiers]
+    for column in others:
+        cells = grid.labels[column]
+        if "symbol" not in features and _holds_symbols(column, cells.tolist()):
+            features["symbol"] = [value(cell) or "" for cell in cells]
+        elif re.fullmatch(_ENTREZ, _key(column)):
+            features["entrez"] = cells.to_numpy()
+        elif "length" not in features and re.fullmatch(_LENGTH, _key(column)):
+            features["length"] = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+    notes = [
+        f"Read as annotation, not as samples: {listing((column or 'row names' for column in others), 12)}."
+    ] * bool(others)
+    names = [name or f"unnamed_{i + 1}" for i, name in enumerate(grid.names)]
+    return tidy(Matrix(source, format_name, grid.values, named(names, "sample"), features, notes=tuple(notes)))
+
+
+def tidy(matrix: Matrix) -> Matrix:
+    """Drop the rows that summarise a counting run or repeat another, and tell apart samples that share a name."""
+    notes, samples, ids = list(matrix.notes), matrix.samples, matrix.features.index
+    dropped = np.array(
+        [name.endswith("_PAR_Y") or _SUMMARY_ROW.fullmatch(name) is not None for name in ids], dtype=bool
+    )
+    if dropped.any():
+        notes.append(
+            f"Dropped {count(dropped.sum(), 'row')} of totals or Y-chromosome copies: {listing(ids[dropped])}."
+        )
+        matrix = replace(matrix, values=matrix.values[:, ~dropped], features=matrix.features[~dropped])
+    if samples.index.has_duplicates:
+        repeated = samples.index[samples.index.duplicated()].unique()
+        notes.append(f"Sample names that repeat were numbered '#2' and so on: {listing(repeated)}.")
+        samples = samples.set_axis(pd.Index(make_unique(samples.index.tolist()), name="sample"))
+    return replace(matrix, samples=samples, notes=tuple(notes))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _with_header(text: Text, layout: Layout) -> Layout:
+    """Give names to the columns of a table whose first row is already data."""
+    first, *rest = layout.header
+    if not (rest and all(map(looks_numeric, filter(None, rest))) and (first.isdigit() or gene_likeness([first]) == 1)):
+        return layout
+    if len(rest) > 1:
+        raise InputError(f"{text.name} starts with values for {first}. Add a header row that names the samples.")
+    name = re.sub(
+        r"(\.(gz|txt|tsv|csv|tab|htseq|counts?))+$", "", re.split(r"[/\\]", text.name)[-1], flags=re.IGNORECASE
+    )
+    return replace(layout, header=["gene", name], body_offset=layout.header_offset, body_line=layout.body_line - 1)
+
+
+def _identifier_column(labels: pd.DataFrame) -> str:
+    """Take the first column of genes or probes, passing over row numbers and descriptions."""
+    for column in labels:
+        cells = labels[column].tolist()
+        numbered = kind_of(cells) == "probe" and re.match("id|probe|transcript", _key(column))
+        if numbered or gene_likeness(cells) > 0.25:
+            return column
+    return next((column for column in labels if not _is_row_number(labels[column])), labels.columns[0])
+
+
+def _is_row_number(cells: pd.Series) -> bool:
+    return cells.iloc[0] in ("0", "1") and cells.tolist() == [str(i + int(cells.iloc[0])) for i in range(len(cells))]
+
+
+def _holds_symbols(column: str, cells: list[str]) -> bool:
+    filled = [cell for cell in cells if value(cell)]
+    return bool(re.fullmatch(_SYMBOL, _key(column))) or (gene_likeness(filled) > 0.4 and kind_of(filled) == "symbol")
+
+
+def _orientation(rows: list[str], columns: list[str]) -> Orientation:
+    in_rows, in_columns = gene_likeness(rows), gene_likeness(columns)
+    # Samples can be named like genes (C1, C2, C3), so where both look like genes the longer side has them.
+    if min(in_rows, in_columns) > 0.25 and max(len(rows), len(columns)) > 1000:
+        transposed = len(columns) > len(rows)
+    elif max(in_rows, in_columns) > 0.1:
+        transposed = in_columns > in_rows + 0.1
+    else:
+        transposed = len(columns) > max(2000, 5 * len(rows))
+    return "samples-in-rows" if transposed else "genes-in-rows"
+
+
+def _samples_in_rows(source: str, format_name: str, grid: Grid) -> Matrix:
+    labels = grid.labels
+    unique = [column for column in labels if labels[column].is_unique]
+    identifiers = next((c for c in unique if not _is_row_number(labels[c])), (unique or list(labels))[0])
+    samples = labels.drop(columns=identifiers).map(value).set_axis(named(labels[identifiers], "sample").index)
+    genes = np.array(
+        [name.upper() in tables.approved() or not _ABOUT_SAMPLES.fullmatch(_key(name)) for name in grid.names]
+    )
+    for i in np.flatnonzero(~genes):
+        samples[grid.names[i] or f"column_{i + 1}"] = grid.values[i]
+    notes = [f"Read as sample annotation, not as genes: {listing(samples.columns, 12)}."] * bool(samples.shape[1])
+    values = np.ascontiguousarray((grid.values if genes.all() else grid.values[genes]).T)
+    features = named([name for name, kept in zip(grid.names, genes, strict=True) if kept], "feature")
+    return tidy(Matrix(source, format_name, values, samples, features, "samples-in-rows", notes=tuple(notes)))

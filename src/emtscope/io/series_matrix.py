@@ -1,0 +1,77 @@
+"""GEO series matrices: an expression table below the samples' metadata."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from emtscope.errors import InputError
+from emtscope.io.cells import clean
+from emtscope.io.delimited import read_delimited
+from emtscope.io.layout import records
+from emtscope.io.matrix import Matrix, named
+from emtscope.io.source import Text
+from emtscope.io.table import make_unique, value
+
+_BEGIN = re.compile(rb'(?im)^"?!series_matrix_table_begin.*\n')
+_END = re.compile(rb'(?i)\n"?!series_matrix_table_end')
+_KEPT_FIELDS = {"title": "title", "source_name_ch1": "source", "organism_ch1": "organism", "platform_id": "platform"}
+
+
+def is_series_matrix(text: Text) -> bool:
+    """Recognise the format by its first lines."""
+    return re.search(rb'(?im)^"?!(series|sample)_', text.data[:4096]) is not None
+
+
+def read_series_samples(text: Text) -> pd.DataFrame:
+    """Give each sample's title, source, platform and characteristics.
+
+    Characteristics are read cell by cell as 'key: value', since a sample that lacks one has the rest moved up.
+    """
+    begin = _BEGIN.search(text.data)
+    metadata = text.part(0, begin.start() if begin else None)
+    accessions = re.search(rb'(?i)!sample_geo_accession"?([\t,;])', metadata.data)
+    if begin is None or accessions is None:
+        raise _truncated(text)
+    rows = [
+        (cells[0].strip().lower().removeprefix("!sample_"), cells[1:])
+        for cells, _, _ in records(metadata, accessions[1].decode())
+        if cells and cells[0].lower().startswith("!sample_")
+    ]
+    names = [clean(cell) for cell in dict(rows).get("geo_accession", []) if cell.strip()]
+    samples: list[list[tuple[str, str | None]]] = [[] for _ in names]
+    spelling: dict[str, str] = {}
+    for field, cells in rows:
+        for pairs, cell in zip(samples, cells, strict=False):
+            if field in _KEPT_FIELDS:
+                pairs.append((_KEPT_FIELDS[field], value(cell)))
+            elif field.startswith("characteristics") and cell.strip():
+                key, colon, content = cell.partition(":")
+                key, content = (clean(key), content) if colon else ("characteristic", cell)
+                key += "" if field.endswith("ch1") else field.removeprefix("characteristics")
+                pairs.append((spelling.setdefault(key.casefold(), key), value(content)))
+    table = [dict(zip(make_unique([key for key, _ in pairs]), (v for _, v in pairs), strict=True)) for pairs in samples]
+    return pd.DataFrame(table, index=named(names, "sample").index, dtype=object)
+
+
+def read_series_matrix(text: Text) -> Matrix:
+    """Read the values and the samples. An RNA-seq series usually has no values, and gives a matrix without features."""
+    samples = read_series_samples(text)
+    begin = _BEGIN.search(text.data)
+    end = _END.search(text.data, max(0, len(text.data) - 2**22))
+    if begin is None or end is None:
+        raise _truncated(text)
+    platforms = samples["platform"].dropna().unique() if "platform" in samples else []
+    platform = platforms[0] if len(platforms) == 1 else ""
+    table = text.part(begin.end(), end.start() + 1)
+    if table.data.strip().count(b"\n") == 0:
+        return Matrix(text.name, "GEO series matrix", np.empty((len(samples), 0)), samples, named([], "feature"))
+    matrix = read_delimited(table, "genes-in-rows")
+    return replace(matrix, format="GEO series matrix", samples=samples.reindex(matrix.samples.index), platform=platform)
+
+
+def _truncated(text: Text) -> InputError:
+    return InputError(
+        f"{text.name} is a truncated GEO series matrix: its table or its samples are cut off. Download it again."
+    )
