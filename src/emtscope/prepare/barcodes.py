@@ -1,0 +1,35 @@
+"""Sample identifiers as programs mangle them, and the parts of a TCGA barcode."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_TCGA = re.compile(r"(tcga-\w\w-\w{4})(?:-(\d\d)([a-z])?)?(?:-.*)?")
+_REPEAT_NUMBER = re.compile(r"#\d+$")
+
+
+class Barcode(NamedTuple):
+    """A TCGA barcode in upper case; the parts that it is too short to hold are empty."""
+
+    patient: str
+    sample_type: str
+    vial: str
+
+
+def unnumbered(name: str) -> str:
+    """Drop the '#2' that was added to tell apart two samples of one name."""
+    return _REPEAT_NUMBER.sub("", name)
+
+
+def loose(name: str) -> str:
+    """Undo what R and spreadsheets do to a name: dots for dashes, an X before a digit, case, '12.0' for 12."""
+    key = unicodedata.normalize("NFKC", unnumbered(name)).casefold()
+    key = re.sub(r"^x(?=\d)|(?<=\d)\.0$", "", key)
+    key = re.sub(r"[^\w+]|_", "-", key)
+    return key.lstrip("0") or key if key.isdigit() else key
+
+
+def tcga(name: str) -> Barcode | None:
+    """Split a TCGA barcode; None for any other name."""
+    found = _TCGA.fullmatch(loose(name)) if name[:4].upper() == "TCGA" else None
+    return None if found is None else Barcode(*((part or "").upper() for part in found.groups()))

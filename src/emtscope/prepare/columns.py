@@ -1,0 +1,158 @@
+"""Read a clinical column, named in any letter case, as text, numbers or levels."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from emtscope.errors import InputError
+from emtscope.io.cells import NO_NUMBER, decimal_mark, mostly_numeric, parse_numbers
+from emtscope.io.table import value
+from emtscope.wording import listing, shorten
+
+CONFLICT = "conflicting values: "
+"""Starts a cell for which joined rows disagree. It stops only an analysis that uses the column."""
+MOST_LEVELS = 40
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?", re.IGNORECASE)
+_NO_LEVEL = NO_NUMBER - {"none", "nd", "-"}
+_USUAL_ORDERS = (("e", "e/m", "m"), ("low", "middle", "medium", "intermediate", "high"))
+_BASELINES = frozenset({
+    "control", "ctrl", "normal", "untreated", "placebo", "vehicle", "obs", "observation", "wt", "wild type",
+    "wild-type", "wildtype", "no", "none", "negative", "-",
+})  # fmt: skip
+
+
+def name_key(name: object) -> str:
+    """Reduce a column's name to its letters and digits, in lower case."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def level_key(cell: str) -> str:
+    """Reduce a value to what tells it from others: no letter case, last period or '.0'."""
+    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    return re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", key)
+
+
+def column_named(table: pd.DataFrame, name: str) -> str | None:
+    """Give the one column of this name, whatever its case and punctuation."""
+    if name in table.columns:
+        return name
+    for key in (level_key, name_key):
+        found = [column for column in table.columns if key(str(column)) == key(name) != ""]
+        if len(found) > 1:
+            raise InputError(f"'{shorten(name)}' could mean the columns {listing(found)}. Spell it as the table does.")
+        if found:
+            return found[0]
+    return None
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """Like ``column_named``, but stop and suggest others where there is none."""
+    if (column := column_named(table, name)) is not None:
+        if f"{column}#2" in table.columns and not cells_of(table[column]).equals(cells_of(table[f"{column}#2"])):
+            raise InputError(f"Two columns are named '{shorten(column)}' and differ. Rename or remove one of them.")
+        return column
+    if not table.shape[1]:
+        raise InputError(f"There is no column '{shorten(name)}': the samples have no clinical data. Give --clinical.")
+    columns = {str(column).casefold(): column for column in table.columns}
+    close = [columns[key] for key in difflib.get_close_matches(name.casefold(), columns, n=4)]
+    hint = f"Did you mean {listing(close)}? " if close else ""
+    raise InputError(f"There is no column '{shorten(name)}'. {hint}The columns are {listing(table.columns, 25)}.")
+
+
+def cells_of(column: pd.Series) -> pd.Series:
+    """Give a column of any type as clean text, with None where it is missing."""
+    codes, distinct = pd.factorize(column)
+    cells = np.array([*(value(str(cell)) for cell in distinct), None], dtype=object)
+    return pd.Series(cells[codes], index=column.index, name=column.name, dtype=object)
+
+
+def text(table: pd.DataFrame, name: str) -> pd.Series:
+    """Give the named column as text."""
+    cells = cells_of(table[find_column(table, name)])
+    for cell in cells.dropna().unique():
+        if cell.startswith(CONFLICT):
+            raise InputError(
+                f"{place(cells, cell)} has {cell}. The rows joined to it disagree: keep one row for each identifier, "
+                "and give different columns different names."
+            )
+    return cells
+
+
+def place(cells: pd.Series, cell: str) -> str:
+    """Say where a value first stands, to start a message."""
+    row = cells.index[np.argmax((cells == cell).to_numpy())]
+    return f"Column '{shorten(cells.name)}', {cells.index.name or 'row'} {shorten(row)},"
+
+
+def is_numeric(table: pd.DataFrame, name: str) -> bool:
+    """Tell whether a column is meant as numbers, though some of its cells may not be."""
+    column = table[find_column(table, name)]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    return mostly_numeric(cell for cell in cells_of(column) if cell and not cell.startswith(CONFLICT))
+
+
+def numbers(table: pd.DataFrame, name: str) -> pd.Series:
+    """Give the named column as finite numbers or NaN."""
+    column = table[find_column(table, name)]
+    if pd.api.types.is_numeric_dtype(column) and not np.isinf(column.astype(float)).any():
+        return column.astype(float)
+    cells = text(table, name)
+    written = [unicodedata.normalize("NFKC", cell or "") for cell in cells]
+    parsed = parse_numbers(pa.array(written, pa.string()), decimal_mark(written, f"Column '{shorten(cells.name)}'"))
+    infinite = np.flatnonzero(np.isinf(parsed.values))
+    if parsed.first_bad is not None or len(infinite):
+        cell = cells.iloc[infinite[0] if parsed.first_bad is None else parsed.first_bad]
+        raise InputError(
+            f"{place(cells, cell)} holds '{shorten(cell)}' where a number is needed. Correct it, or leave it empty "
+            "if it is missing."
+        )
+    return pd.Series(parsed.values, index=table.index, name=cells.name)
+
+
+def levels(table: pd.DataFrame, name: str, *, most: int | None = MOST_LEVELS) -> pd.Series:
+    """Give the named column as categories in a sensible order. Spellings that differ only in case are one level."""
+    cells = text(table, name)
+    spelling: dict[str, str] = {}
+    written = Counter(cells.dropna())
+    for cell, _ in written.most_common():
+        spelling.setdefault(level_key(cell), re.sub(r"^(-?\d+)\.0+$", r"\1", cell))
+    for key in _NO_LEVEL | (set() if "+" in spelling else {"-"}):
+        spelling.pop(key, None)
+    if most is not None and len(spelling) > most:
+        raise InputError(
+            f"Column '{shorten(cells.name)}' has {len(spelling):,} different values ({listing(spelling.values(), 3)}), "
+            f"too many for groups; the limit is {most}. Choose a column of categories."
+        )
+    column = table[cells.name]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        order = [key for key in dict.fromkeys(level_key(str(c)) for c in column.cat.categories) if key in spelling]
+    else:
+        usual = next((order for order in _USUAL_ORDERS if set(spelling) <= set(order)), None)
+        order = sorted(spelling, key=usual.index) if usual else sorted(spelling, key=_natural)
+    merged = cells.map({cell: spelling.get(level_key(cell)) for cell in written})
+    return merged.astype(pd.CategoricalDtype([spelling[key] for key in order]))
+
+
+def typed(table: pd.DataFrame) -> pd.DataFrame:
+    """Make numbers of the text columns that plainly are, for users who take the table into pandas."""
+
+    def convert(column: pd.Series) -> pd.Series:
+        if column.dtype != object:
+            return column
+        plain = all(_PLAIN_NUMBER.fullmatch(str(cell)) for cell in column.dropna().unique())
+        return pd.to_numeric(column) if plain else column
+
+    return pd.DataFrame({name: convert(column) for name, column in table.items()}, index=table.index)
+
+
+def _natural(key: str) -> tuple[bool, list[str | float]]:
+    """Sort untreated and normal first, and 'day 2' before 'day 10'."""
+    parts = re.split(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)", key)
+    return key not in _BASELINES, [float(part) if i % 2 else part for i, part in enumerate(parts)]

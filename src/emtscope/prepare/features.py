@@ -1,0 +1,90 @@
+"""Find the human gene behind each feature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from emtscope.choices import Species
+from emtscope.errors import InputError
+from emtscope.genes.identifiers import Kind, kind_of, species_of
+from emtscope.genes.reference import PREDICTOR_PROBES
+from emtscope.genes.resolve import resolve
+from emtscope.io.platform import single_gene
+from emtscope.wording import count, listing
+
+_RENAMED = ("previous symbol", "alias", "date")
+
+
+@dataclass(frozen=True)
+class Identified:
+    """Features with their ``gene``, ``match`` and ``candidates``, and what kind of names they had."""
+
+    features: pd.DataFrame
+    kind: Kind
+    species: Species
+
+
+def identify(
+    features: pd.DataFrame, *, platform: pd.Series | None, species: Species | None, keep_ids: bool
+) -> Identified:
+    """Resolve the identifiers, then any further identifier columns for the rows that are still unknown."""
+    ids = features.index.tolist()
+    kind = kind_of(ids)
+    columns = [ids] if kind not in ("probe", "transcript") else []
+    if platform is not None:
+        mapped = platform.reindex(features.index.str.upper())
+        if mapped.notna().any() and (not columns or mapped.notna().mean() > 0.5):
+            columns, kind = [mapped.fillna("").tolist()], "transcript" if kind == "transcript" else "probe"
+        else:
+            raise InputError(
+                f"The platform table does not describe this data's rows: it has {listing(platform.index, 3)}; the data "
+                f"have {listing(ids, 3)}. Give the table of the right platform, or none if the rows are genes."
+            )
+    elif "symbol" in features:
+        symbols = [single_gene(cell) for cell in features["symbol"]]
+        columns = [symbols] if keep_ids else [*columns, symbols]
+    if "entrez" in features:
+        columns.append(features["entrez"].tolist())
+
+    found = pd.DataFrame({"gene": "", "match": "unknown", "candidates": ""}, index=range(len(ids)), dtype=object)
+    for names in columns[: 1 if keep_ids else None]:
+        rows = [i for i in np.flatnonzero(found["gene"] == "") if names[i]]
+        if keep_ids:
+            found.loc[rows, "gene"], found.loc[rows, "match"] = [names[i] for i in rows], "as written"
+            continue
+        names_kind = kind_of([name for name in names if name])
+        species = species or species_of(names, names_kind)
+        resolved = resolve([names[i] for i in rows], names_kind, species).set_axis(rows)
+        better = resolved[resolved["match"] != "unknown"]
+        found.iloc[better.index] = better
+    if kind == "probe":
+        for gene, probe in PREDICTOR_PROBES.items():
+            found.iloc[np.flatnonzero(features.index.str.lower() == probe)] = (gene, "approved", "")
+    kept = features[[column for column in features if column == "length"]]
+    return Identified(kept.assign(**{column: found[column].to_numpy() for column in found}), kind, species or "human")
+
+
+def gene_summary(features: pd.DataFrame) -> dict[str, int]:
+    """Count the features, and those that were matched to a gene, renamed on the way, or ambiguous."""
+    return {
+        "features": len(features),
+        "matched": int((features["gene"] != "").sum()),
+        "genes": len(set(features["gene"]) - {""}),
+        "renamed": int(features["match"].isin(_RENAMED).sum()),
+        "ambiguous": int((features["candidates"] != "").sum()),
+    }
+
+
+def gene_notes(features: pd.DataFrame) -> list[str]:
+    """Name the repairs and the doubts."""
+    notes = []
+    if len(dates := features[features["match"] == "date"]):
+        repairs = (f"{name} = {gene}" for name, gene in dates["gene"].items())
+        notes.append(f"Repaired {count(len(dates), 'gene name')} that Excel had made dates: {listing(repairs)}.")
+    if len(doubts := features[features["candidates"] != ""]):
+        choices = (f"{name} ({genes.replace('|', ' or ')})" for name, genes in doubts["candidates"].items())
+        notes.append(
+            f"{count(len(doubts), 'name')} could mean another gene; genes.tsv lists them: {listing(choices, 3)}."
+        )
+    return notes

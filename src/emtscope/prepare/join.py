@@ -1,0 +1,185 @@
+"""Join tables by identifier, never by position."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from emtscope.errors import InputError
+from emtscope.prepare.barcodes import loose, tcga
+from emtscope.prepare.columns import CONFLICT, cells_of, column_named, is_numeric, level_key, name_key
+from emtscope.wording import count, listing, shorten
+
+_IDENTIFIER_NAME = re.compile(
+    r"(.*(sample|patient|case|subject|participant|donor|submitter|cell|geo))?(id|identifier|name|barcode|accession|no|number)|"
+    r"samples?|patients?|subject|individual|donor|participant|cell(line)?|rowname|gsm|title"
+)
+
+Rows = list[list[int]]
+"""For each sample, the rows of a table that describe it."""
+
+
+@dataclass(frozen=True)
+class _Match:
+    ours: pd.Series
+    theirs: pd.Series
+    rows: Rows
+
+    @property
+    def merit(self) -> tuple[int, bool, int]:
+        """Rank by the samples matched, then by the columns' names agreeing, then by few matches to several rows."""
+        return (
+            sum(map(bool, self.rows)),
+            name_key(self.ours.name) == name_key(self.theirs.name),
+            -sum(map(len, self.rows)),
+        )
+
+
+def is_identifier_name(name: object) -> bool:
+    """Tell whether a column is named like one of identifiers."""
+    return _IDENTIFIER_NAME.fullmatch(name_key(name)) is not None or bool(re.search(r"(?i)[ _.]id$", str(name)))
+
+
+def join_tables(
+    samples: pd.DataFrame, tables: Mapping[str, pd.DataFrame], *, id: str | None = None, patient: str | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Add each table's columns to ``samples``, and say what matched.
+
+    A table is matched to the samples' names, if they have any, or to an identifier column that they already have:
+    a table of patients follows the table that links samples to patients, in whichever order they are given.
+    """
+    if id is not None and all(column_named(table, id) is None for table in [samples, *tables.values()]):
+        columns = listing((column for table in tables.values() for column in table.columns), 20)
+        raise InputError(f"--id names '{shorten(id)}', which no table has. Their columns are {columns}.")
+    notes, waiting = [], dict(tables)
+    while waiting:
+        ours = _our_keys(samples, id, patient)
+        for name, table in waiting.items():
+            if match := _best_match(name, ours, _their_keys(table, id, patient)):
+                break
+        else:
+            name, table = next(iter(waiting.items()))
+            raise _no_match(name, ours, _their_keys(table, id, patient))
+        samples = _add_columns(samples, table, match)
+        notes.append(_account(name, match))
+        del waiting[name]
+    return samples, notes
+
+
+def _our_keys(samples: pd.DataFrame, id: str | None, patient: str | None) -> list[pd.Series]:
+    named = [cells_of(samples.index.to_series())] if samples.index.name == "sample" else []
+    given = [column for name in (id, patient) if name and (column := column_named(samples, name))]
+    columns = [*given, *(column for column in samples if is_identifier_name(column))]
+    if not named and not columns and samples.shape[1] and not is_numeric(samples, samples.columns[0]):
+        columns = [samples.columns[0]]
+    return named + [cells_of(samples[column]) for column in dict.fromkeys(columns)]
+
+
+def _their_keys(table: pd.DataFrame, id: str | None, patient: str | None) -> list[pd.Series]:
+    if id is not None and (column := column_named(table, id)):
+        return [cells_of(table[column])]
+    # Numbers match by chance, so they serve only under a telling name.
+    linking = column_named(table, patient) if patient else None
+    named = [column for column in table if is_identifier_name(column) or column == linking]
+    others = [c for c in table if c not in named and 2 * table[c].nunique() > len(table) and not is_numeric(table, c)]
+    return [cells_of(table[column]) for column in named + others]
+
+
+def _best_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> _Match | None:
+    matches = []
+    for right in theirs:
+        finder = _Finder(right)
+        for position, left in enumerate(ours):
+            # Two columns of plain numbers must agree in name too: patient 7 is not sample 7.
+            numbers = all(cell.isdigit() for cell in right.dropna())
+            if not (numbers and position > 0 and name_key(left.name) != name_key(right.name)):
+                matches.append(_Match(left, right, [finder.rows(cell) if cell else [] for cell in left]))
+    matches = [match for match in matches if match.merit[0]]
+    if not matches:
+        return None
+    best = max(matches, key=lambda match: match.merit)
+    for rival in matches:
+        differs = any(a and b and not set(a) & set(b) for a, b in zip(best.rows, rival.rows, strict=True))
+        if differs and rival.merit == best.merit:
+            raise InputError(
+                f"In {name} both '{shorten(best.theirs.name)}' and '{shorten(rival.theirs.name)}' match the samples, "
+                "but to different rows. Name the right one with --id."
+            )
+    return best
+
+
+class _Finder:
+    """The rows that hold an identifier: as written, else as mangled, else by the part of a barcode that both have."""
+
+    def __init__(self, cells: pd.Series) -> None:
+        self._rows: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for row, cell in enumerate(cells):
+            if cell is None:
+                continue
+            keys: list[tuple[str, ...]] = [("exact", cell), ("loose", loose(cell))]
+            if code := tcga(cell):
+                keys += [("vial", *code), ("type", code.patient, code.sample_type)]
+                keys += [("tumour", code.patient)] * code.sample_type.startswith("0")
+            for key in keys:
+                self._rows[key].append(row)
+
+    def rows(self, cell: str) -> list[int]:
+        """Give the rows of the closest kind of match."""
+        if ("exact", cell) in self._rows:
+            return self._rows["exact", cell]
+        keys: list[tuple[str, ...]] = [("loose", loose(cell))]
+        if code := tcga(cell):
+            keys += [("vial", *code), ("type", code.patient, code.sample_type), ("type", code.patient, "")]
+            keys += [("type", code.patient, "01"), ("tumour", code.patient)] * (not code.sample_type)
+        return next((self._rows[key] for key in keys if key in self._rows), [])
+
+
+def _add_columns(samples: pd.DataFrame, table: pd.DataFrame, match: _Match) -> pd.DataFrame:
+    first = np.array([rows[0] if rows else -1 for rows in match.rows])
+    repeated = [i for i, rows in enumerate(match.rows) if len(rows) > 1]
+    columns = dict(samples.items())
+    for name, column in table.items():
+        known = (
+            column_named(samples, str(name)) if str(name).casefold() in {str(c).casefold() for c in samples} else None
+        )
+        if known is not None and name == match.theirs.name:
+            continue
+        if known is None and not repeated:
+            columns[name] = column.reset_index(drop=True).reindex(first).set_axis(samples.index)
+            continue
+        cells = np.array([*cells_of(column), None], dtype=object)
+        joined = cells[first]
+        for i in repeated:
+            joined[i] = cells[first[i]] if name == match.theirs.name else _agreed(*cells[match.rows[i]])
+        if known is not None:
+            joined = np.array(
+                [_agreed(a, b) for a, b in zip(cells_of(samples[known]), joined, strict=True)], dtype=object
+            )
+        columns[name if known is None else known] = pd.Series(joined, index=samples.index, dtype=object)
+    return pd.DataFrame(columns, index=samples.index)
+
+
+def _agreed(*cells: str | None) -> str | None:
+    distinct = {level_key(cell): cell for cell in cells if cell is not None}
+    return CONFLICT + listing(distinct.values()) if len(distinct) > 1 else next(iter(distinct.values()), None)
+
+
+def _account(name: str, match: _Match) -> str:
+    unmatched = [cell or "(no identifier)" for cell, rows in zip(match.ours, match.rows, strict=True) if not rows]
+    unused = len(match.theirs) - len({row for rows in match.rows for row in rows})
+    note = f"{name} was joined by '{shorten(match.theirs.name)}': {match.merit[0]:,} of {len(match.rows):,} matched"
+    note += f"; it has no row for {listing(unmatched, 3)}" if unmatched else ""
+    return note + (f"; {count(unused, 'row')} of it went unused." if unused else ".")
+
+
+def _no_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> InputError:
+    def show(keys: list[pd.Series]) -> str:
+        return f"{listing(keys[0].dropna(), 3)} ('{shorten(keys[0].name)}')" if keys else "no column of identifiers"
+
+    return InputError(
+        f"No identifier in {name} matches the samples: it has {show(theirs)}; the samples have {show(ours)}. Rows are "
+        "never matched by position. Name the column that holds the samples' identifiers with --id."
+    )

@@ -1,0 +1,58 @@
+"""From paths to a cohort with its clinical data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from emtscope.cohort import Cohort
+from emtscope.errors import InputError
+from emtscope.io.clinical import read_clinical_table
+from emtscope.io.expression import read_matrix
+from emtscope.prepare.columns import numbers, text
+from emtscope.prepare.expression import prepare
+from emtscope.prepare.join import join_tables
+from emtscope.prepare.options import InputOptions, check_options
+from emtscope.prepare.where import matching
+
+
+def load_expression(paths: Sequence[Path], options: InputOptions) -> Cohort:
+    """Read and understand expression data."""
+    check_options(options)
+    return prepare(read_matrix(paths[0], orientation=options.get("orientation")), options)
+
+
+def load_tables(paths: Sequence[Path]) -> dict[str, pd.DataFrame]:
+    """Read clinical tables, each under the name by which messages call it."""
+    return {str(path): read_clinical_table(path) for path in paths}
+
+
+def load_offset_reference(path: Path) -> dict[str, float]:
+    """Read a table of the columns ``gene`` and ``mean``."""
+    table = read_clinical_table(path)
+    try:
+        means = numbers(table, "mean").groupby(text(table, "gene")).mean()
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return means.dropna().to_dict()
+
+
+def with_clinical(
+    cohort: Cohort, tables: Mapping[str, pd.DataFrame], *, id: str | None, patient: str | None, where: Sequence[str]
+) -> Cohort:
+    """Join clinical tables to the samples, and keep those that meet the conditions."""
+    samples, joined = join_tables(cohort.samples, tables, id=id, patient=patient)
+    keep, kept = matching(samples if "sample" in samples else samples.assign(sample=samples.index), where)
+    facts = replace(cohort.facts, notes=(*cohort.facts.notes, *joined, *kept))
+    return replace(cohort, samples=samples, facts=facts).select(keep)
+
+
+def combine_tables(
+    tables: Mapping[str, pd.DataFrame], *, id: str | None, patient: str | None, where: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Join the later tables to the first, and keep the rows that meet the conditions."""
+    first, *later = tables
+    table, joined = join_tables(tables[first], {name: tables[name] for name in later}, id=id, patient=patient)
+    keep, kept = matching(table, where)
+    return table[keep], joined + kept

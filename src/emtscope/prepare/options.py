@@ -1,0 +1,41 @@
+"""What users may state about expression data in place of what would be detected."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypedDict, get_args
+
+from emtscope.choices import Orientation, Scale, Species, StatedUnits
+from emtscope.errors import InputError
+
+GIVEN = "given"
+"""The evidence for a conclusion that the user stated."""
+
+
+class InputOptions(TypedDict, total=False):
+    """Keywords of every function that takes expression data; None or absent means 'detect it'."""
+
+    units: StatedUnits | None
+    scale: Scale | None
+    species: Species | None
+    orientation: Orientation | None
+    platform: str | Path | None
+    keep_ids: bool
+
+
+def check_choice(name: str, value: object, choices: object) -> None:
+    """Refuse a value that the Literal type ``choices`` does not list."""
+    if value is not None and value not in get_args(choices):
+        raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}.")
+
+
+def as_list(names: Sequence[str]) -> list[str]:
+    """Take one name for a list of one, not for a list of letters."""
+    return [names] if isinstance(names, str) else list(names)
+
+
+def check_options(options: InputOptions) -> None:
+    """Catch misspelt keywords and values, which would otherwise be ignored."""
+    if unknown := set(options) - set(InputOptions.__annotations__):
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    for name, choices in (("units", StatedUnits), ("scale", Scale), ("species", Species), ("orientation", Orientation)):
+        check_choice(name, options.get(name), choices)

@@ -1,0 +1,81 @@
+"""Follow-up time and status for one sample of each patient."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from emtscope.choices import Repeats
+from emtscope.errors import InputError
+from emtscope.prepare.columns import cells_of, name_key, numbers, place
+from emtscope.prepare.options import check_choice
+from emtscope.prepare.patients import one_per_patient
+from emtscope.prepare.status import event_status
+from emtscope.wording import count, shorten
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Time and status of the rows ``used``, and for every row of the table why it is ``left_out``, or ''."""
+
+    time: np.ndarray
+    event: np.ndarray
+    used: np.ndarray
+    left_out: np.ndarray
+    time_name: str
+    time_unit: str
+    """Empty when neither the user nor the column's name states it."""
+    notes: tuple[str, ...]
+
+
+def read_outcome(
+    table: pd.DataFrame,
+    *,
+    time: str | None,
+    event: str,
+    event_values: Sequence[str] = (),
+    time_unit: str | None = None,
+    patient: str | None = None,
+    repeats: Repeats = "stop",
+    same_in: Sequence[pd.Series] | None = None,
+) -> Outcome:
+    """Read the outcome; without ``time`` it is binary, and all times are zero.
+
+    A patient's rows that agree in the outcome and in ``same_in`` count once. Where that is None, no two rows do.
+    """
+    check_choice("repeats", repeats, Repeats)
+    times = pd.Series(0.0, index=table.index, name="") if time is None else numbers(table, time)
+    if (times < 0).any():
+        cells = cells_of(times)
+        raise InputError(
+            f"{place(cells, cells[(times < 0).to_numpy()].iloc[0])} holds a negative time. Correct it, or leave such "
+            f"rows out with --where '{shorten(times.name)}>=0'."
+        )
+    status, mapping = event_status(table, event, event_values)
+    complete = (times.notna() & status.notna()).to_numpy()
+    used_columns = None if same_in is None else [times, status, *same_in]
+    left_out = one_per_patient(table, complete, patient=patient, repeats=repeats, used=used_columns)
+    left_out[~complete] = "no follow-up time or status"
+    used = left_out == ""
+    events = status.to_numpy()[used]
+    if not used.any():
+        raise InputError(
+            f"No sample has both '{shorten(times.name)}' and '{shorten(status.name)}'. Check --time and --event."
+        )
+    if not events.any():
+        raise InputError(
+            f"None of the {count(len(events), 'patient')} has an event, so there is nothing to analyse. {mapping}"
+        )
+    named_unit = re.search("day|week|month|year", name_key(times.name))
+    notes = [f"{mapping} {count(len(events), 'patient')} had {count(int(events.sum()), 'event')}."]
+    if reasons := Counter(left_out[~used]):
+        notes.append(
+            f"Left out {count((~used).sum(), 'sample')}: "
+            + "; ".join(f"{why} ({n:,})" for why, n in reasons.items())
+            + "."
+        )
+    unit = time_unit or (f"{named_unit[0]}s" if named_unit else "")
+    return Outcome(times.to_numpy()[used], events, used, left_out, str(times.name), unit, tuple(notes))

@@ -1,0 +1,60 @@
+"""Event status as people write it. Where a column could mean two things, nothing is guessed."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from emtscope.errors import InputError
+from emtscope.prepare.columns import level_key, levels, name_key
+from emtscope.wording import listing, shorten
+
+_EVENT = re.compile(
+    r"dead|death|died|deceased|expired|event|fail(ed|ure)|"
+    r"(recur(red|rence)|relapsed?|progress(ed|ion))([/ ]progressed)?"
+)
+_NO_EVENT = re.compile(
+    r"alive|living|censor(ed)?|ned|lost( to follow.?up)?|(disease|event|relapse|recurrence|progression).?free|"
+    r"(no|not|non).?(event|relapsed?|recur(red|rence)|progress(ed|ion))"
+)
+_ANSWERS = dict.fromkeys(("1", "yes", "y", "true"), True) | dict.fromkeys(("0", "no", "n", "false"), False)
+# Under such a name, 1 or 'yes' may well mean that nothing happened.
+_INVERTED_NAME = re.compile(r"alive|living|survived|survivor|cens|cnsr|free$")
+_NUMBERED = re.compile(r"([01]) ?: ?(.+)")
+
+
+def event_status(table: pd.DataFrame, name: str, event_values: Sequence[str] = ()) -> tuple[pd.Series, str]:
+    """Give 1, 0 or NaN for each row, and the mapping in words. ``event_values`` states which values are events."""
+    status = levels(table, name, most=None)
+    column, values = shorten(status.name), list(status.cat.categories)
+    if not values:
+        raise InputError(f"The status column '{column}' is empty for these samples. Choose another with --event.")
+    if event_values:
+        wanted = {level_key(str(value)) for value in event_values}
+        if absent := wanted - {level_key(value) for value in values}:
+            raise InputError(f"--event-value names {listing(absent)}, but '{column}' holds {listing(values, 8)}.")
+        meaning: dict[str, bool | None] = {value: level_key(value) in wanted for value in values}
+    else:
+        meaning = {value: _meaning(level_key(value), name_key(status.name)) for value in values}
+    if None in meaning.values():
+        tally = listing((f"'{value}' {times:,} times" for value, times in status.value_counts(sort=False).items()), 6)
+        raise InputError(
+            f"The status column '{column}' is ambiguous: it holds {tally}, and its name and values do not settle "
+            f"which is the event. Say so with --event-value, as in --event-value '{shorten(values[-1])}'; all other "
+            "values then count as censored."
+        )
+    events, others = ([value for value in values if meaning[value] is side] for side in (True, False))
+    mapping = (
+        f"In '{column}', {listing(events) or 'nothing'} means an event and {listing(others) or 'nothing'} means none."
+    )
+    return status.astype(object).map(meaning).astype(float), mapping
+
+
+def _meaning(value: str, column: str) -> bool | None:
+    if numbered := _NUMBERED.fullmatch(value):
+        # cBioPortal's number says what its words may not, but the two must not disagree.
+        in_words = _meaning(numbered[2], column)
+        return numbered[1] == "1" if in_words in (None, numbered[1] == "1") else None
+    if value in _ANSWERS:
+        return None if _INVERTED_NAME.search(column) else _ANSWERS[value]
+    return True if _EVENT.fullmatch(value) else False if _NO_EVENT.fullmatch(value) else None

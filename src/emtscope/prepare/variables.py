@@ -1,0 +1,89 @@
+"""Groups and covariates, from the names that users give to the columns that models take."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from emtscope.errors import InputError
+from emtscope.prepare.columns import column_named, is_numeric, level_key, levels, name_key, numbers, text
+from emtscope.prepare.stage import STAGES, stage_number, stages
+from emtscope.wording import listing, shorten
+
+_WRAPPED = re.compile(r"(factor|linear|log|log2)\((.+)\)", re.IGNORECASE)
+
+
+def grouping(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
+    """Give a column as categories; stages lose their substage, unless that is all that differs."""
+    found = stages(table, name)
+    if found is None or found[0].nunique() < 2:
+        return levels(table, name)
+    number = _stage_numbers(found, notes)
+    if text(table, name)[number.notna().to_numpy()].map(level_key).nunique() > number.nunique():
+        notes.append(f"'{shorten(number.name)}' was read as main stages, without substages.")
+    return number.map(dict(enumerate(STAGES))).astype(pd.CategoricalDtype(STAGES)).cat.remove_unused_categories()
+
+
+def covariate(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
+    """Give numbers or categories. Stage is a factor; factor(C), linear(C), log(C) and log2(C) say otherwise."""
+    wrapped = _WRAPPED.fullmatch(name.strip())
+    if wrapped is None or name in table.columns or column_named(table, wrapped[2]) is None:
+        numeric = is_numeric(table, name) and stages(table, name) is None
+        return numbers(table, name) if numeric else grouping(table, name, notes)
+    form, name = wrapped[1].lower(), wrapped[2]
+    if form == "factor":
+        return levels(table, name)
+    found = stages(table, name)
+    values = numbers(table, name) if found is None else _stage_numbers(found, notes)
+    if form == "linear":
+        return values
+    if (values <= 0).any():
+        raise InputError(f"{form}({values.name}) is undefined: the column has values of zero or less. Use it as it is.")
+    return (np.log2(values) if form == "log2" else np.log(values)).rename(f"{form}({values.name})")
+
+
+def covariates_of(
+    table: pd.DataFrame, names: Sequence[str], notes: list[str], *, besides: Sequence[pd.Series] = ()
+) -> list[pd.Series]:
+    """Give each named covariate once, and none that is among ``besides``."""
+    columns = {column.name: column for column in (covariate(table, name, notes) for name in names)}
+    return [column for name, column in columns.items() if all(name != other.name for other in besides)]
+
+
+def crossed(factors: Sequence[pd.Series]) -> pd.Series | None:
+    """Give a level for each combination of the factors' levels; None for no factors."""
+    if not factors:
+        return None
+    codes = np.column_stack([factor.cat.codes for factor in factors])
+    level = np.where((codes >= 0).all(axis=1), np.unique(codes, axis=0, return_inverse=True)[1].ravel(), np.nan)
+    return pd.Series(level, factors[0].index, name=", ".join(str(factor.name) for factor in factors)).astype("category")
+
+
+def reference_levels(columns: Sequence[pd.Series], wanted: Mapping[str, str]) -> dict[str, str]:
+    """Spell the wanted reference levels, and their columns, as the data do."""
+    factors = {name_key(column.name): column for column in columns if isinstance(column.dtype, pd.CategoricalDtype)}
+    found = {}
+    for name, level in wanted.items():
+        if (factor := factors.get(name_key(name))) is None:
+            raise InputError(
+                f"--reference names '{shorten(name)}', which is no factor of the model. Try factor({shorten(name)})."
+            )
+        spellings = {level_key(category): category for category in factor.cat.categories}
+        stage = stage_number(str(level))
+        match = spellings.get(level_key(str(level))) or (
+            None if stage is None else spellings.get(STAGES[stage].lower())
+        )
+        if match is None:
+            raise InputError(
+                f"--reference names '{shorten(level)}', but '{factor.name}' holds {listing(spellings.values(), 10)}."
+            )
+        found[str(factor.name)] = match
+    return found
+
+
+def _stage_numbers(found: tuple[pd.Series, list[str]], notes: list[str]) -> pd.Series:
+    number, unread = found
+    if unread:
+        notes.append(f"In '{shorten(number.name)}' these name no single stage and count as missing: {listing(unread)}.")
+    return number

@@ -1,0 +1,69 @@
+"""Keep the samples that meet conditions such as 'stage=II,III' or 'age>60'. Conditions are parsed, never evaluated."""
+
+import operator
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from emtscope.errors import InputError
+from emtscope.io.cells import MISSING
+from emtscope.prepare.columns import level_key, levels, numbers
+from emtscope.prepare.stage import STAGES, stage_number, stages
+from emtscope.wording import listing, shorten
+
+_CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.+)", re.DOTALL)
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def matching(table: pd.DataFrame, conditions: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """Give which rows meet every condition, and say how many each left."""
+    keep, notes = np.ones(len(table), dtype=bool), list[str]()
+    for condition in conditions:
+        parts = _CONDITION.fullmatch(condition)
+        if parts is None:
+            raise InputError(f"--where '{shorten(condition)}' is no condition. Write C=V, C=V1,V2, C!=V, C<V or C>V.")
+        name, sign, wanted = (part.strip() for part in parts.groups())
+        if sign in _ORDERS:
+            keep &= _ordered(table, name, sign, wanted)
+        else:
+            keep &= _equal(table, name, wanted, notes) != (sign == "!=")
+        if not keep.any():
+            held = listing(levels(table, name, most=None).cat.categories, 10) or "nothing"
+            raise InputError(f"--where '{shorten(condition)}' leaves no samples. '{shorten(name)}' holds {held}.")
+        notes.append(f"'{shorten(condition)}' left {keep.sum():,} of {len(keep):,} samples.")
+    return keep, notes
+
+
+def _ordered(table: pd.DataFrame, name: str, sign: str, wanted: str) -> np.ndarray:
+    if (found := stages(table, name)) is not None and (stage := stage_number(wanted)) is not None:
+        return _ORDERS[sign](found[0], stage).to_numpy()
+    try:
+        limit = float(wanted)
+    except ValueError:
+        raise InputError(f"--where compares '{shorten(name)}' with '{shorten(wanted)}', which is no number.") from None
+    return _ORDERS[sign](numbers(table, name), limit).to_numpy()
+
+
+def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[str]) -> np.ndarray:
+    column, staged = levels(table, name, most=None), stages(table, name)
+    keys = column.astype(object).map(lambda cell: _bare(level_key(cell), staged is not None), na_action="ignore")
+    found = np.zeros(len(table), dtype=bool)
+    # A value may hold a comma itself.
+    for value in [wanted] if (keys == level_key(wanted)).any() else wanted.split(","):
+        key = _bare(level_key(value), staged is not None)
+        if key in MISSING:
+            hit = column.isna()
+        elif staged is not None and (key.upper() in STAGES or key in tuple("1234")):
+            hit = staged[0] == stage_number(key)
+        else:
+            hit = keys == key
+        if not hit.any():
+            notes.append(f"No sample has '{shorten(value)}' in '{shorten(column.name)}'; check the spelling.")
+        found |= hit.to_numpy()
+    return found
+
+
+def _bare(key: str, is_stage: bool) -> str:
+    return key.removeprefix("stage").strip() if is_stage else key
