@@ -1,0 +1,1 @@
+"""What a variable says about patients: survival, discrimination, and differences between groups."""
