@@ -1,0 +1,70 @@
+"""One look for every figure, in colours that colour-blind readers can tell apart."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from itertools import cycle
+from typing import Any, ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+
+# From Okabe and Ito's palette; no other group is ever drawn in these.
+CLASS_COLOURS = {"E": "#0072B2", "E/M": "#CC79A7", "M": "#D55E00"}
+INK, GREY = "#222222", "#8a8a8a"
+# From Paul Tol's muted palette.
+_GROUP_COLOURS = ("#332288", "#44AA99", "#B8A335", "#882255", "#117733", "#6BB6DD", "#777777", "#000000")
+_MOST_POINTS = 4000
+SETTINGS: Any = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    # Users' labels are text, not formulas.
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+}
+AXIS_LABELS = {
+    "mu": "mu (0 = E, 2 = M)",
+    "gs76": "76GS (high = E)",
+    "ks_tumour": "KS, tumour list (high = M)",
+    "ks_cell_line": "KS, cell-line list (high = M)",
+    "stroma": "Stromal score (mean log2)",
+}
+
+_Arguments = ParamSpec("_Arguments")
+
+
+def styled(draw: Callable[_Arguments, Axes]) -> Callable[_Arguments, Axes]:
+    """Draw under our settings without changing the caller's."""
+
+    @wraps(draw)
+    def under_settings(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Axes:
+        with mpl.rc_context(SETTINGS):
+            return draw(*args, **kwargs)
+
+    return under_settings
+
+
+def axes(ax: Axes | None) -> Axes:
+    """Give ``ax``, or the axes of a new figure."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        return plt.subplots(figsize=(5, 3.6), layout="constrained")[1]
+    return ax
+
+
+def colours(groups: Sequence[str]) -> list[str]:
+    """Give EMT classes their own colours, and other groups the next free one."""
+    if set(groups) <= set(CLASS_COLOURS):
+        return [CLASS_COLOURS[group] for group in groups]
+    return [colour for _, colour in zip(groups, cycle(_GROUP_COLOURS), strict=False)]
+
+
+def thinned(n: int, most: int = _MOST_POINTS) -> np.ndarray:
+    """Choose which of ``n`` points to draw, so that figures stay light at any size."""
+    return np.arange(n) if n <= most else np.sort(np.random.default_rng(0).choice(n, most, replace=False))
