@@ -1,0 +1,5 @@
+"""Run the command as ``python -m emtscope``."""
+
+from emtscope.cli.app import main
+
+main()

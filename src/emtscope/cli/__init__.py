@@ -1,0 +1,1 @@
+"""The command line: parse, call, write. Numeric libraries are imported inside the commands, to keep help quick."""

@@ -1,0 +1,47 @@
+"""The ``emtscope`` command."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from emtscope._version import __version__
+from emtscope.cli import convert, demo, score, study, survival
+from emtscope.cli.options import command
+from emtscope.cli.terminal import say
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for function in (demo.demo, study.study, score.score, survival.survival, convert.convert):
+    app.command()(command(function))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"emtscope {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Score epithelial-mesenchymal transition (EMT) in expression data and relate it to outcome.
+
+    Example: emtscope demo
+    """
+
+
+def main() -> None:
+    """Run the command."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    app(prog_name="emtscope")

@@ -1,0 +1,45 @@
+"""Turn the shared options into a cohort."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, cast
+
+from emtscope.cli.options import Joining, Reading, Scoring
+from emtscope.cli.terminal import working
+from emtscope.cohort import Cohort
+from emtscope.genes.tables import TABLES_DATE
+from emtscope.prepare.features import gene_summary
+from emtscope.prepare.load import load_expression, load_offset_reference, load_tables, with_clinical
+from emtscope.prepare.options import InputOptions
+
+
+def input_paths(reading: Reading, *others: Path | None) -> list[Path]:
+    """List everything that the run reads."""
+    return [Path(path) for path in (*reading.expr, *(reading.clinical or []), reading.platform, *others) if path]
+
+
+def read_cohort(reading: Reading, joining: Joining) -> Cohort:
+    """Read the expression data and join the clinical tables."""
+    options = {name: getattr(reading, name) for name in InputOptions.__annotations__}
+    with working("Reading"):
+        tables = load_tables(reading.clinical or [])
+        cohort = load_expression(reading.expr, cast("InputOptions", options))
+        return with_clinical(cohort, tables, id=joining.id, patient=joining.patient, where=joining.where or [])
+
+
+def scoring_keywords(scoring: Scoring) -> dict[str, Any]:
+    """Give the keywords of ``score``."""
+    reference = scoring.offset_reference
+    return {
+        "calibration": scoring.calibration,
+        "offset_reference": load_offset_reference(reference) if reference else None,
+    }
+
+
+def concluded(cohort: Cohort) -> dict[str, Any]:
+    """Give what ``run.json`` records about expression data."""
+    return asdict(cohort.facts) | {
+        "samples": len(cohort.samples),
+        **gene_summary(cohort.features),
+        "gene_tables": TABLES_DATE,
+    }

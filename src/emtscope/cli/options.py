@@ -1,0 +1,128 @@
+"""Options that several commands share, in groups that a command takes as one parameter."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from emtscope.choices import Calibration, Orientation, Repeats, SampleType, Scale, Species, StatedUnits
+from emtscope.cli.terminal import say
+from emtscope.errors import EmtscopeError
+
+
+def option(panel: str | None, metavar: str | None, help: str, *names: str) -> Any:
+    """Declare an option, shown in the named panel of the help."""
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+
+
+def split(lists: list[str] | None) -> list[str]:
+    """Read options that are comma-separated, repeated, or both."""
+    return [item.strip() for entry in lists or [] for item in entry.split(",") if item.strip()]
+
+
+_READING, _CLINICAL, _SURVIVAL, _SCORES, _OUTPUT = "Expression data", "Clinical data", "Survival", "Scores", "Output"
+Time = Annotated[str | None, option(_SURVIVAL, "COLUMN", "Follow-up time.")]
+Covariates = Annotated[
+    list[str] | None, option(_SURVIVAL, "LIST", "Columns to adjust for; also factor(C), linear(C), log(C).")
+]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The expression data, and what to take as known about them."""
+
+    expr: Annotated[list[Path], typer.Argument(metavar="EXPR...", help="Expression data.", show_default=False)]
+    units: Annotated[StatedUnits | None, option(_READING, None, "Override the detected units.")] = None
+    scale: Annotated[Scale | None, option(_READING, None, "Override the detected scale.")] = None
+    species: Annotated[Species | None, option(_READING, None, "Override the detected species.")] = None
+    orientation: Annotated[Orientation | None, option(_READING, "SIDE", "genes-in-rows or samples-in-rows.")] = None
+    platform: Annotated[Path | None, option(_READING, "FILE", "Table of probes and their genes.")] = None
+    keep_ids: Annotated[bool, option(_READING, None, "Match gene names as written, resolving none.", "--keep-ids")] = (
+        False
+    )
+    clinical: Annotated[list[Path] | None, option(_CLINICAL, "FILE", "Table to join by identifier; repeatable.")] = None
+
+
+@dataclass(frozen=True)
+class Joining:
+    """How clinical rows find their samples, and which samples to keep."""
+
+    id: Annotated[str | None, option(_CLINICAL, "COLUMN", "The column of identifiers, if it is not found.", "--id")] = (
+        None
+    )
+    patient: Annotated[str | None, option(_CLINICAL, "COLUMN", "The column that links a patient's samples.")] = None
+    where: Annotated[
+        list[str] | None, option(_CLINICAL, "'C=V'", "Keep matching samples; also !=, <, > and lists; repeatable.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How to score."""
+
+    calibration: Annotated[Calibration, option(_SCORES, None, "How to put mu's genes on its training scale.")] = "rank"
+    offset_reference: Annotated[
+        Path | None, option(_SCORES, "FILE", "For the offset: a table of 'gene' and 'mean'.")
+    ] = None
+    sample_type: Annotated[SampleType, option(_SCORES, None, "Chooses the KS list that the report leads with.")] = (
+        "tumour"
+    )
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """How to read an outcome."""
+
+    event_value: Annotated[
+        list[str] | None, option(_SURVIVAL, "LIST", "The status values that are events, if ambiguous.")
+    ] = None
+    time_unit: Annotated[str | None, option(_SURVIVAL, "UNIT", "For labels, if the column's name does not say.")] = None
+    repeats: Annotated[
+        Repeats, option(_SURVIVAL, None, "If a patient has several tumours: stop, or keep the first by name.")
+    ] = "stop"
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where to write, and what."""
+
+    out: Annotated[
+        Path | None, option(_OUTPUT, "DIR", "Folder for the results; emtscope-COMMAND by default.", "-o", "--out")
+    ] = None
+    no_report: Annotated[bool, option(_OUTPUT, None, "Write only the tables and run.json.", "--no-report")] = False
+
+    def folder(self, command: str) -> Path:
+        """Give the folder that a command writes to."""
+        return self.out or Path(f"emtscope-{command}")
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Spread each group of options into its fields for typer, and end a known error with a message and status 2."""
+    parameters = inspect.signature(function).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in parameters.items() if dataclasses.is_dataclass(p.annotation)
+    }
+    spread = [
+        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in parameters.items()
+        for member in (inspect.signature(groups[name]).parameters.values() if name in groups else [parameter])
+    ]
+
+    @wraps(function)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field: given.pop(field) for field in inspect.signature(group).parameters})
+        try:
+            function(**given)
+        except EmtscopeError as error:
+            say(f"Error: {error}", error=True)
+            raise typer.Exit(2) from None
+
+    run.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    return run

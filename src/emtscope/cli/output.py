@@ -1,0 +1,71 @@
+"""Write a command's results and tell the user."""
+
+import shlex
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from emtscope._version import __version__
+from emtscope.cli.options import Output
+from emtscope.cli.terminal import say, working
+from emtscope.io.results import checksum, publish
+from emtscope.io.tsv import write_tsv
+from emtscope.report.findings import Finding
+
+if TYPE_CHECKING:
+    from emtscope.report.page import Page
+
+
+class Run:
+    """One run of a command. It is made first, so that the inputs' checksums are computed beside the work."""
+
+    def __init__(self, name: str, output: Output, inputs: Sequence[Path]) -> None:
+        self._name, self._output = name, output
+        self._named = inputs
+        self._inputs = [path for path in inputs if path.is_file()]
+        worker = ThreadPoolExecutor(1)
+        self._checksums = {str(path): worker.submit(checksum, path) for path in self._inputs}
+        worker.shutdown(wait=False)
+
+    def finish(
+        self,
+        tables: Mapping[str, pd.DataFrame],
+        findings: Sequence[Finding],
+        notes: Sequence[str],
+        record: Mapping[str, Any],
+        page: "Callable[[], Page] | None",
+    ) -> None:
+        """Write the tables, ``run.json`` and the report, then print the findings and notes."""
+        folder, line = self._output.folder(self._name), shlex.join(["emtscope", *sys.argv[1:]])
+        about = {
+            "version": __version__,
+            "command": line,
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            "inputs": [
+                {"path": path, "sha256": done.result()}
+                for path, done in self._checksums.items()
+                if not done.exception()
+            ],
+            "seed": None,
+            **record,
+            "findings": [" ".join(finding).strip() for finding in findings],
+        }
+        page = None if self._output.no_report else page
+        with working("Writing"), publish(folder, self._name, about, self._inputs) as scratch:
+            for name, table in tables.items():
+                write_tsv(table, scratch / f"{name}.tsv")
+            if page is not None:
+                from emtscope.report.page import write_report
+
+                write_report(page(), scratch, command=line, paths=[*self._named, folder])
+        for finding in findings:
+            say(finding.headline, bullet=True)
+        for note in dict.fromkeys(notes):
+            if not any(note in finding.headline for finding in findings):
+                say(f"Note: {note}")
+        say(f"Report: {folder / 'report.html'}" if page else f"Tables: {folder}")

@@ -1,0 +1,91 @@
+"""``emtscope survival``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from emtscope.choices import Interval, Ties, TimeTransform
+from emtscope.cli.options import Covariates, FollowUp, Joining, Output, Time, option, split
+from emtscope.cli.terminal import working
+from emtscope.errors import InputError
+
+if TYPE_CHECKING:
+    from emtscope.report.page import Page
+
+
+def survival(
+    *,
+    table: Annotated[
+        list[Path], typer.Argument(metavar="TABLE...", help="Tables, joined by identifier.", show_default=False)
+    ],
+    time: Time = None,
+    event: Annotated[str, option("Survival", "COLUMN", "Status at that time.")],
+    group: Annotated[
+        str | None, option("Survival", "COLUMN", "Groups to compare; also a factor of the Cox model.")
+    ] = None,
+    covariates: Covariates = None,
+    follow_up: FollowUp,
+    strata: Annotated[
+        list[str] | None, option("Model", "LIST", "Columns to stratify the tests and the model by.")
+    ] = None,
+    reference: Annotated[list[str] | None, option("Model", "'C=V'", "A factor's reference level; repeatable.")] = None,
+    ties: Annotated[Ties, option("Model", None, "The Cox model's method for tied times.")] = "efron",
+    interval: Annotated[Interval, option("Model", None, "The scale of the curves' intervals.")] = "log",
+    transform: Annotated[TimeTransform, option("Model", None, "Time scale of the proportional-hazards test.")] = "km",
+    roc: Annotated[list[str] | None, option("ROC", "LIST", "Markers to judge; higher must mean riskier.")] = None,
+    horizon: Annotated[
+        float | None, option("ROC", "TIME", "Cases have the event by this time. Needed with --time.")
+    ] = None,
+    joining: Joining,
+    output: Output,
+) -> None:
+    """Analyse survival: Kaplan-Meier curves, log-rank tests, a Cox model and ROC curves.
+
+    Example: emtscope survival scores.tsv clinical.tsv --time days --event status --group call --covariates age,stage
+    """
+    from emtscope.cli.output import Run
+    from emtscope.markers import survival as analysis
+    from emtscope.prepare.load import combine_tables, load_tables
+    from emtscope.report.findings import survival_findings
+    from emtscope.report.tables import survival_tables
+
+    levels = [entry.partition("=") for entry in reference or []]
+    if not all(level for _, _, level in levels):
+        raise InputError("--reference takes a column and its level, as in --reference arm=placebo.")
+    run = Run("survival", output, table)
+    with working("Analysing"):
+        patients, notes = combine_tables(
+            load_tables(table), id=joining.id, patient=joining.patient, where=joining.where or []
+        )
+        result = analysis.survival(
+            patients,
+            time=time,
+            event=event,
+            group=group,
+            covariates=split(covariates),
+            strata=split(strata),
+            reference={column.strip(): level.strip() for column, _, level in levels},
+            roc=split(roc),
+            horizon=horizon,
+            event_values=split(follow_up.event_value),
+            time_unit=follow_up.time_unit,
+            patient=joining.patient,
+            repeats=follow_up.repeats,
+            ties=ties,
+            interval=interval,
+            transform=transform,
+        )
+    said = survival_findings(result)
+
+    def page() -> "Page":
+        from emtscope.report.sections import survival_page
+
+        return survival_page(result, said, notes)
+
+    record = {
+        "input": {"rows": len(patients), "time_unit": result.outcome.time_unit or None, "notes": notes},
+        "ties": ties,
+        "interval": interval,
+    }
+    run.finish(survival_tables(result), said, notes, record, page)

@@ -1,0 +1,89 @@
+"""A study's findings in plain words."""
+
+import pandas as pd
+
+from emtscope.emt.scores import LABELS
+from emtscope.report.findings import SIGNIFICANT, Finding, curve_finding, group_finding, score_findings
+from emtscope.study.prognosis import ALONE, BOTH, COVARIATES, STROMA, Prognosis
+from emtscope.study.run import STROMAL_SCORE, Study
+from emtscope.wording import count, estimate, interval, shorten
+
+_STRONG = 0.7
+_NOTABLE = 0.4
+
+
+def study_findings(study: Study) -> list[Finding]:
+    """Give the calls, how far the scores are stroma, the groups, survival, and what was skipped."""
+    normals = int((~study.described).sum())
+    findings = score_findings(study.described_scores, "tumour" if normals else None)
+    if normals and findings:
+        aside = f"Normal tissue ({count(normals, 'sample')}) is scored too, but not described here."
+        findings[0] = findings[0]._replace(detail=f"{findings[0].detail} {aside}".strip())
+    if study.stroma is not None:
+        findings += _stroma_findings(study.stroma[study.stroma["score"].isin(study.main_scores)].dropna())
+    if study.groups is not None:
+        findings.append(group_finding(study.groups, study.main_scores))
+    if (prognosis := study.prognosis) is not None:
+        findings.append(Finding(" ".join(prognosis.outcome.notes)))
+        curves = Finding("") if prognosis.curves is None else curve_finding(prognosis.curves)
+        findings.append(curves._replace(headline=f"{prognosis.why_these_curves} {curves.headline}".strip()))
+        findings += [
+            _hazard_finding(study, prognosis, name) for name in study.main_scores if len(prognosis.ratios(name))
+        ]
+    return findings + [Finding(reason) for reason in study.skipped]
+
+
+def adjustment_names(study: Study) -> dict[str, str]:
+    """Say what each Cox model is adjusted for."""
+    covariates = shorten(", ".join(study.prognosis.covariates), 40) if study.prognosis else ""
+    stroma = "" if study.stroma is None or study.stroma.empty else study.stroma["against"].iloc[0]
+    stroma = "stroma" if stroma == STROMAL_SCORE else shorten(stroma, 20)
+    return {
+        ALONE: "alone",
+        COVARIATES: f"adjusted for {covariates}",
+        STROMA: f"adjusted for {stroma}",
+        BOTH: "adjusted for both",
+    }
+
+
+def _stroma_findings(correlations: pd.DataFrame) -> list[Finding]:
+    if correlations.empty:
+        return []
+    against, strongest = correlations["against"].iloc[0], correlations["spearman"].abs().max()
+    subject = "a stromal score of fibroblast genes" if against == STROMAL_SCORE else f"purity ('{shorten(against)}')"
+    told = ", ".join(f"{LABELS[row.score]} {row.spearman:.2f}" for row in correlations.itertuples())
+    if strongest < _NOTABLE:
+        return [Finding(f"The scores are only weakly related to {subject}: Spearman {told}.")]
+    return [
+        Finding(
+            f"The scores {'largely' if strongest >= _STRONG else 'partly'} track stroma. Spearman with {subject}: {told}.",
+            "A more mesenchymal score may mean more stroma, not more mesenchymal cancer cells.",
+        )
+    ]
+
+
+def _hazard_finding(study: Study, prognosis: Prognosis, score: str) -> Finding:
+    ratios, names, label = prognosis.ratios(score), adjustment_names(study), LABELS[score]
+    clear, first = ratios["p"] < SIGNIFICANT, ratios.iloc[0]
+    details = [
+        "Hazard ratios per standard deviation"
+        + (", toward epithelial: " if score == "gs76" else ": ")
+        + "; ".join(f"{names[r.Index]} {estimate(r.hr, r.lower, r.upper, r.p)}" for r in ratios.itertuples())
+        + "."
+    ]
+    if pd.isna(first["hr"]):
+        return Finding(f"{label} has no hazard ratio: {first['note']}.")
+    if clear.iloc[0]:
+        course = "worse" if (first["hr"] > 1) != (score == "gs76") else "better"
+        steady = clear.all() and ((ratios["hr"] > 1) == (first["hr"] > 1)).all()
+        holds = "" if len(ratios) == 1 else ", also after adjustment" if steady else ", but not after every adjustment"
+        verdict = f"A more mesenchymal {label} goes with {course} outcome{holds}"
+    else:
+        verdict = f"{label} {'by itself ' if clear.any() else ''}shows no clear association with outcome"
+        if clear.any():
+            details.append("With this many models, a p under 0.05 after adjustment may be chance.")
+    if (ratios["ph_p"] < SIGNIFICANT).any():
+        details.append("The effect may change over follow-up (proportional-hazards p < 0.05).")
+    return Finding(
+        f"{verdict}: hazard ratio {interval(first['hr'], first['lower'], first['upper'])}.", " ".join(details)
+    )
