@@ -72,7 +72,9 @@ def species_of(names: Sequence[str], kind: Kind) -> Species:
     human, mouse = len(_HUMAN_ONLY.findall(keys)), len(_MOUSE_ONLY.findall(keys))
     if mouse != human:
         return "mouse" if mouse > human else "human"
-    return "mouse" if sum(name[:1].isupper() and not name.isupper() for name in names) > len(names) / 2 else "human"
+    title_case = [name.upper() for name in names if name[:1].isupper() and not name.isupper()]
+    mousy = 2 * len(title_case) > len(names) and not tables.orthologs("mouse_symbol").keys().isdisjoint(title_case)
+    return "mouse" if mousy else "human"
 
 
 def _spread(names: Sequence[str]) -> Sequence[str]:

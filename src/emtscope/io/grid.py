@@ -1,6 +1,6 @@
 """Parse a large table that is numeric but for a few columns of labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +11,15 @@ import pyarrow.csv
 
 from emtscope.errors import InputError
 from emtscope.io import limits
-from emtscope.io.cells import NO_NUMBER, clean, decimal_mark, mostly_numeric, parse_numbers
+from emtscope.io.cells import clean, decimal_mark, mostly_numeric, parse_numbers
 from emtscope.io.layout import Layout, is_filler, records, wrong_width
 from emtscope.io.source import Text
 from emtscope.io.table import make_unique
 from emtscope.wording import shorten
 
-_NULLS = sorted({spelling(word) for word in NO_NUMBER for spelling in (str.lower, str.upper, str.title)} | {"NaN"})
+# Arrow keeps a copy of these for every column; rarer spellings take the careful path.
+_NULLS = ["", "NA", "null", "N/A", "#N/A"]
+_PART_BYTES = 2**26
 _CELLS_FOR_STYLE = 5000
 
 
@@ -44,34 +46,40 @@ def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) 
     numeric = sorted(set(range(width)) - set(labels))
     seen = numeric[:: max(1, len(numeric) * len(head) // _CELLS_FOR_STYLE)]
     decimal = decimal_mark((clean(row[i]) for row in head for i in seen), text.name)
-    try:
-        table = _parse(text, layout, set(numeric), decimal)
-    except pa.ArrowInvalid:
-        table = _parse(text, layout, set(), decimal)
-        decimal = decimal_mark(_marked_cells(table, seen), text.name)
-
-    frame = pd.DataFrame({i: list(map(clean, table.column(i).to_numpy())) for i in labels}, index=range(len(table)))
-    frame.columns = make_unique([layout.header[i] for i in labels])
-    values = np.empty((len(numeric), len(table)))
-    for position, i in enumerate(numeric):
-        column = table.column(i)
-        if pa.types.is_floating(column.type):
-            values[position] = column.to_numpy()
-            continue
-        numbers = parse_numbers(column, decimal)
-        if numbers.first_bad is not None:
-            row = shorten(frame.iloc[numbers.first_bad, 0]) if labels else numbers.first_bad + 1
-            raise InputError(
-                f"{text.name}: '{shorten(column[numbers.first_bad])}' in row '{row}', column "
-                f"'{shorten(layout.header[i])}' is not a number. Correct the cell, or leave it empty if it is missing."
-            )
-        values[position] = numbers.values
-    del table
-    pa.default_memory_pool().release_unused()
-    return _without_empties(Grid(frame, [layout.header[i] for i in numeric], values))
+    values, cells, filled = np.empty((len(numeric), lines + 1)), [list[str]() for _ in labels], 0
+    for part in _parts(text, layout.body_offset):
+        table = _parse(text, layout, part, set(numeric), decimal)
+        for held, i in zip(cells, labels, strict=True):
+            held.extend(map(clean, table.column(i).to_numpy()))
+        block = values[:, filled : filled + len(table)]
+        if numeric and pa.types.is_string(table.column(numeric[0]).type):
+            names = cells[0][filled:] if cells else range(filled + 1, filled + len(table) + 1)
+            block[:] = _careful_numbers(text, table.select(numeric), names, [layout.header[i] for i in numeric])
+        else:
+            for row, i in zip(block, numeric, strict=True):
+                row[:] = table.column(i).to_numpy()
+        filled += len(table)
+        del table
+        pa.default_memory_pool().release_unused()
+    frame = pd.DataFrame(
+        dict(zip(make_unique([layout.header[i] for i in labels]), cells, strict=True)),
+        index=range(filled),
+        dtype=object,
+    )
+    return _without_empties(Grid(frame, [layout.header[i] for i in numeric], values[:, :filled]))
 
 
-def _parse(text: Text, layout: Layout, numeric: set[int], decimal: str) -> pa.Table:
+def _parts(text: Text, start: int) -> Iterator[pa.Buffer]:
+    """Cut the text between lines, so that only one part at a time is held twice."""
+    while start < len(text.data):
+        stop = text.data.find(b"\n", start + _PART_BYTES) + 1 or len(text.data)
+        yield pa.py_buffer(text.data)[start:stop]
+        start = stop
+
+
+def _parse(text: Text, layout: Layout, part: pa.Buffer, numeric: set[int], decimal: str) -> pa.Table:
+    """Give the ``numeric`` columns as numbers if all their cells are plain; otherwise every column as text."""
+
     def is_no_row(cells: list[str]) -> bool:
         return is_filler(cells) or cells[0].startswith("#")
 
@@ -79,9 +87,9 @@ def _parse(text: Text, layout: Layout, numeric: set[int], decimal: str) -> pa.Ta
     longest = max(sum(map(len, row)) + 3 * len(row) for row in layout.head)
     try:
         return pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text.data)[layout.body_offset :]),
+            pa.BufferReader(part),
             # Each block costs time for every column, so wide tables take large ones.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(2**22, 1000 * longest), 2**26)),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(2**22, 1000 * longest), _PART_BYTES)),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator,
                 invalid_row_handler=lambda row: "skip" if is_no_row(row.text.split(layout.separator)) else "error",
@@ -94,7 +102,7 @@ def _parse(text: Text, layout: Layout, numeric: set[int], decimal: str) -> pa.Ta
         )
     except pa.ArrowInvalid as error:
         if numeric:
-            raise
+            return _parse(text, layout, part, set(), decimal)
         for cells, line, _ in records(text, layout.separator, layout.body_offset):
             if len(cells) != len(names) and not is_no_row(cells):
                 raise wrong_width(text, layout.body_line + line - 1, len(cells), len(names)) from error
@@ -104,13 +112,19 @@ def _parse(text: Text, layout: Layout, numeric: set[int], decimal: str) -> pa.Ta
         ) from error
 
 
-def _marked_cells(table: pa.Table, columns: list[int]) -> list[str]:
-    """Sample the cells that show the style of the numbers, which the first rows may not."""
-    cells = []
-    for i in columns[:50]:
-        column = table.column(i)
-        cells += column[:100].to_pylist() + column.filter(pc.match_substring_regex(column, "[.,]"))[:2000].to_pylist()
-    return [clean(cell) for cell in cells]
+def _careful_numbers(text: Text, table: pa.Table, rows: Sequence[object], columns: list[str]) -> np.ndarray:
+    """Parse text in any style of numbers, judged by cells from all over, and name the first that is no number."""
+    cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+    marked = cells.filter(pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ",")))
+    sample = [cell for part in (cells, marked) for cell in part[:: max(1, len(part) // _CELLS_FOR_STYLE)].to_pylist()]
+    numbers = parse_numbers(cells, decimal_mark(map(clean, sample), text.name))
+    if numbers.first_bad is not None:
+        column, row = divmod(numbers.first_bad, len(table))
+        raise InputError(
+            f"{text.name}: '{shorten(cells[numbers.first_bad])}' in row '{shorten(rows[row])}', column "
+            f"'{shorten(columns[column])}' is not a number. Correct the cell, or leave it empty if it is missing."
+        )
+    return numbers.values.reshape(len(columns), len(table))
 
 
 def _without_empties(grid: Grid) -> Grid:

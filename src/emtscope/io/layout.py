@@ -139,7 +139,7 @@ def _header_row(rows: list[list[str]], used: int) -> int:
 
     wide = [i for i, row in enumerate(rows) if 2 * filled(row) > used or (used == 2 and not row[0].strip())]
     at = next((i for i in wide if not rows[i][0].startswith("#")), wide[0] if wide else 0)
-    if at - 1 in wide and numbers(rows[at]) and names_only(rows[at - 1]):
+    if at - 1 in wide and len(rows[at - 1]) == len(rows[at]) and numbers(rows[at]) > numbers(rows[at - 1]):
         # The header itself was written as a comment.
         return at - 1
     # Export details and rows of group names can be wide too, but leave unnamed some columns that the header names.

@@ -44,7 +44,7 @@ def detect_units(values: np.ndarray, genes: np.ndarray, scale: Scale) -> tuple[U
     said = [
         ("whole numbers", signs.whole),
         ("evenly stepped low values", signs.stepped and not signs.whole),
-        ("silent genes read above zero", signs.background),
+        ("silent genes read as background", signs.background),
         (f"length bias {signs.bias:.2f}", np.isfinite(signs.bias)),
         ("too few genes to measure length bias", np.isnan(signs.bias)),
     ]
@@ -103,6 +103,7 @@ def _signs(values: np.ndarray, genes: np.ndarray, scale: Scale) -> _Signs:
     # Zero, or the small constant that stood in for it under a logarithm.
     zeros = np.median(((plain == lowest) & (lowest <= (0 if scale == "linear" else 1.001))).mean(axis=1)) > 0.002
     percentile = typical()["percentile"].reindex(genes).dropna()
+    has_silent_genes = len(percentile) > 1000 and (percentile < 0.25).mean() > 0.15
     # Estimated counts are fractional only for the genes that share reads.
     tolerance, share = (1e-6, 0.3) if scale == "linear" else (0.02, 0.6)
     small = plain if scale == "linear" else np.where((plain > 1.5) & (plain < 20), plain, np.nan)
@@ -112,7 +113,7 @@ def _signs(values: np.ndarray, genes: np.ndarray, scale: Scale) -> _Signs:
         whole=bool(np.mean(whole) >= 0.5),
         stepped=bool(np.mean([_is_stepped(sample) for sample in plain]) >= 0.5),
         zeros=bool(zeros),
-        background=bool(not zeros and len(percentile) > 1000 and (percentile < 0.25).mean() > 0.15),
+        background=bool(not zeros and has_silent_genes and not 0 < np.nanquantile(plain, 0.02) < 1.5),
         few=len(values) < _FEW_SAMPLES,
         totals=np.nansum(to_linear(values, scale), axis=1),
     )

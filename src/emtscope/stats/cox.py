@@ -13,6 +13,8 @@ _MOST_HALVINGS = 40
 _SETTLED = 1e-11
 # In standard deviations of the covariate. At a true maximum the next step is many orders of magnitude smaller.
 _STILL_MOVING = 1e-3
+# Rounding can halt a diverging fit; by then its variance has grown this many times at least.
+_FLATTENED = 1e8
 _ALIASED = 1e-10
 
 
@@ -72,14 +74,17 @@ def fit_cox(
     if not len(used):
         raise NotComputableError("no covariate varies among the patients at risk when events happen")
     sets = risk_sets(used)
-    score_chisq = score[used] @ np.linalg.solve(information[np.ix_(used, used)], score[used])
+    null_covariance = np.linalg.inv(information[np.ix_(used, used)])
+    score_chisq = score[used] @ null_covariance @ score[used]
     beta, loglik, information, last_step = _maximise(sets)
+    variance = np.diag(_inverse(information))
 
     aliased, diverges = np.ones(x.shape[1], dtype=bool), np.zeros(x.shape[1], dtype=bool)
-    aliased[used], diverges[used] = False, np.abs(last_step) > _STILL_MOVING
+    aliased[used] = False
+    diverges[used] = (np.abs(last_step) > _STILL_MOVING) | (variance > _FLATTENED * np.diag(null_covariance))
     coef, se = np.full((2, x.shape[1]), np.nan)
     coef[used] = beta / spread[used]
-    se[used] = np.sqrt(np.abs(np.diag(_inverse(information)))) / spread[used]
+    se[used] = np.sqrt(variance) / spread[used]
     coef[diverges] = se[diverges] = np.nan
     wald_chisq = float("nan") if diverges.any() else float(beta @ information @ beta)
     # A row sum, unlike a matrix product, gives bit-identical risks to identical patients.

@@ -54,9 +54,10 @@ def _stroma_findings(correlations: pd.DataFrame) -> list[Finding]:
     told = ", ".join(f"{LABELS[row.score]} {row.spearman:.2f}" for row in correlations.itertuples())
     if strongest < _NOTABLE:
         return [Finding(f"The scores are only weakly related to {subject}: Spearman {told}.")]
+    degree = "largely" if strongest >= _STRONG else "partly"
     return [
         Finding(
-            f"The scores {'largely' if strongest >= _STRONG else 'partly'} track stroma. Spearman with {subject}: {told}.",
+            f"The scores {degree} track stroma. Spearman with {subject}: {told}.",
             "A more mesenchymal score may mean more stroma, not more mesenchymal cancer cells.",
         )
     ]

@@ -1,0 +1,202 @@
+"""Clinical columns, joins, and who enters a survival analysis."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import emtscope
+from emtscope.prepare.join import join_tables
+from emtscope.prepare.where import matching
+
+
+@pytest.fixture(scope="module")
+def trial():
+    rng = np.random.default_rng(3)
+    return pd.DataFrame({
+        "id": [f"P{i}" for i in range(80)],
+        "days": rng.integers(1, 3000, 80),
+        "status": rng.integers(0, 2, 80),
+        "arm": rng.choice(["drug", "placebo"], 80),
+        "stage": rng.integers(1, 5, 80),
+        "marker": rng.normal(size=80).round(4),
+    })  # fmt: skip
+
+
+def cox(table, **options):
+    return emtscope.survival(
+        table, time="days", event="status", group="arm", covariates=["stage", "marker"], **options
+    ).cox.terms
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("Alive", "Dead"), ("0:LIVING", "1:DECEASED"), ("no", "YES"), (False, True), ("0.0", "1.0"), ("censored", "event"),
+     ("0:DiseaseFree", "1:Recurred/Progressed"), ("0:ALIVE OR DEAD TUMOR FREE", "1:DEAD WITH TUMOR")],
+)  # fmt: skip
+def test_status_as_people_write_it(trial, words):
+    assert_frame_equal(cox(trial.assign(status=trial["status"].map(dict(enumerate(words))))), cox(trial))
+
+
+@pytest.mark.parametrize(
+    ("column", "words"),
+    [
+        ("status", (1, 2)),
+        ("status", ("NED", "AWD")),
+        ("censored", (0, 1)),
+        ("alive", ("no", "yes")),
+        ("status", ("1:LIVING", "0:DECEASED")),
+    ],
+)
+def test_a_status_that_could_mean_two_things_stops(trial, column, words):
+    table = trial.drop(columns="status").assign(**{column: trial["status"].map(dict(enumerate(words)))})
+    with pytest.raises(emtscope.InputError, match=r"ambiguous.*--event-value"):
+        emtscope.survival(table, time="days", event=column)
+    stated = emtscope.survival(table, time="days", event=column, event_values=[str(words[1])])
+    assert stated.outcome.event.tolist() == trial["status"].tolist()
+
+
+@pytest.mark.parametrize(
+    "words", [("I", "II", "III", "IV"), ("Stage IA", "STAGE IIB", "stage IIIC1", "Stage IV"), ("1a", "2", "3b", "4.0")]
+)
+def test_stage_as_people_write_it(trial, words):
+    assert_frame_equal(cox(trial.assign(stage=trial["stage"].map(dict(enumerate(words, 1))))), cox(trial))
+    assert cox(trial)["term"].tolist() == ["arm=drug", "stage=II", "stage=III", "stage=IV", "marker"]
+
+
+def test_a_table_as_a_spreadsheet_saved_it(trial, write):
+    messy = trial.rename(columns=lambda name: f" {name.upper()}")
+    messy.loc[:5, " ARM"] = messy.loc[:5, " ARM"].str.upper() + " "
+    text = "Trial export;;;;;\r\n\r\n" + messy.to_csv(sep=";", decimal=",", index=False) + ";;;;;\r\n"
+    ours = cox(emtscope.read_clinical(write(text.encode("utf-16"))))
+    np.testing.assert_allclose(ours["coef"], cox(trial)["coef"])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"days": "-4"}, "negative time"),
+        ({"days": "about 30"}, "row 2, holds 'about 30'"),
+        ({"marker": ">89"}, "holds '>89' where a number is needed"),
+        ({"status": "2"}, "ambiguous"),
+        ({"id": "P1"}, "one tumour per patient"),
+    ],
+)
+def test_bad_cells_stop(trial, change, message):
+    table = trial.astype(str)
+    table.loc[2, list(change)] = list(change.values())
+    with pytest.raises(emtscope.InputError, match=message):
+        cox(table)
+
+
+def test_a_group_without_events_has_no_hazard_ratio_and_is_not_the_reference(trial, run, write):
+    table = trial.assign(arm=np.where((trial["status"] == 0) & (trial.index < 30), "control", trial["arm"]))
+    done = run("survival", write(table), "--time", "days", "--event", "status", "--group", "arm")
+    terms = done.table("cox")
+    assert terms.loc["arm=control", ["coef", "se", "hr", "lower", "upper", "p"]].isna().all()
+    assert terms.loc["arm=drug", "coef"] == pytest.approx(
+        emtscope.survival(table[table["arm"] != "control"], time="days", event="status", group="arm").cox.terms["coef"][
+            0
+        ]
+    )
+    assert "no events" in done.said
+    assert done.table("logrank").loc["all", "df"] == 2
+
+
+def test_reference_level_and_forms_of_a_covariate(trial):
+    assert cox(trial, reference={"ARM": "Drug"})["coef"][0] == pytest.approx(-cox(trial)["coef"][0])
+    forms = emtscope.survival(trial, time="days", event="status", covariates=["linear(stage)", "log(days)"]).cox
+    assert forms.terms["term"].tolist() == ["stage", "log(days)"]
+
+
+def test_roc_at_a_horizon_leaves_out_those_censored_earlier(trial):
+    auc = emtscope.survival(trial, time="days", event="status", roc=["marker"], horizon=1500).roc.auc
+    cases, controls = trial.query("days <= 1500 and status == 1")["marker"], trial.query("days > 1500")["marker"]
+    assert auc["auc"][0] == pytest.approx((cases.to_numpy()[:, None] > controls.to_numpy()).mean())
+    with pytest.raises(emtscope.InputError, match="--horizon"):
+        emtscope.survival(trial, time="days", event="status", roc=["marker"])
+
+
+def test_several_tables_are_joined_by_identifier(trial, run, write):
+    first, second = (
+        trial[["id", "days", "status"]],
+        trial[["marker", "arm", "stage", "id"]][::-1].reset_index(drop=True),
+    )
+    options = ["--time", "days", "--event", "status", "--group", "arm", "--covariates", "stage,marker"]
+    np.testing.assert_allclose(
+        run("survival", write(first, "a.tsv"), write(second, "b.tsv"), *options).table("cox")["coef"],
+        cox(trial)["coef"],
+    )
+    second["id"] = "Q" + second["id"]
+    run("survival", write(first, "a.tsv"), write(second, "b.tsv"), *options).refused(
+        "No identifier", "QP79", "P0", "--id"
+    )
+
+
+def joined(names, **tables):
+    return join_tables(
+        pd.DataFrame(index=pd.Index(names, name="sample")), {k: pd.DataFrame(t) for k, t in tables.items()}
+    )[0]
+
+
+@pytest.mark.parametrize(
+    ("samples", "rows"),
+    [
+        (["a-1", "a.1"], ["a.1", "a-1"]),
+        (["X12.B", "S 2"], ["s_2", "12-b"]),
+        (["TCGA.AA.0001.01A", "TCGA.AA.0002.01A"], ["TCGA-AA-0002", "TCGA-AA-0001"]),
+        (["TCGA-AA-0001-01A-11R-A37K-07", "TCGA-AA-0001-11A"], ["TCGA-AA-0001-11", "TCGA-AA-0001-01"]),
+        (["007", "12"], ["12.0", "7"]),
+    ],
+)
+def test_identifiers_match_however_they_were_mangled(samples, rows):
+    assert joined(samples, t={"id": rows, "x": [2, 1]})["x"].tolist() == [1, 2]
+
+
+def test_a_patient_s_barcode_finds_the_tumour_row():
+    table = {"id": ["TCGA-AA-0001-11", "TCGA-AA-0001-01"], "x": [2, 1]}
+    assert joined(["TCGA-AA-0001"], t=table)["x"].tolist() == [1]
+
+
+def test_a_patient_table_follows_the_table_that_links_samples():
+    patients, links = (
+        {"PATIENT_ID": ["q", "p"], "age": [70, 50]},
+        {"SAMPLE_ID": ["s1", "s2", "s3"], "PATIENT_ID": ["p", "p", "q"]},
+    )
+    assert joined(["s1", "s2", "s3"], patients=patients, links=links)["age"].tolist() == [50, 50, 70]
+
+
+def test_rows_that_disagree_stop_only_what_uses_them():
+    table = joined(
+        ["a", "b"], t={"id": ["a", "a", "b"], "days": [5, 5, 9], "status": [1, 1, 1], "drug": ["x", "y", "x"]}
+    )
+    assert emtscope.survival(table, time="days", event="status").outcome.time.tolist() == [5, 9]
+    with pytest.raises(emtscope.InputError, match="sample a, has conflicting values: x, y"):
+        emtscope.survival(table, time="days", event="status", group="drug")
+
+
+def test_two_columns_that_match_differently_need_id():
+    with pytest.raises(emtscope.InputError, match="--id"):
+        joined(["a", "b"], t={"old_id": ["a", "b"], "new_id": ["b", "a"]})
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [
+        ("stage=II", [1, 2]), ("stage=2,4", [1, 2, 3]), ("Stage=IIB", [2]), ("stage>II", [3]), ("age<60", [0]),
+        ("age>=60", [1, 2, 3]), ("drug!=Yes", [1, 2, 4]), ("drug=NA", [2, 4]), ("age=60.0", [1]),
+    ],
+)  # fmt: skip
+def test_where(condition, kept):
+    table = pd.DataFrame({
+        "stage": ["Stage I", "Stage IIA", "Stage IIB", "Stage IV", None],
+        "age": ["50", "60", "70", "80", None],
+        "drug": ["yes", "no", None, "YES", "unknown"],
+    })  # fmt: skip
+    assert np.flatnonzero(matching(table, [condition])[0]).tolist() == kept
+
+
+@pytest.mark.parametrize("condition", ["age", "age>__import__('os')", "age=99", "agee=1"])
+def test_where_refuses(condition):
+    with pytest.raises(emtscope.InputError):
+        matching(pd.DataFrame({"age": ["1"]}), [condition])

@@ -1,0 +1,117 @@
+"""The report in a real browser, and the figures in it."""
+
+import os
+import shlex
+import shutil
+
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from playwright.sync_api import sync_playwright
+
+import emtscope
+from emtscope.plot.style import CLASS_COLOURS
+
+HOSTILE = ["<script>document.title='hacked'</script>", "=1+1", r"$\frac{$", "_x & 名前"]
+
+
+@pytest.fixture(scope="module")
+def visit(unavailable):
+    chromium = os.environ.get("EMTSCOPE_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        unavailable("no Chromium on PATH or in EMTSCOPE_CHROMIUM")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+
+        def open_report(folder):
+            page, seen = browser.new_page(offline=True), []
+            page.on("request", lambda request: seen.append(request.url))
+            page.on("console", lambda message: seen.append(message.text))
+            page.goto((folder / "report.html").as_uri())
+            assert [entry for entry in seen if not entry.startswith("data:")] == [page.url]
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500 && image.alt)")
+            return page
+
+        yield open_report
+        browser.close()
+
+
+def test_demo_writes_every_figure_and_a_command_that_repeats_it(run):
+    done = run("demo", report=True)
+    figures = {"spectrum", "predictor_plane", "agreement", "stroma", "groups", "survival_curves", "forest"}
+    assert (
+        {path.stem for path in done.folder.glob("*.png")}
+        == {path.stem for path in done.folder.glob("*.pdf")}
+        == figures
+    )
+    printed = shlex.split(done.said.splitlines()[-1])
+    assert run(*printed[1:-2], out="again").table("cox").equals(done.table("cox"))
+
+
+def test_the_study_report_in_a_browser(run, visit):
+    done = run("demo", report=True)
+    page = visit(done.folder)
+    headings = page.locator("h2").all_inner_texts()
+    assert (headings[:2], headings[-1]) == (["Findings", "Input checks"], "Methods")
+    assert page.locator("img").count() == 7
+    for words in ("stroma", "Clipped predictors", "adjusted for stroma"):
+        assert words in page.locator("#findings").inner_text()
+    assert "George JT" in page.locator("#methods").inner_text()
+    assert str(done.folder) not in page.content()
+    page.get_by_role("link", name="Methods").click()
+    assert page.evaluate("scrollY") > 1000
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_users_text_stays_text(run, write, visit, counts, simulated):
+    names = [*HOSTILE, *counts.columns[4:]]
+    clinical = simulated[1].head(12).assign(sample=names, subtype=HOSTILE * 3)
+    paths = write(counts.set_axis(names, axis=1)), write(clinical, "clinical.tsv")
+    done = run("study", paths[0], "--clinical", paths[1], "--group", "subtype", report=True)
+    page = visit(done.folder)
+    assert page.title() == "EMT study"
+    assert page.locator("script").count() == 0
+    assert all(name in page.locator("main").text_content() for name in HOSTILE)
+    assert done.table("scores").index[1] == "'=1+1"
+    again = run(
+        "survival",
+        done.folder / "scores.tsv",
+        paths[1],
+        "--time",
+        "os_months",
+        "--event",
+        "status",
+        "--group",
+        "subtype",
+        "--roc",
+        "mu",
+        "--horizon",
+        "30",
+        report=True,
+        out="again",
+    )
+    assert again.table("medians")["n"].sum() == 12
+    assert visit(again.folder).locator("img").count() == 3
+
+
+@pytest.mark.parametrize("command", ["score", "convert", "study"])
+def test_one_sample_has_a_report_too(run, write, counts, command):
+    done = run(command, write(counts.iloc[:, :1]), report=True)
+    assert counts.columns[0] in (done.folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_class_has_one_colour_and_numbers_at_risk_are_right(simulated):
+    study = emtscope.run_study(*simulated, time="os_months", event="status")
+    curves, plane = Figure().subplots(1, 2)
+    emtscope.plot.survival_curves(study.prognosis.curves, ax=curves)
+    emtscope.plot.predictor_plane(study.scores, ax=plane)
+    expected = [colour.lower() for colour in CLASS_COLOURS.values()]
+    assert [to_hex(line.get_color()) for line in curves.get_legend().get_lines()] == expected
+    assert [to_hex(patch.get_facecolor()) for patch in plane.get_legend().get_patches()] == expected
+    times = simulated[1].join(study.scores.table, on="sample").query("tissue == 'tumour' and call == 'E'")["os_months"]
+    ticks = curves.get_xticks()
+    assert [text.get_text() for text in curves.texts[1 : len(ticks) + 2]] == [
+        "E",
+        *(str((times >= t).sum()) for t in ticks),
+    ]

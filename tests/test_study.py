@@ -1,0 +1,90 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import emtscope
+from emtscope.study.findings import study_findings
+from emtscope.study.simulate import TRUE_HAZARD_RATIO
+
+OUTCOME = {"time": "os_months", "event": "status"}
+
+
+@pytest.fixture(scope="module")
+def study(simulated):
+    return emtscope.run_study(*simulated, **OUTCOME, covariates=["age", "stage"], group="subtype")
+
+
+def said(study):
+    return " ".join(" ".join(finding) for finding in study_findings(study))
+
+
+def test_the_simulated_effect_is_recovered(simulated, study):
+    adjusted = study.prognosis.ratios("gs76").loc["covariates"]
+    # High 76GS is epithelial, and it follows the true state almost exactly.
+    truth = TRUE_HAZARD_RATIO ** -simulated[1].query("tissue == 'tumour'")["true_emt"].std()
+    assert adjusted["lower"] < truth < adjusted["upper"] < 1
+    assert study.prognosis.curves.medians["group"].tolist() == ["E", "E/M", "M"]
+    assert "A more mesenchymal 76GS goes with worse outcome" in said(study)
+
+
+def test_models_are_those_of_the_survival_function(simulated, study):
+    table = simulated[1].join(study.scores.table, on="sample").query("tissue == 'tumour'")
+    alone = emtscope.survival(table, **OUTCOME, covariates=["mu", "age", "stage", "stroma"]).cox.terms
+    ours = study.prognosis.ratios("mu").loc["covariates + stroma"]
+    assert ours["coef"] == pytest.approx(alone["coef"][0] * table["mu"].std())
+    assert ours["n"] == 120
+
+
+def test_normal_tissue_stays_out_of_tumour_groups(simulated, study):
+    tumours = simulated[1].join(study.scores.table, on="sample").query("tissue == 'tumour'")
+    expected = stats.kruskal(*(part["mu"] for _, part in tumours.groupby("subtype"))).pvalue
+    assert study.groups.tests["p"][0] == pytest.approx(expected, rel=1e-9, abs=0)
+    assert study.stroma["spearman"][0] == pytest.approx(stats.spearmanr(tumours["mu"], tumours["stroma"]).statistic)
+    assert "normal tissue (6)" in said(study)
+
+
+def test_tumour_and_normal_of_the_same_patients_are_matched(simulated):
+    counts, clinical = simulated
+    paired = clinical[clinical.duplicated("patient", keep=False)]
+    tests = emtscope.run_study(counts[paired["sample"]], clinical, group="tissue").groups.tests
+    assert tests[["test", "n"]].iloc[0].tolist() == ["Wilcoxon signed-rank", 12]
+
+
+def test_small_classes_give_tertiles(simulated, study):
+    epithelial = study.scores.table.query("call == 'E'").index
+    result = emtscope.run_study(simulated[0][epithelial], simulated[1], **OUTCOME)
+    assert result.prognosis.curves.medians["group"].tolist() == ["low", "middle", "high"]
+    assert "too small to compare" in said(result)
+
+
+def test_without_mu_the_other_scores_carry_on(simulated):
+    result = emtscope.run_study(simulated[0].drop("CLDN7"), simulated[1], **OUTCOME, purity="true_stroma")
+    assert result.prognosis.curves.by == "KS (tumour list) tertile"
+    assert result.prognosis.cox.query("model == 'stroma'")["term"].isin(["true_stroma"]).any()
+
+
+def test_repeated_tumours_stop_unless_told(simulated):
+    counts, clinical = simulated
+    twice = clinical.assign(tissue="tumour")
+    with pytest.raises(emtscope.InputError, match="SIM001 has SIM001-N, SIM001-T"):
+        emtscope.run_study(counts, twice, **OUTCOME)
+    assert emtscope.run_study(counts, twice, **OUTCOME, repeats="first").prognosis.outcome.used.sum() == 120
+
+
+def test_a_primary_tumour_is_preferred_to_a_metastasis(simulated):
+    counts, clinical = simulated
+    outcome = emtscope.run_study(counts, clinical.replace("normal", "liver metastasis"), **OUTCOME).prognosis.outcome
+    assert outcome.used.tolist() == (clinical["tissue"] == "tumour").tolist()
+
+
+def test_tcga_barcodes_name_patient_and_tissue(counts):
+    names = [f"TCGA-AA-{i:04d}-{kind}" for i in range(4) for kind in ("11A", "01A", "06A")]
+    clinical = pd.DataFrame({"days": [5, 6, 7, 8], "dead": [1, 0, 1, 1]}, index=[f"TCGA-AA-{i:04d}" for i in range(4)])
+    outcome = emtscope.run_study(counts.set_axis(names, axis=1), clinical, time="days", event="dead").prognosis.outcome
+    assert np.flatnonzero(outcome.used).tolist() == [1, 4, 7, 10]
+
+
+def test_a_join_that_matches_nothing_stops(simulated):
+    with pytest.raises(emtscope.InputError, match="No identifier"):
+        emtscope.run_study(simulated[0], simulated[1].assign(sample=lambda t: "other" + t["sample"]), **OUTCOME)
