@@ -1,4 +1,5 @@
 import os
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,17 @@ def skip_or_fail(reason):
     if os.environ.get("EMTSCOPE_NO_SKIP"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+@pytest.fixture(autouse=True)
+def no_internet(monkeypatch, tmp_path):
+    """Send any download to a closed port of this machine, and keep the user's cache out of it."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("EMTSCOPE_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv("EMTSCOPE_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
+from damage import damaged
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -136,17 +137,6 @@ def test_series_matrix_with_its_platform(run, write):
     run("convert", write(SERIES), "--platform", write("probe\tsymbol\nILMN_1\tVIM\n", "other.tsv")).refused(
         "does not describe"
     )
-
-
-@st.composite
-def damaged(draw, originals):
-    content = draw(st.sampled_from(originals))
-    content = content if isinstance(content, bytes) else content.encode()
-    for _ in range(draw(st.integers(1, 3))):
-        start = draw(st.integers(0, len(content)))
-        junk = draw(st.sampled_from([b"", b"\t", b"\n", b'"', b",", b"#", b"\xff", b"\x00", b"1e999", b"-", b" "]))
-        content = content[:start] + junk + content[start + draw(st.sampled_from([0, 1, 5, 30, 1000])) :]
-    return content
 
 
 @settings(max_examples=300)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from emtscope import plot
     from emtscope.emt.scores import score
     from emtscope.markers.survival import survival
-    from emtscope.prepare.reading import read_clinical, read_expression
+    from emtscope.prepare.reading import read_clinical, read_expression, read_gene_sets
     from emtscope.study.run import run_study
     from emtscope.study.simulate import simulate_cohort
 
@@ -22,6 +22,7 @@ __all__ = [
     "plot",
     "read_clinical",
     "read_expression",
+    "read_gene_sets",
     "run_study",
     "score",
     "simulate_cohort",
@@ -32,6 +33,7 @@ __all__ = [
 _HOMES = {
     "read_clinical": "prepare.reading",
     "read_expression": "prepare.reading",
+    "read_gene_sets": "prepare.reading",
     "run_study": "study.run",
     "score": "emt.scores",
     "simulate_cohort": "study.simulate",

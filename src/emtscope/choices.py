@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-StatedUnits = Literal["counts", "cpm", "tpm", "fpkm", "array"]
+StatedUnits = Literal["counts", "umi", "cpm", "tpm", "fpkm", "array"]
 Units = StatedUnits | Literal["unknown"]
 Scale = Literal["linear", "log2", "log10", "ln"]
 Species = Literal["human", "mouse"]
 Orientation = Literal["genes-in-rows", "samples-in-rows"]
 Calibration = Literal["rank", "offset", "none"]
+TargetUnits = Literal["cpm", "tpm", "fpkm"]
 SampleType = Literal["tumour", "cell-line"]
 Repeats = Literal["stop", "first"]
 Ties = Literal["efron", "breslow"]

@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 
 from emtscope.choices import Scale, Units
+from emtscope.io.tiles import Tiles
 
 LOG_BASE: dict[str, float] = {"log2": 2.0, "log10": 10.0, "ln": float(np.e)}
 # Units in which a long gene reads higher than a short one that is expressed as much.
 LENGTH_BIASED = ("counts", "cpm")
+# Units that grow with a sample's sequencing depth.
+RAW_COUNTS = ("counts", "umi")
 _ZERO_LEVEL_SHARE = 0.01
 
 
@@ -32,7 +35,13 @@ class Facts:
     """Why the values look gene-centred; empty when they do not."""
     single_cell: bool
     keep_ids: bool
+    lengths_given: bool
+    files: tuple[str, ...]
     notes: tuple[str, ...]
+
+    def noting(self, *notes: str) -> Self:
+        """Give these facts with further notes."""
+        return replace(self, notes=(*self.notes, *notes))
 
     @property
     def observation(self) -> str:
@@ -56,6 +65,25 @@ class Cohort:
     def select(self, keep: np.ndarray) -> Self:
         """Keep the samples where the boolean ``keep`` is true."""
         return self if keep.all() else replace(self, values=self.values[keep], samples=self.samples[keep])
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Single cells, described as a ``Cohort`` is. Their values are only ever walked in sparse tiles."""
+
+    tiles: Tiles
+    rows: np.ndarray
+    """The rows of ``tiles`` that ``samples`` describes."""
+    samples: pd.DataFrame
+    features: pd.DataFrame
+    facts: Facts
+
+    def select(self, keep: np.ndarray) -> Self:
+        """Keep the cells where the boolean ``keep`` is true."""
+        return self if keep.all() else replace(self, rows=self.rows[keep], samples=self.samples[keep])
+
+
+Dataset = Cohort | Cells
 
 
 def pseudocounts(values: np.ndarray, scale: Scale) -> np.ndarray:

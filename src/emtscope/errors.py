@@ -13,5 +13,13 @@ class NotComputableError(EmtscopeError):
     """The input was understood, but cannot support the number asked for."""
 
 
+class DownloadError(EmtscopeError):
+    """A file could not be downloaded."""
+
+
+class NotOnServerError(DownloadError):
+    """The server says that there is no such file."""
+
+
 class OutputError(EmtscopeError):
     """The results could not be written."""

@@ -4,9 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
-from emtscope.cli.options import Joining, Reading, Scoring
+from emtscope.cli.options import Joining, Reading, Scoring, split
+from emtscope.cli.output import Run
 from emtscope.cli.terminal import working
-from emtscope.cohort import Cohort
+from emtscope.cohort import Dataset
 from emtscope.genes.tables import TABLES_DATE
 from emtscope.prepare.features import gene_summary
 from emtscope.prepare.load import load_expression, load_offset_reference, load_tables, with_clinical
@@ -15,16 +16,28 @@ from emtscope.prepare.options import InputOptions
 
 def input_paths(reading: Reading, *others: Path | None) -> list[Path]:
     """List everything that the run reads."""
-    return [Path(path) for path in (*reading.expr, *(reading.clinical or []), reading.platform, *others) if path]
+    return [
+        Path(path)
+        for path in (*reading.expr, *(reading.clinical or []), reading.platform, reading.gene_lengths, *others)
+        if path
+    ]
 
 
-def read_cohort(reading: Reading, joining: Joining) -> Cohort:
+def read_cohort(run: Run, reading: Reading, joining: Joining) -> Dataset:
     """Read the expression data and join the clinical tables."""
     options = {name: getattr(reading, name) for name in InputOptions.__annotations__}
     with working("Reading"):
         tables = load_tables(reading.clinical or [])
-        cohort = load_expression(reading.expr, cast("InputOptions", options))
-        return with_clinical(cohort, tables, id=joining.id, patient=joining.patient, where=joining.where or [])
+        cohort = load_expression(reading.expr, cast("InputOptions", options), prefer_counts=bool(reading.pseudobulk))
+        run.reads(map(Path, cohort.facts.files))
+        return with_clinical(
+            cohort,
+            tables,
+            id=joining.id,
+            patient=joining.patient,
+            where=joining.where or [],
+            pseudobulk=split(reading.pseudobulk),
+        )
 
 
 def scoring_keywords(scoring: Scoring) -> dict[str, Any]:
@@ -36,7 +49,7 @@ def scoring_keywords(scoring: Scoring) -> dict[str, Any]:
     }
 
 
-def concluded(cohort: Cohort) -> dict[str, Any]:
+def concluded(cohort: Dataset) -> dict[str, Any]:
     """Give what ``run.json`` records about expression data."""
     return asdict(cohort.facts) | {
         "samples": len(cohort.samples),

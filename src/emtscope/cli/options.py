@@ -26,6 +26,7 @@ def split(lists: list[str] | None) -> list[str]:
 
 
 _READING, _CLINICAL, _SURVIVAL, _SCORES, _OUTPUT = "Expression data", "Clinical data", "Survival", "Scores", "Output"
+_CELLS, _ARRAYS = "Single cells", "Raw arrays"
 Time = Annotated[str | None, option(_SURVIVAL, "COLUMN", "Follow-up time.")]
 Covariates = Annotated[
     list[str] | None, option(_SURVIVAL, "LIST", "Columns to adjust for; also factor(C), linear(C), log(C).")
@@ -36,15 +37,33 @@ Covariates = Annotated[
 class Reading:
     """The expression data, and what to take as known about them."""
 
-    expr: Annotated[list[Path], typer.Argument(metavar="EXPR...", help="Expression data.", show_default=False)]
-    units: Annotated[StatedUnits | None, option(_READING, None, "Override the detected units.")] = None
-    scale: Annotated[Scale | None, option(_READING, None, "Override the detected scale.")] = None
-    species: Annotated[Species | None, option(_READING, None, "Override the detected species.")] = None
+    expr: Annotated[
+        list[Path], typer.Argument(metavar="EXPR...", help="Files, a folder or a GEO accession.", show_default=False)
+    ]
+    units: Annotated[
+        StatedUnits | None, option(_READING, "UNITS", "counts, umi, cpm, tpm, fpkm or array, if not as detected.")
+    ] = None
+    scale: Annotated[Scale | None, option(_READING, "SCALE", "linear, log2, log10 or ln, if not as detected.")] = None
+    species: Annotated[Species | None, option(_READING, "NAME", "human or mouse, if not as detected.")] = None
     orientation: Annotated[Orientation | None, option(_READING, "SIDE", "genes-in-rows or samples-in-rows.")] = None
-    platform: Annotated[Path | None, option(_READING, "FILE", "Table of probes and their genes.")] = None
+    platform: Annotated[
+        Path | None, option(_READING, "FILE", "Table of probes or transcripts and their genes, or a GPL accession.")
+    ] = None
+    gene_lengths: Annotated[
+        Path | None, option(_READING, "FILE", "Table, GTF or 'gencode'; counts are then scored as TPM.")
+    ] = None
     keep_ids: Annotated[bool, option(_READING, None, "Match gene names as written, resolving none.", "--keep-ids")] = (
         False
     )
+    single_cell: Annotated[
+        bool | None, option(_CELLS, None, "Override the detected kind of data.", "--single-cell/--bulk")
+    ] = None
+    layer: Annotated[str | None, option(_CELLS, "NAME", "What to read of an .h5ad: X, raw or a layer.")] = None
+    pseudobulk: Annotated[list[str] | None, option(_CELLS, "LIST", "Sum the cells that agree in these columns.")] = None
+    cdf: Annotated[Path | None, option(_ARRAYS, "FILE", "The chip's definition, for RMA of CEL files.")] = None
+    quantile: Annotated[
+        bool, option(_ARRAYS, None, "Whether RMA normalises quantiles.", "--quantile/--no-quantile")
+    ] = True
     clinical: Annotated[list[Path] | None, option(_CLINICAL, "FILE", "Table to join by identifier; repeatable.")] = None
 
 

@@ -2,8 +2,8 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ import pandas as pd
 from emtscope._version import __version__
 from emtscope.cli.options import Output
 from emtscope.cli.terminal import say, working
+from emtscope.io.excel import split_sheet
 from emtscope.io.results import checksum, publish
 from emtscope.io.tsv import write_tsv
 from emtscope.report.findings import Finding
@@ -26,10 +27,17 @@ class Run:
 
     def __init__(self, name: str, output: Output, inputs: Sequence[Path]) -> None:
         self._name, self._output = name, output
-        self._named = inputs
-        self._inputs = [path for path in inputs if path.is_file()]
+        self._named: list[Path] = []
+        self._checksums: dict[Path, Future[str]] = {}
+        self.reads(inputs)
+
+    def reads(self, inputs: Iterable[Path]) -> None:
+        """Note files, folders and accessions as inputs."""
         worker = ThreadPoolExecutor(1)
-        self._checksums = {str(path): worker.submit(checksum, path) for path in self._inputs}
+        for path in (split_sheet(path)[0] for path in inputs):
+            self._named.append(path)
+            if path.is_file() and path not in self._checksums:
+                self._checksums[path] = worker.submit(checksum, path)
         worker.shutdown(wait=False)
 
     def finish(
@@ -47,7 +55,7 @@ class Run:
             "command": line,
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "inputs": [
-                {"path": path, "sha256": done.result()}
+                {"path": str(path), "sha256": done.result()}
                 for path, done in self._checksums.items()
                 if not done.exception()
             ],
@@ -56,7 +64,7 @@ class Run:
             "findings": [" ".join(finding).strip() for finding in findings],
         }
         page = None if self._output.no_report else page
-        with working("Writing"), publish(folder, self._name, about, self._inputs) as scratch:
+        with working("Writing"), publish(folder, self._name, about, list(self._checksums)) as scratch:
             for name, table in tables.items():
                 write_tsv(table, scratch / f"{name}.tsv")
             if page is not None:

@@ -1,5 +1,6 @@
 """``emtscope score``."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from emtscope.cli.options import Joining, Output, Reading, Scoring
@@ -22,9 +23,10 @@ def score(reading: Reading, joining: Joining, scoring: Scoring, output: Output) 
     from emtscope.report.tables import gene_tables, score_tables
 
     run = Run("score", output, input_paths(reading, scoring.offset_reference))
-    cohort = read_cohort(reading, joining)
+    cohort = read_cohort(run, reading, joining)
     with working("Scoring"):
         scores = emt.score(cohort, **scoring_keywords(scoring))
+    cohort = replace(cohort, facts=scores.facts)
     said = [Finding(what_was_read(cohort)), *score_findings(scores)]
 
     def page() -> "Page":

@@ -37,7 +37,7 @@ def study(
     from emtscope.study.tables import study_tables
 
     run = Run("study", output, input_paths(reading, scoring.offset_reference))
-    cohort = read_cohort(reading, joining)
+    cohort = read_cohort(run, reading, joining)
     with working("Analysing"):
         result = run_study(
             cohort,
@@ -53,7 +53,7 @@ def study(
             repeats=follow_up.repeats,
             **scoring_keywords(scoring),
         )
-    said = study_findings(result)
+    cohort, said = result.cohort, study_findings(result)
 
     def page() -> "Page":
         from emtscope.study.page import study_page

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 import typer
 
+from emtscope.progress import watching
+
 
 def say(words: str, *, bullet: bool = False, error: bool = False) -> None:
     """Print a paragraph, wrapped only for a person's eyes."""
@@ -22,16 +24,30 @@ def say(words: str, *, bullet: bool = False, error: bool = False) -> None:
 
 
 @contextmanager
-def working(task: str) -> Iterator[None]:
-    """Show a moving bar and the time taken while a step runs, if a person is watching."""
+def working(step: str) -> Iterator[None]:
+    """Show a bar while a step runs, if a person is watching; a log gets one line for each download."""
     if not sys.stderr.isatty():
-        yield
+        logged = set()
+
+        def log(task: str, done: float, total: float | None) -> None:
+            if task.startswith("Downloading") and task not in logged:
+                logged.add(task)
+                say(task, error=True)
+
+        with watching(log):
+            yield
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    with Progress(
-        "{task.description}", BarColumn(), TimeElapsedColumn(), console=Console(stderr=True), transient=True
-    ) as bar:
-        bar.add_task(task, total=None)
-        yield
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        shown = bar.add_task(step, total=None)
+
+        def show(task: str, done: float, total: float | None) -> None:
+            finished = total is not None and done >= total
+            bar.tasks[0].total = None if finished else total
+            bar.update(shown, description=step if finished else task, completed=done)
+
+        with watching(show):
+            yield

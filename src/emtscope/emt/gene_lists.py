@@ -60,4 +60,4 @@ def coverage_table(lists: Sequence[Members]) -> pd.DataFrame:
 
 @cache
 def _current_symbols(genes: tuple[Gene, ...]) -> list[str]:
-    return resolve([gene.symbol for gene in genes], "symbol")["gene"].tolist()
+    return resolve([gene.symbol for gene in genes], "symbol", exclusive=False)["gene"].tolist()

@@ -1,24 +1,26 @@
 """All EMT scores of a cohort. One that cannot be computed is missing with its reason, and the others still come."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from emtscope.choices import Calibration, SampleType
-from emtscope.cohort import Cohort, Facts
+from emtscope.cohort import LENGTH_BIASED, Cohort, Dataset, Facts
 from emtscope.emt.gene_lists import Members, coverage_table, find_members
-from emtscope.emt.gs76 import MOST_MISSING, gs76
-from emtscope.emt.ks import LISTS, ks_distances, signed
+from emtscope.emt.ks import LISTS
 from emtscope.emt.model import PREDICTORS
 from emtscope.emt.mu import mu_scores
+from emtscope.emt.signature_scores import OfCells, OfSamples
 from emtscope.errors import InputError, NotComputableError
 from emtscope.genes.signatures import FIBROBLAST, GS76, Gene
-from emtscope.prepare.collapse import collapse
+from emtscope.prepare import cells
 from emtscope.prepare.frames import Expression, as_cohort
-from emtscope.prepare.options import InputOptions, check_choice
+from emtscope.prepare.lengths import to_units
+from emtscope.prepare.options import InputOptions, as_list, check_choice
 from emtscope.wording import listing
 
 LABELS = {"mu": "mu", "gs76": "76GS", "ks_tumour": "KS (tumour list)", "ks_cell_line": "KS (cell-line list)"}
@@ -26,8 +28,6 @@ COLUMNS = [
     "mu", "p_e", "p_hybrid", "p_m", "call", "gs76", "ks_tumour", "ks_cell_line", "note",
     "eta", "firmness", "shift_to_flip", "cldn7", "vim", "cdh1", "clipped", "stroma",
 ]  # fmt: skip
-_FRAGILE_SIGN = 0.02
-_FEWEST_FIBROBLAST_GENES = 4
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ def score(
     *,
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | None = None,
+    pseudobulk: Sequence[str] = (),
     **options: Unpack[InputOptions],
 ) -> Scores:
     """Score EMT in every sample by mu (George et al. 2017), 76GS (Byers et al. 2013) and KS (Tan et al. 2014).
@@ -79,8 +80,10 @@ def score(
         How CLDN7, VIM and CDH1 are put on the scale that mu was trained on.
     offset_reference
         Mean log2 values of the normalizer genes in NCI-60, for ``calibration='offset'``.
+    pseudobulk
+        Columns of ``obs`` by which single cells are summed into samples. Without it each cell gets 76GS and KS.
     **options
-        ``units``, ``scale``, ``species``, ``orientation``, ``platform`` and ``keep_ids``, as for ``read_expression``.
+        ``units``, ``scale``, ``platform`` and the other options of ``read_expression``.
 
     Raises
     ------
@@ -90,24 +93,37 @@ def score(
     check_choice("calibration", calibration, Calibration)
     if offset_reference is not None and calibration != "offset":
         raise InputError("An offset reference is used only by --calibration offset. Give both, or neither.")
-    cohort = as_cohort(data, options)
+    cohort = as_cohort(data, options, prefer_counts=bool(pseudobulk))
+    if pseudobulk:
+        cohort = cells.pseudobulk(cohort, as_list(pseudobulk))
+    if isinstance(cohort, Cohort) and cohort.facts.lengths_given and cohort.facts.units in LENGTH_BIASED:
+        cohort = to_units(cohort, "tpm")
     lists = _gene_lists(cohort.features)
+    scorer = OfSamples(cohort) if isinstance(cohort, Cohort) else OfCells(cohort, lists)
     details: dict[str, Any] = {"name": calibration}
 
     def mu() -> pd.DataFrame:
         _require_comparable_genes(cohort.facts)
-        if cohort.facts.single_cell:
+        if not isinstance(cohort, Cohort):
             raise NotComputableError("dropout makes it meaningless for single cells; use --pseudobulk")
         table, found = mu_scores(cohort, calibration, offset_reference)
         details.update(found)
         return table
 
-    methods: dict[str, Callable[[], pd.DataFrame]] = {
-        "mu": mu,
-        "gs76": lambda: _gs76(cohort, lists["gs76"][0]),
-        "ks_tumour": lambda: _ks(cohort, "ks_tumour", *lists["ks_tumour"]),
-        "ks_cell_line": lambda: _ks(cohort, "ks_cell_line", *lists["ks_cell_line"]),
-    }
+    def gs76(members: Members) -> pd.DataFrame:
+        if "CDH1" not in members.found:
+            raise NotComputableError("CDH1 is missing from the data")
+        members.require_enough()
+        return scorer.gs76(members)
+
+    def ks(name: str) -> pd.DataFrame:
+        _require_comparable_genes(cohort.facts)
+        for members in lists[name]:
+            members.require_enough()
+        return scorer.ks(name, *lists[name])
+
+    methods: dict[str, Callable[[], pd.DataFrame]] = {"mu": mu, "gs76": partial(gs76, *lists["gs76"])}
+    methods |= {name: partial(ks, name) for name in LISTS}
     parts, unavailable = {}, {}
     for name, method in methods.items():
         try:
@@ -121,7 +137,7 @@ def score(
 
     table = pd.concat([part.drop(columns="note") for part in parts.values()], axis=1)
     table["note"] = _joined([part["note"] for part in parts.values()])
-    table["stroma"] = _stroma(cohort, lists["stroma"][0])
+    table["stroma"] = scorer.stroma(*lists["stroma"])
     coverage = coverage_table([members for group in lists.values() for members in group])
     return Scores(
         table.reindex(columns=COLUMNS).set_axis(cohort.samples.index), coverage, details, unavailable, cohort.facts
@@ -149,83 +165,28 @@ def _require_comparable_genes(facts: Facts) -> None:
         raise NotComputableError("the data look gene-centred, so genes cannot be compared; give uncentred values")
 
 
-def _gs76(cohort: Cohort, members: Members) -> pd.DataFrame:
-    if "CDH1" not in members.found:
-        raise NotComputableError("CDH1 is missing from the data")
-    members.require_enough()
-    if cohort.facts.centred and cohort.facts.scale == "linear" and np.nanmin(cohort.values) < 0:
-        raise NotComputableError("the data look gene-centred on a linear scale, and cannot be logged")
-    values = collapse(cohort, members.found, "mean", log2=True)
-    cdh1 = values[:, members.found.index("CDH1")]
-    # An empty sample would weigh on every other sample's score.
-    values[np.fmax.reduce(cohort.values, axis=1) == np.fmin.reduce(cohort.values, axis=1)] = np.nan
-    values = values[:, np.isfinite(values).any(axis=0)] if np.isfinite(values).any() else values
-    gaps = np.isnan(values).sum(axis=1)
-    scores = gs76(values, cdh1)
-    spread = pd.DataFrame(values).std()
-    standardised = bool(cohort.facts.centred) and spread.between(0.8, 1.25).mean() > 0.9
-    note = np.select(
-        [np.isnan(scores), gaps > 0, np.full(len(gaps), standardised)],
-        [
-            f"gs76: over {MOST_MISSING:.0%} of its genes have no value",
-            "gs76: computed without some genes that have no value",
-            "gs76: computed on z-scores, so its size is not comparable with other cohorts",
-        ],
-        "",
+def _joined(notes: list[pd.Series]) -> np.ndarray:
+    """Join each row's notes; a million cells have only a few different combinations."""
+    combination = (
+        pd.concat(notes, axis=1, ignore_index=True).groupby(list(range(len(notes))), sort=False).ngroup().to_numpy()
     )
-    return pd.DataFrame({"gs76": scores, "note": note})
+    first = np.unique(combination, return_index=True)[1]
+    rows = zip(*(note.iloc[first] for note in notes), strict=True)
+    return np.array(["; ".join(filter(None, row)) for row in rows], dtype=object)[combination]
 
 
-def _ks(cohort: Cohort, name: str, epithelial: Members, mesenchymal: Members) -> pd.DataFrame:
-    _require_comparable_genes(cohort.facts)
-    sides, enough = [], np.ones(len(cohort.samples), dtype=bool)
-    for members in (epithelial, mesenchymal):
-        members.require_enough()
-        # Probes are averaged on the log scale; for counts, which are summed, no transformation changes the order.
-        sides.append(collapse(cohort, members.found, "mean", log2=cohort.facts.units == "array"))
-        enough &= np.isfinite(sides[-1]).sum(axis=1) >= members.fewest
-    both = np.hstack(sides)
-    varied = np.fmax.reduce(both, axis=1) > np.fmin.reduce(both, axis=1)
-    plus, minus = ks_distances(*sides)
-    fragile = (np.abs(plus - minus) < _FRAGILE_SIGN) & (np.minimum(plus, minus) > _FRAGILE_SIGN)
-    note = np.select(
-        [~enough, ~varied, fragile & (not cohort.facts.single_cell)],
-        [
-            f"{name}: too few of its genes have values",
-            f"{name}: its genes all read the same",
-            f"{name}: its sign is fragile",
-        ],
-        "",
-    )
-    return pd.DataFrame({name: np.where(enough & varied, signed(plus, minus), np.nan), "note": note})
-
-
-def _stroma(cohort: Cohort, members: Members) -> np.ndarray | float:
-    """Give the mean log2 expression of fibroblast genes."""
-    facts = cohort.facts
-    if (
-        len(members.found) < _FEWEST_FIBROBLAST_GENES
-        or facts.single_cell
-        or (facts.centred and facts.scale == "linear")
-    ):
-        return np.nan
-    return collapse(cohort, members.found, "mean", log2=True).mean(axis=1)
-
-
-def _joined(notes: list[pd.Series]) -> list[str | None]:
-    return ["; ".join(filter(None, row)) or None for row in zip(*notes, strict=True)]
-
-
-def _nothing_computable(cohort: Cohort, unavailable: dict[str, str]) -> str:
+def _nothing_computable(cohort: Dataset, unavailable: dict[str, str]) -> str:
     facts, features = cohort.facts, cohort.features
     start = f"No EMT score can be computed from {facts.source}"
+    if not len(features):
+        return f"{start}. {' '.join(facts.notes[:1])}"
     if (features["gene"] != "").sum() <= max(3, 0.02 * len(features)) < len(features):
         rows = listing(features.index, 3)
         if facts.identifiers in ("probe", "transcript"):
-            platform = f" ({facts.platform})" if facts.platform else ""
-            return (
-                f"{start}: its rows are {facts.identifiers}s ({rows}). Give their annotation{platform} with --platform."
+            platform = (
+                f" {facts.platform} to download it, or --platform FILE" if facts.platform.startswith("GPL") else ""
             )
+            return f"{start}: its rows are {facts.identifiers}s ({rows}). Give their genes with --platform{platform}."
         return (
             f"{start}: its rows ({rows}) are not human or mouse gene symbols, Ensembl genes or human Entrez "
             "identifiers. If they are probes, give --platform; if the table lies the other way, --orientation."

@@ -43,8 +43,7 @@ def kind_of(names: Sequence[str]) -> Kind:
         return "ensembl"
     keys = [bare(name, "entrez") for name in sample]
     if sum(_WHOLE_NUMBER.fullmatch(key) is not None for key in keys) > half:
-        known = sum(key in tables.by_accession("entrez_id") for key in keys)
-        return "entrez" if known > 0.4 * len(keys) and not _counts_up(names) else "probe"
+        return "entrez" if _are_entrez([key for key in keys if key.isdecimal()]) and not _counts_up(names) else "probe"
     return "symbol"
 
 
@@ -79,6 +78,13 @@ def species_of(names: Sequence[str], kind: Kind) -> Species:
 
 def _spread(names: Sequence[str]) -> Sequence[str]:
     return names[:: max(1, len(names) // _SAMPLE_SIZE)]
+
+
+def _are_entrez(numbers: list[str]) -> bool:
+    """Many small numbers are some gene's, so a long list must also hit genes more often than nearby numbers do."""
+    genes = tables.by_accession("entrez_id")
+    known, by_chance = (sum(str(int(number) + shift) in genes for number in numbers) for shift in (0, 1009))
+    return known > 0.4 * len(numbers) and (len(numbers) < 200 or known - by_chance > 0.2 * (len(numbers) - by_chance))
 
 
 def _counts_up(names: Sequence[str]) -> bool:

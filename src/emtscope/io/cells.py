@@ -34,6 +34,12 @@ def clean(cell: str) -> str:
     return text[1:] if text[:1] == "'" and text[1:2] in FORMULA_START else text
 
 
+def clean_all(cells: pa.ChunkedArray) -> list[str]:
+    """Clean a column; most need nothing, which is quick to see."""
+    plain = cells.to_numpy().tolist()
+    return list(map(clean, plain)) if pc.any(pc.match_substring_regex(cells, "^[ ']|[^ -~]| $")).as_py() else plain
+
+
 def looks_numeric(cell: str) -> bool:
     """Tell whether a clean cell is a number in some style."""
     return _NUMBER_LIKE.fullmatch(cell) is not None

@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from emtscope.choices import Orientation
+from emtscope.choices import Orientation, StatedUnits
 from emtscope.errors import InputError
 from emtscope.genes import tables
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.io.cells import clean, looks_numeric, mostly_numeric
 from emtscope.io.grid import Grid, read_grid
-from emtscope.io.layout import Layout, find_layout
-from emtscope.io.matrix import Matrix, named
+from emtscope.io.layout import find_layout
+from emtscope.io.matrix import Matrix, named, tidy
+from emtscope.io.one_sample import name_from_file
 from emtscope.io.source import Text
 from emtscope.io.table import make_unique, value
-from emtscope.wording import count, listing
+from emtscope.wording import listing
 
 # A last optional letter allows for footnote marks, as in CellMiner's 'Start f'.
 _SYMBOL = r"(hugo|hgnc|mgi|prgene|gene)?symbols?|(external)?genename[a-z]?"
@@ -34,12 +35,15 @@ _ABOUT_SAMPLES = re.compile(
     r"(os|pfs|pfi|dfs|dfi|rfs|dss)?(time|days|months|years|event|status)?|age|sex|gender|stage|grade|batch|group|"
     r"label|class|cluster|purity|pseudotime|n(count|feature)s?\w*|\w*(index|survival)\w*"
 )
-_SUMMARY_ROW = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum):?")
+# The first cell of the header, where it tells who wrote the table.
+_FORMATS = {"Hugo_Symbol": "cBioPortal", "Entrez_Gene_Id": "cBioPortal", "sample": "Xena", "GeneID": "NCBI counts"}
+_UNIT_IN_NAME = re.compile(r"(?i)(?<![a-z])(count|cpm|tpm|[fr]pkm)s?(?![a-z])")
 
 
-def read_delimited(text: Text, orientation: Orientation | None = None) -> Matrix:
+def read_delimited(text: Text, orientation: Orientation | None = None, units: StatedUnits | None = None) -> Matrix:
     """Read a table of genes and samples."""
-    layout = _with_header(text, find_layout(text))
+    layout = find_layout(text)
+    _require_header(text, layout.header)
     last_is_text = not mostly_numeric(row[-1].strip() for row in layout.head)
 
     def is_label(position: int, name: str) -> bool:
@@ -47,7 +51,10 @@ def read_delimited(text: Text, orientation: Orientation | None = None) -> Matrix
         first = position == 0 and not (name and last_is_text and gene_likeness([r[-1] for r in layout.head]) > 0.3)
         return first or _ABOUT_ROWS.fullmatch(_key(name)) is not None
 
-    return from_grid(text.name, "delimited table", read_grid(text, layout, is_label), orientation)
+    grid = _in_one_unit(text.name, read_grid(text, layout, is_label), units)
+    matrix = from_grid(text.name, "delimited table", grid, orientation)
+    writer = _FORMATS.get(layout.header[0]) if matrix.orientation == "genes-in-rows" else None
+    return replace(matrix, format=writer or matrix.format)
 
 
 def from_frame(frame: pd.DataFrame, orientation: Orientation | None) -> Matrix:
@@ -78,64 +85,67 @@ def from_grid(source: str, format_name: str, grid: Grid, orientation: Orientatio
     identifiers = _identifier_column(grid.labels)
     if (orientation or _orientation(grid.labels[identifiers].tolist(), grid.names)) == "samples-in-rows":
         return _samples_in_rows(source, format_name, grid)
-    features = named(grid.labels[identifiers], "feature")
     others = [column for column in grid.labels if column != identifiers]
-    for column in others:
-        cells = grid.labels[column]
-        if "symbol" not in features and _holds_symbols(column, cells.tolist()):
-            features["symbol"] = [value(cell) or "" for cell in cells]
-        elif re.fullmatch(_ENTREZ, _key(column)):
-            features["entrez"] = cells.to_numpy()
-        elif "length" not in features and re.fullmatch(_LENGTH, _key(column)):
-            features["length"] = pd.to_numeric(cells, errors="coerce").to_numpy(float)
-    notes = [
-        f"Read as annotation, not as samples: {listing((column or 'row names' for column in others), 12)}."
-    ] * bool(others)
+    features = described_features(grid.labels[identifiers], grid.labels[others])
+    _refuse_clinical_table(source, features.index.tolist(), grid)
+    aside = listing((column or "row names" for column in others), 12)
+    notes = [f"Read as annotation, not as samples: {aside}."] if others else []
     names = [name or f"unnamed_{i + 1}" for i, name in enumerate(grid.names)]
     return tidy(Matrix(source, format_name, grid.values, named(names, "sample"), features, notes=tuple(notes)))
 
 
-def tidy(matrix: Matrix) -> Matrix:
-    """Drop the rows that summarise a counting run or repeat another, and tell apart samples that share a name."""
-    notes, samples, ids = list(matrix.notes), matrix.samples, matrix.features.index
-    dropped = np.array(
-        [name.endswith("_PAR_Y") or _SUMMARY_ROW.fullmatch(name) is not None for name in ids], dtype=bool
-    )
-    if dropped.any():
-        notes.append(
-            f"Dropped {count(dropped.sum(), 'row')} of totals or Y-chromosome copies: {listing(ids[dropped])}."
-        )
-        matrix = replace(matrix, values=matrix.values[:, ~dropped], features=matrix.features[~dropped])
-    if samples.index.has_duplicates:
-        repeated = samples.index[samples.index.duplicated()].unique()
-        notes.append(f"Sample names that repeat were numbered '#2' and so on: {listing(repeated)}.")
-        samples = samples.set_axis(pd.Index(make_unique(samples.index.tolist()), name="sample"))
-    return replace(matrix, samples=samples, notes=tuple(notes))
+def described_features(ids: pd.Series | pd.Index, annotations: pd.DataFrame) -> pd.DataFrame:
+    """Pick the symbols, Entrez identifiers and lengths out of the features' text annotations."""
+    features = named(ids, "feature")
+    for column, cells in annotations.items():
+        if "symbol" not in features and _holds_symbols(str(column), cells.tolist()):
+            features["symbol"] = [value(cell) or "" for cell in cells]
+        elif re.fullmatch(_ENTREZ, _key(str(column))):
+            features["entrez"] = cells.to_numpy()
+        elif "length" not in features and re.fullmatch(_LENGTH, _key(str(column))):
+            features["length"] = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+    return features
 
 
 def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _with_header(text: Text, layout: Layout) -> Layout:
-    """Give names to the columns of a table whose first row is already data."""
-    first, *rest = layout.header
-    if not (rest and all(map(looks_numeric, filter(None, rest))) and (first.isdigit() or gene_likeness([first]) == 1)):
-        return layout
-    if len(rest) > 1:
+def _require_header(text: Text, header: list[str]) -> None:
+    first, *rest = header
+    if rest and all(map(looks_numeric, filter(None, rest))) and (first.isdigit() or gene_likeness([first]) == 1):
         raise InputError(f"{text.name} starts with values for {first}. Add a header row that names the samples.")
-    name = re.sub(
-        r"(\.(gz|txt|tsv|csv|tab|htseq|counts?))+$", "", re.split(r"[/\\]", text.name)[-1], flags=re.IGNORECASE
-    )
-    return replace(layout, header=["gene", name], body_offset=layout.header_offset, body_line=layout.body_line - 1)
+
+
+def _refuse_clinical_table(source: str, ids: list[str], grid: Grid) -> None:
+    clinical = any(name and _ABOUT_SAMPLES.fullmatch(_key(name)) for name in grid.names)
+    if (clinical or grid.labels.shape[1] > len(grid.names) + 2) and gene_likeness(ids) < 0.05:
+        raise InputError(
+            f"{source} holds no expression table: neither its rows ({listing(ids, 3)}) nor its columns "
+            f"({listing(grid.names, 3)}) are genes. If it describes samples, give it with --clinical."
+        )
+
+
+def _in_one_unit(source: str, grid: Grid, units: StatedUnits | None) -> Grid:
+    """Keep one kind of column where a table has, say, 'S1_count' beside 'S1_FPKM'."""
+    found = [_UNIT_IN_NAME.search(name) for name in grid.names]
+    kinds = [unit and {"count": "counts", "rpkm": "fpkm"}.get(unit[1].lower(), unit[1].lower()) for unit in found]
+    offered = sorted({kind for kind in kinds if kind})
+    if len(offered) < 2:
+        return grid
+    if units not in offered:
+        raise InputError(f"{source} has columns in several units ({listing(offered)}). Choose one with --units.")
+    kept = [i for i, kind in enumerate(kinds) if kind == units]
+    names = [_UNIT_IN_NAME.sub("", grid.names[i]).strip("_.-: ") or name_from_file(source) for i in kept]
+    return Grid(grid.labels, names, grid.values[kept])
 
 
 def _identifier_column(labels: pd.DataFrame) -> str:
-    """Take the first column of genes or probes, passing over row numbers and descriptions."""
+    """Take the first column of genes or probes, not row numbers, descriptions or treatments named like a gene."""
     for column in labels:
         cells = labels[column].tolist()
         numbered = kind_of(cells) == "probe" and re.match("id|probe|transcript", _key(column))
-        if numbered or gene_likeness(cells) > 0.25:
+        if (numbered or gene_likeness(cells) > 0.25) and 2 * len(set(cells)) > len(cells):
             return column
     return next((column for column in labels if not _is_row_number(labels[column])), labels.columns[0])
 

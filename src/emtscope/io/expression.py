@@ -1,17 +1,101 @@
 """Recognise an expression file by its content and hand it to its reader."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
-from emtscope.choices import Orientation
+from emtscope.choices import Orientation, StatedUnits
+from emtscope.errors import InputError
+from emtscope.genes.identifiers import gene_likeness
+from emtscope.io import excel, featurecounts, gct, gdc, rsem, salmon
 from emtscope.io.delimited import read_delimited
+from emtscope.io.gmt import is_gmt
+from emtscope.io.h5ad import read_h5ad
+from emtscope.io.htseq import is_htseq, read_htseq
 from emtscope.io.matrix import Matrix
 from emtscope.io.series_matrix import is_series_matrix, read_series_matrix
-from emtscope.io.source import read_text
+from emtscope.io.source import Text, decode, read_bytes, read_head
+from emtscope.io.tenx import is_tenx_h5, read_tenx_h5, read_tenx_mtx
 
 
-def read_matrix(path: Path, *, orientation: Orientation | None = None) -> Matrix:
-    """Read one file."""
-    text = read_text(path)
+def read_matrix(
+    path: Path,
+    *,
+    orientation: Orientation | None = None,
+    units: StatedUnits | None = None,
+    layer: str | None = None,
+    prefer_counts: bool = False,
+) -> Matrix:
+    """Read one file. Where it holds several kinds of values, ``units`` or ``layer`` chooses."""
+    path, sheet = excel.split_sheet(path)
+    head = read_head(path)
+    if head.startswith(b"%%MatrixMarket"):
+        return read_tenx_mtx(path)
+    if head.startswith(b"\x89HDF"):
+        return replace(_read_hdf5(path, layer, prefer_counts), files=(path,))
+    if layer is not None:
+        raise InputError(f"--layer is for .h5ad files, and {path} is none.")
+
+    def read(text: Text) -> Matrix:
+        return _read_text(text, orientation, units)
+
+    raw = read_bytes(path)
+    if excel.is_workbook(raw):
+        matrix = excel.read_sheet(str(path), raw, sheet, read, holds_expression, "expression data")
+        matrix = replace(matrix, format=f"Excel sheet ({matrix.format})")
+    else:
+        text = decode(str(path), raw)
+        del raw
+        matrix = read(text)
+    return replace(matrix, files=(path,))
+
+
+def holds_expression(text: Text) -> bool:
+    """Tell whether a sheet is a table of numbers for genes or probes."""
+    return gene_likeness(_read_text(text, None, None).features.index.tolist()) > 0.25
+
+
+def _read_text(text: Text, orientation: Orientation | None, units: StatedUnits | None) -> Matrix:
+    head = text.data[:4096]
+    for sign, read in ((gdc.SIGN, gdc.read_gdc), (salmon.SIGN, salmon.read_salmon), (rsem.SIGN, rsem.read_rsem)):
+        if sign.match(head):
+            return read(text, units)
     if is_series_matrix(text):
         return read_series_matrix(text)
-    return read_delimited(text, orientation)
+    if gct.SIGN.match(head):
+        return gct.read_gct(text)
+    if featurecounts.SIGN.match(head):
+        return featurecounts.read_featurecounts(text)
+    if is_htseq(head):
+        return read_htseq(text)
+    if re.match(rb"(?i)\^(annotation|platform)", head):
+        raise InputError(f"{text.name} is a GEO platform annotation, not expression data. Give it with --platform.")
+    if re.match(rb"(?i)\^(database|series|sample|dataset)", head):
+        raise InputError(f"{text.name} is a GEO SOFT file. Give the series matrix or the accession instead.")
+    if is_gmt(text):
+        raise InputError(f"{text.name} is a GMT file of gene sets, not expression data.")
+    return read_delimited(text, orientation, units)
+
+
+def _read_hdf5(path: Path, layer: str | None, prefer_counts: bool) -> Matrix:
+    import h5py
+
+    with path.open("rb") as plain:
+        if plain.read(2) == b"\x1f\x8b":
+            raise InputError(f"{path} is a gzipped HDF5 file, which cannot be read in parts. Unpack it first.")
+    try:
+        # An .h5ad stays open for as long as its matrix is in use.
+        file = h5py.File(path, "r")
+        if "obs" in file and "var" in file:
+            return read_h5ad(str(path), file, layer=layer, prefer_counts=prefer_counts)
+        with file:
+            if is_tenx_h5(file):
+                return read_tenx_h5(str(path), file)
+    except InputError:
+        raise
+    except Exception as error:
+        # h5py and anndata raise nearly every built-in kind of error on a damaged file.
+        raise InputError(
+            f"{path} is a truncated or damaged HDF5 file ({error}). Download or write it again."
+        ) from error
+    raise InputError(f"{path} is an HDF5 file, but neither AnnData (.h5ad) nor Cell Ranger's. Save it as .h5ad.")

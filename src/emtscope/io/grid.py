@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from emtscope.errors import InputError
 from emtscope.io import limits
-from emtscope.io.cells import clean, decimal_mark, mostly_numeric, parse_numbers
+from emtscope.io.cells import clean, clean_all, decimal_mark, mostly_numeric, parse_numbers
 from emtscope.io.layout import Layout, is_filler, records, wrong_width
 from emtscope.io.source import Text
 from emtscope.io.table import make_unique
@@ -50,7 +50,7 @@ def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) 
     for part in _parts(text, layout.body_offset):
         table = _parse(text, layout, part, set(numeric), decimal)
         for held, i in zip(cells, labels, strict=True):
-            held.extend(map(clean, table.column(i).to_numpy()))
+            held.extend(clean_all(table.column(i)))
         block = values[:, filled : filled + len(table)]
         if numeric and pa.types.is_string(table.column(numeric[0]).type):
             names = cells[0][filled:] if cells else range(filled + 1, filled + len(table) + 1)

@@ -9,7 +9,17 @@ EXPANSION = 300
 FREE_EXPANSION_BYTES = 2**28
 COLUMNS = 200_000
 ROWS = 10_000_000
+FEATURES = 2_000_000
 DENSE_VALUES = 1_000_000_000
+SPARSE_VALUES_IN_MEMORY = 1_500_000_000
+"""Of a 10x matrix. An .h5ad is read in parts, and has no such limit."""
+CELL_VALUES_AS_TABLE = 100_000_000
+SHEET_CELLS = 100_000_000
+
+
+def most_unpacked(size: int) -> int:
+    """Give how many bytes a compressed file of this size may unpack to."""
+    return min(FILE_BYTES, max(FREE_EXPANSION_BYTES, EXPANSION * size))
 
 
 def check_size(name: str, found: int, limit: int, what: str) -> None:

@@ -1,11 +1,19 @@
 """What a reader of expression data returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from emtscope.choices import Scale, Units
+from emtscope.io.table import make_unique
+from emtscope.io.tiles import Tiles
+from emtscope.wording import count, listing
+
+_NO_GENE = r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum):?|.+_PAR_Y)$"
 
 
 @dataclass(frozen=True)
@@ -23,8 +31,29 @@ class Matrix:
     scale: Scale | None = None
     platform: str = ""
     notes: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    tiles: Tiles | None = None
+    """The whole of a matrix that may be too large to hold dense; ``values`` are then only a few of its rows."""
 
 
 def named(names: list[str] | pd.Series | pd.Index, axis: str) -> pd.DataFrame:
     """Give a table without columns for the samples or features of these names."""
-    return pd.DataFrame(index=pd.Index(list(names), name=axis, dtype=object))
+    return pd.DataFrame(index=pd.Index(names, name=axis, dtype=object))
+
+
+def tidy(matrix: Matrix) -> Matrix:
+    """Drop the rows that summarise a counting run or repeat another, and tell apart samples that share a name."""
+    if matrix.tiles is not None:
+        return matrix
+    notes, samples, ids = list(matrix.notes), matrix.samples, matrix.features.index
+    dropped = np.array(pc.match_substring_regex(pa.array(ids, pa.string()), _NO_GENE))
+    if dropped.any():
+        notes.append(
+            f"Dropped {count(dropped.sum(), 'row')} of totals or Y-chromosome copies: {listing(ids[dropped])}."
+        )
+        matrix = replace(matrix, values=matrix.values[:, ~dropped], features=matrix.features[~dropped])
+    if samples.index.has_duplicates:
+        repeated = samples.index[samples.index.duplicated()].unique()
+        notes.append(f"Sample names that repeat were numbered '#2' and so on: {listing(repeated)}.")
+        samples = samples.set_axis(pd.Index(make_unique(samples.index.tolist()), name="sample"))
+    return replace(matrix, samples=samples, notes=tuple(notes))

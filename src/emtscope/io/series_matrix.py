@@ -14,6 +14,7 @@ from emtscope.io.matrix import Matrix, named
 from emtscope.io.source import Text
 from emtscope.io.table import make_unique, value
 
+FORMAT = "GEO series matrix"
 _BEGIN = re.compile(rb'(?im)^"?!series_matrix_table_begin.*\n')
 _END = re.compile(rb'(?i)\n"?!series_matrix_table_end')
 _KEPT_FIELDS = {"title": "title", "source_name_ch1": "source", "organism_ch1": "organism", "platform_id": "platform"}
@@ -66,9 +67,29 @@ def read_series_matrix(text: Text) -> Matrix:
     platform = platforms[0] if len(platforms) == 1 else ""
     table = text.part(begin.end(), end.start() + 1)
     if table.data.strip().count(b"\n") == 0:
-        return Matrix(text.name, "GEO series matrix", np.empty((len(samples), 0)), samples, named([], "feature"))
+        empty = np.empty((len(samples), 0))
+        notes = (_where_values_are(text),)
+        return Matrix(text.name, FORMAT, empty, samples, named([], "feature"), platform=platform, notes=notes)
     matrix = read_delimited(table, "genes-in-rows")
-    return replace(matrix, format="GEO series matrix", samples=samples.reindex(matrix.samples.index), platform=platform)
+    return replace(matrix, format=FORMAT, samples=samples.reindex(matrix.samples.index), platform=platform)
+
+
+def geo_folder(accession: str) -> str:
+    """Give the address of a series' or a platform's files."""
+    kind, stub = "series" if accession.startswith("GSE") else "platforms", re.sub(r"\d{1,3}$", "nnn", accession)
+    return f"https://ftp.ncbi.nlm.nih.gov/geo/{kind}/{stub}/{accession}/"
+
+
+def _where_values_are(text: Text) -> str:
+    found = re.search(rb"(?i)!series_geo_accession\W+(GSE\d+)", text.data)
+    start = "The series matrix describes its samples but holds no values, as is usual for RNA-seq."
+    if found is None:
+        return f"{start} Give the series' table of counts too."
+    series = found[1].decode().upper()
+    return (
+        f"{start} Give the accession {series} to download NCBI's counts, or give a table from "
+        f"{geo_folder(series)}suppl/ with this file as --clinical."
+    )
 
 
 def _truncated(text: Text) -> InputError:

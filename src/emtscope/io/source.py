@@ -30,6 +30,7 @@ _WRONG_KINDS = [
     (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!", "compressed by another method than gzip. Unpack it first"),
     (rb"\x1f\x8b", "gzipped twice. Unpack it once"),
     (rb"RD[XA]\d\n|X\n\x00\x00", "an R data file. Save the table from R with write.csv()"),
+    (rb"\[C(EL|DF)\]", "an Affymetrix CEL or CDF file, where a table is needed"),
     (rb"\x89HDF", "an HDF5 file, where a text table is needed"),
 ]  # fmt: skip
 
@@ -68,15 +69,24 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
 
 
+def read_head(path: Path) -> bytes:
+    """Give enough of a file's start, decompressed, to recognise it; nothing of a pipe, which can be read only once."""
+    if path.exists() and not path.is_file():
+        return b""
+    with open_bytes(path) as stream:
+        return stream.read(8192).removeprefix(b"\xef\xbb\xbf")
+
+
 def read_bytes(path: Path) -> bytes:
     """Read a whole file, decompressed, within the size limits."""
     with open_bytes(path) as stream:
         size = path.stat().st_size
         limits.check_size(str(path), size, limits.FILE_BYTES, "bytes")
-        most = min(limits.FILE_BYTES, max(limits.FREE_EXPANSION_BYTES, limits.EXPANSION * size))
+        most = limits.most_unpacked(size)
         content = BytesIO()
         while piece := stream.read(_PIECE):
-            if content.write(piece) and content.tell() > most:
+            content.write(piece)
+            if content.tell() > most:
                 raise InputError(
                     f"{path} unpacks to over {most:,} bytes, past the limit for a file of its size. If it really is "
                     f"a table, unpack it first, and split it if it is over {limits.FILE_BYTES:,} bytes."

@@ -1,4 +1,4 @@
-"""Write result tables: tab-separated, full precision, NA for missing, and safe to open in a spreadsheet."""
+"""Write result tables: tab-separated, full precision, NA for missing or empty, and safe to open in a spreadsheet."""
 
 from pathlib import Path
 
@@ -20,7 +20,9 @@ def write_tsv(table: pd.DataFrame, path: Path) -> None:
         for start in range(0, len(table), step):
             columns = [_as_text(column) for _, column in table.iloc[start : start + step].items()]
             lines = pc.binary_join_element_wise(*columns, pa.scalar("\t", pa.large_string()))
-            file.write("\n".join(lines.to_pylist()).encode() + b"\n")
+            block = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+            file.write(pc.binary_join(block, pa.scalar("\n", pa.large_string()))[0].as_buffer())
+            file.write(b"\n")
 
 
 def _as_text(column: pd.Series) -> pa.Array:
@@ -28,7 +30,7 @@ def _as_text(column: pd.Series) -> pa.Array:
         return pa.array(column, from_pandas=True).cast(pa.large_string()).fill_null("NA")
     # Most text columns hold few distinct values, so each is made safe once.
     codes, distinct = pd.factorize(column)
-    cells = pa.array([str(cell).encode(errors="replace").decode() for cell in distinct], pa.large_string())
+    cells = pa.array([str(cell).encode(errors="replace") or None for cell in distinct], pa.large_string())
     formula = pc.and_not(pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _NUMBER))
     if pc.any(formula).as_py():
         cells = pc.if_else(formula, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)

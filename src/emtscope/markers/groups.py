@@ -26,16 +26,26 @@ class GroupComparison:
     notes: tuple[str, ...]
 
 
-def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | None = None) -> GroupComparison:
+def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | None) -> GroupComparison:
     """Test each column of ``scores`` across all groups, then across each pair.
 
     A patient's samples in one group are averaged. Where most patients stand in every group, the tests are matched.
+    Without ``patient`` the rows are cells, which are not independent of each other, and are only summarised.
     """
     rows = scores.reset_index(drop=True).assign(group=group.array)[group.notna().to_numpy()]
-    rows["patient"] = rows.index if patient is None else patient.to_numpy()[rows.index]
-    values = rows.groupby(["group", "patient"], observed=True).mean().reset_index()
+    if patient is None:
+        values = rows.assign(patient=rows.index)
+    else:
+        values = (
+            rows.assign(patient=patient.to_numpy()[rows.index])
+            .groupby(["group", "patient"], observed=True)
+            .mean()
+            .reset_index()
+        )
     values["group"] = values["group"].cat.remove_unused_categories()
     notes = ["Samples of one patient in one group were averaged."] * (len(values) < len(rows))
+    if patient is None:
+        notes.append("The groups are not tested, as cells of one sample are not independent. Test with --pseudobulk.")
     shared = bool(values["patient"].duplicated().any())
 
     summaries, tests = [], []
@@ -43,6 +53,8 @@ def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | 
         by_group = values.groupby("group", observed=True)[score]
         quartiles = {name: by_group.quantile(q) for name, q in (("median", 0.5), ("q1", 0.25), ("q3", 0.75))}
         summaries.append(pd.DataFrame({"score": score, "n": by_group.count(), **quartiles, "mean": by_group.mean()}))
+        if patient is None:
+            continue
         samples = {
             name: part.set_index("patient")[score].dropna()
             for name, part in values.groupby("group", observed=True)

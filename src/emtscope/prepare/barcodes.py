@@ -5,6 +5,11 @@ import unicodedata
 from typing import NamedTuple
 
 _TCGA = re.compile(r"(tcga-\w\w-\w{4})(?:-(\d\d)([a-z])?)?(?:-.*)?")
+_FILE = re.compile(
+    r"(?:.*?(?P<folder>[^/\\]*)[/\\])??(?P<stem>[^/\\]+?)(?:[._-]?(?:aligned|sorted|sortedbycoord|out))*"
+    r"\.(?:bam|sam|cram|cel|txt)(?:\.gz)?"
+)
+_GEO_SAMPLE = re.compile(r"(gsm\d+)(?:-.*)?")
 _REPEAT_NUMBER = re.compile(r"#\d+$")
 
 
@@ -22,10 +27,14 @@ def unnumbered(name: str) -> str:
 
 
 def loose(name: str) -> str:
-    """Undo what R and spreadsheets do to a name: dots for dashes, an X before a digit, case, '12.0' for 12."""
+    """Undo what programs do to a name: a path around it, dots for dashes, an X before a digit, case, '12.0'."""
     key = unicodedata.normalize("NFKC", unnumbered(name)).casefold()
+    if len(key) < 500 and (file := _FILE.fullmatch(key)) is not None:
+        key = file["folder"] if file["folder"] and file["stem"] in ("aligned", "accepted_hits") else file["stem"]
     key = re.sub(r"^x(?=\d)|(?<=\d)\.0$", "", key)
     key = re.sub(r"[^\w+]|_", "-", key)
+    if (geo := _GEO_SAMPLE.fullmatch(key)) is not None:
+        return geo[1]
     return key.lstrip("0") or key if key.isdigit() else key
 
 

@@ -6,15 +6,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import LENGTH_BIASED, LOG_BASE, Cohort, Facts, pseudocounts, to_linear
+from emtscope.cohort import LOG_BASE, RAW_COUNTS, Cohort, pseudocounts, to_linear
 from emtscope.genes.reference import PREDICTOR_PROBES
+from emtscope.prepare.scale import FEWEST_REFERENCE_GENES
 
 Rule = Literal["mean", "highest", "highest-mean"]
 """How probes become a gene: their mean, each sample's highest, or the one probe with the highest mean."""
 
 
 def collapse(cohort: Cohort, genes: Sequence[str], rule: Rule, *, log2: bool = False) -> np.ndarray:
-    """Give samples by ``genes``, which must all be present. Rows of counts are summed whatever the rule.
+    """Give samples by ``genes``, which must all be present. Sequencing rows are summed whatever the rule.
 
     With ``log2`` the values are put on the log2 scale, counts by way of CPM; otherwise they keep the input's scale.
     """
@@ -26,14 +27,10 @@ def collapse(cohort: Cohort, genes: Sequence[str], rule: Rule, *, log2: bool = F
 
 def collapse_columns(cohort: Cohort, columns: np.ndarray, owner: np.ndarray, rule: Rule, *, log2: bool) -> np.ndarray:
     """Collapse the given features, which are sorted by the gene that is their ``owner``."""
-    block, scale = cohort.values.take(columns, axis=1), cohort.facts.scale
+    block = cohort.values.take(columns, axis=1)
     starts = np.flatnonzero(np.diff(owner, prepend=-1))
-    if len(starts) < len(columns) and cohort.facts.units in LENGTH_BIASED:
-        added = pseudocounts(cohort.values, scale)
-        repeated = np.diff(starts, append=len(columns)) > 1
-        summed = np.add.reduceat(to_linear(block, scale, added), starts, axis=1)[:, repeated]
-        block = block[:, starts]
-        block[:, repeated] = summed if scale == "linear" else np.log(summed + added[:, None]) / np.log(LOG_BASE[scale])
+    if len(starts) < len(columns) and cohort.facts.units not in ("array", "unknown"):
+        block = _summed(cohort, block, starts)
     block = _as_log2(cohort, block) if log2 else block
     if block.shape[1] == len(starts):
         return block
@@ -75,18 +72,27 @@ def gene_table(cohort: Cohort) -> pd.DataFrame:
     return pd.DataFrame(values.T, index=pd.Index(names, name="gene"), columns=cohort.samples.index)
 
 
-def depth_target(facts: Facts) -> float:
-    """Give the total that counts are scaled to before their logarithm is taken."""
-    return 1e4 if facts.single_cell else 1e6
+def _summed(cohort: Cohort, block: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Add up each gene's rows. One without any value is a placeholder; any other gap leaves the sum unknown."""
+    scale, genes = cohort.facts.scale, block[:, starts]
+    added, stops = pseudocounts(cohort.values, scale), np.append(starts[1:], block.shape[1])
+    for gene in np.flatnonzero(stops - starts > 1):
+        rows = block[:, starts[gene] : stops[gene]]
+        if (rows := rows[:, ~np.isnan(rows).all(axis=0)]).size:
+            total = to_linear(rows, scale, added).sum(axis=1)
+            genes[:, gene] = total if scale == "linear" else np.log(total + added) / np.log(LOG_BASE[scale])
+    return genes
 
 
 def _as_log2(cohort: Cohort, block: np.ndarray) -> np.ndarray:
     facts = cohort.facts
-    if facts.units == "counts":
+    # Scaling to a million does no harm to whatever else linear values of all genes may be.
+    undecided = facts.units == "unknown" and facts.scale == "linear" and len(cohort.features) >= FEWEST_REFERENCE_GENES
+    if facts.units in RAW_COUNTS or (undecided and not facts.centred):
         added = pseudocounts(cohort.values, facts.scale)
         depth = np.nansum(to_linear(cohort.values, facts.scale, added), axis=1)
         depth[depth <= 0] = np.nan
-        return np.log2(to_linear(block, facts.scale, added) / depth[:, None] * depth_target(facts) + 1)
+        return np.log2(to_linear(block, facts.scale, added) / depth[:, None] * 1e6 + 1)
     if facts.scale != "linear":
         return block * np.log2(LOG_BASE[facts.scale])
     return np.log2(np.maximum(block, 1) if facts.units == "array" else np.maximum(block, 0) + 1)

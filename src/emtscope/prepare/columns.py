@@ -18,7 +18,7 @@ CONFLICT = "conflicting values: "
 """Starts a cell for which joined rows disagree. It stops only an analysis that uses the column."""
 MOST_LEVELS = 40
 
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?", re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?(e[-+]?\d{1,2})?", re.IGNORECASE)
 _NO_LEVEL = NO_NUMBER - {"none", "nd", "-"}
 _USUAL_ORDERS = (("e", "e/m", "m"), ("low", "middle", "medium", "intermediate", "high"))
 _BASELINES = frozenset({

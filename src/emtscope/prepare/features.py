@@ -13,6 +13,7 @@ from emtscope.genes.resolve import resolve
 from emtscope.io.platform import single_gene
 from emtscope.wording import count, listing
 
+_VERSION = r"(?<=\d{6})\.\d+$"
 _RENAMED = ("previous symbol", "alias", "date")
 
 
@@ -23,17 +24,22 @@ class Identified:
     features: pd.DataFrame
     kind: Kind
     species: Species
+    owners: np.ndarray
+    """Each feature's gene as its annotation wrote it."""
 
 
 def identify(
-    features: pd.DataFrame, *, platform: pd.Series | None, species: Species | None, keep_ids: bool
+    features: pd.DataFrame, kind: Kind, *, platform: pd.Series | None, species: Species | None, keep_ids: bool
 ) -> Identified:
     """Resolve the identifiers, then any further identifier columns for the rows that are still unknown."""
     ids = features.index.tolist()
-    kind = kind_of(ids)
     columns = [ids] if kind not in ("probe", "transcript") else []
-    if platform is not None:
+    if platform is not None and ids:
         mapped = platform.reindex(features.index.str.upper())
+        if kind == "transcript":
+            # Annotations differ in whether they write the transcript's version.
+            unversioned = platform.groupby(platform.index.str.replace(_VERSION, "", regex=True)).first()
+            mapped = unversioned.reindex(features.index.str.upper().str.replace(_VERSION, "", regex=True))
         if mapped.notna().any() and (not columns or mapped.notna().mean() > 0.5):
             columns, kind = [mapped.fillna("").tolist()], "transcript" if kind == "transcript" else "probe"
         else:
@@ -53,7 +59,7 @@ def identify(
         if keep_ids:
             found.loc[rows, "gene"], found.loc[rows, "match"] = [names[i] for i in rows], "as written"
             continue
-        names_kind = kind_of([name for name in names if name])
+        names_kind = kind if names is ids else kind_of([name for name in names if name])
         species = species or species_of(names, names_kind)
         resolved = resolve([names[i] for i in rows], names_kind, species).set_axis(rows)
         better = resolved[resolved["match"] != "unknown"]
@@ -62,7 +68,12 @@ def identify(
         for gene, probe in PREDICTOR_PROBES.items():
             found.iloc[np.flatnonzero(features.index.str.lower() == probe)] = (gene, "approved", "")
     kept = features[[column for column in features if column == "length"]]
-    return Identified(kept.assign(**{column: found[column].to_numpy() for column in found}), kind, species or "human")
+    return Identified(
+        kept.assign(**{column: found[column].to_numpy() for column in found}),
+        kind,
+        species or "human",
+        np.array(columns[0] if columns else [""] * len(ids), dtype=object),
+    )
 
 
 def gene_summary(features: pd.DataFrame) -> dict[str, int]:
@@ -82,7 +93,7 @@ def gene_notes(features: pd.DataFrame) -> list[str]:
     if len(dates := features[features["match"] == "date"]):
         repairs = (f"{name} = {gene}" for name, gene in dates["gene"].items())
         notes.append(f"Repaired {count(len(dates), 'gene name')} that Excel had made dates: {listing(repairs)}.")
-    if len(doubts := features[features["candidates"] != ""]):
+    if len(doubts := features[(features["candidates"] != "") & ~features.index.duplicated()]):
         choices = (f"{name} ({genes.replace('|', ' or ')})" for name, genes in doubts["candidates"].items())
         notes.append(
             f"{count(len(doubts), 'name')} could mean another gene; genes.tsv lists them: {listing(choices, 3)}."

@@ -18,6 +18,8 @@ _IDENTIFIER_NAME = re.compile(
     r"samples?|patients?|subject|individual|donor|participant|cell(line)?|rowname|gsm|title"
 )
 
+_MOST_TRIED = 50_000
+
 Rows = list[list[int]]
 """For each sample, the rows of a table that describe it."""
 
@@ -96,7 +98,7 @@ def _best_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> _M
             # Two columns of plain numbers must agree in name too: patient 7 is not sample 7.
             numbers = all(cell.isdigit() for cell in right.dropna())
             if not (numbers and position > 0 and name_key(left.name) != name_key(right.name)):
-                matches.append(_Match(left, right, [finder.rows(cell) if cell else [] for cell in left]))
+                matches.append(_Match(left, right, finder.rows_of(left)))
     matches = [match for match in matches if match.merit[0]]
     if not matches:
         return None
@@ -126,8 +128,17 @@ class _Finder:
             for key in keys:
                 self._rows[key].append(row)
 
-    def rows(self, cell: str) -> list[int]:
-        """Give the rows of the closest kind of match."""
+    def rows_of(self, cells: pd.Series) -> Rows:
+        """Give each cell the rows of its closest kind of match."""
+        distinct = cells.dropna().unique()
+        # A million cell names are not all unmangled in search of a table of patients.
+        tried = distinct[:: 1 + len(distinct) // _MOST_TRIED]
+        if not (any(map(self._closest, tried)) or any(("exact", cell) in self._rows for cell in distinct)):
+            return []
+        found = {cell: self._closest(cell) for cell in distinct}
+        return [found.get(cell, []) for cell in cells]
+
+    def _closest(self, cell: str) -> list[int]:
         if ("exact", cell) in self._rows:
             return self._rows["exact", cell]
         keys: list[tuple[str, ...]] = [("loose", loose(cell))]

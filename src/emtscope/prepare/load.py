@@ -6,21 +6,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.cohort import Dataset
 from emtscope.errors import InputError
 from emtscope.io.clinical import read_clinical_table
-from emtscope.io.expression import read_matrix
+from emtscope.prepare import cells
 from emtscope.prepare.columns import numbers, text
 from emtscope.prepare.expression import prepare
 from emtscope.prepare.join import join_tables
 from emtscope.prepare.options import InputOptions, check_options
+from emtscope.prepare.sources import read_sources
 from emtscope.prepare.where import matching
 
 
-def load_expression(paths: Sequence[Path], options: InputOptions) -> Cohort:
+def load_expression(paths: Sequence[Path], options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
     """Read and understand expression data."""
     check_options(options)
-    return prepare(read_matrix(paths[0], orientation=options.get("orientation")), options)
+    return prepare(*read_sources(paths, options, prefer_counts=prefer_counts))
 
 
 def load_tables(paths: Sequence[Path]) -> dict[str, pd.DataFrame]:
@@ -39,13 +40,19 @@ def load_offset_reference(path: Path) -> dict[str, float]:
 
 
 def with_clinical(
-    cohort: Cohort, tables: Mapping[str, pd.DataFrame], *, id: str | None, patient: str | None, where: Sequence[str]
-) -> Cohort:
-    """Join clinical tables to the samples, and keep those that meet the conditions."""
-    samples, joined = join_tables(cohort.samples, tables, id=id, patient=patient)
+    cohort: Dataset,
+    tables: Mapping[str, pd.DataFrame],
+    *,
+    id: str | None,
+    patient: str | None,
+    where: Sequence[str],
+    pseudobulk: Sequence[str],
+) -> Dataset:
+    """Join clinical tables to the samples, keep those that meet the conditions, and sum cells into samples."""
+    samples, joined = join_tables(cohort.samples, tables, id=id, patient=patient or next(iter(pseudobulk), None))
     keep, kept = matching(samples if "sample" in samples else samples.assign(sample=samples.index), where)
-    facts = replace(cohort.facts, notes=(*cohort.facts.notes, *joined, *kept))
-    return replace(cohort, samples=samples, facts=facts).select(keep)
+    cohort = replace(cohort, samples=samples, facts=cohort.facts.noting(*joined, *kept)).select(keep)
+    return cells.pseudobulk(cohort, pseudobulk) if pseudobulk else cohort
 
 
 def combine_tables(

@@ -20,6 +20,11 @@ class InputOptions(TypedDict, total=False):
     orientation: Orientation | None
     platform: str | Path | None
     keep_ids: bool
+    gene_lengths: str | Path | None
+    layer: str | None
+    single_cell: bool | None
+    cdf: str | Path | None
+    quantile: bool | None
 
 
 def check_choice(name: str, value: object, choices: object) -> None:

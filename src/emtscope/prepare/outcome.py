@@ -10,7 +10,7 @@ import pandas as pd
 
 from emtscope.choices import Repeats
 from emtscope.errors import InputError
-from emtscope.prepare.columns import cells_of, name_key, numbers, place
+from emtscope.prepare.columns import cells_of, column_named, name_key, numbers, place
 from emtscope.prepare.options import check_choice
 from emtscope.prepare.patients import one_per_patient
 from emtscope.prepare.status import event_status
@@ -69,7 +69,10 @@ def read_outcome(
         raise InputError(
             f"None of the {count(len(events), 'patient')} has an event, so there is nothing to analyse. {mapping}"
         )
-    named_unit = re.search("day|week|month|year", name_key(times.name))
+    # Xena states the unit of 'OS.time' in a column 'OS.unit'.
+    unit_column = column_named(table, name_key(times.name).removesuffix("time") + "unit")
+    stated = [] if unit_column is None else cells_of(table[unit_column]).dropna().unique()
+    named_unit = re.search("day|week|month|year", name_key(stated[0] if len(stated) == 1 else times.name))
     notes = [f"{mapping} {count(len(events), 'patient')} had {count(int(events.sum()), 'event')}."]
     if reasons := Counter(left_out[~used]):
         notes.append(

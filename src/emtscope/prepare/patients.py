@@ -18,7 +18,9 @@ _PATIENT_COLUMN = re.compile(
     r"(bcr)?(patient|subject|individual|donor|participant)(id|identifier|barcode|code|no|number)?|case(submitter)?id"
 )
 _SAMPLE_COLUMN = re.compile(r"(sample|geo)?(id|name|barcode|accession)|sample|rowname")
-_TISSUE_COLUMN = re.compile(r"(tissue|sample|specimen)(type|status|class)|tissue|type|tumou?rnormal|source|condition")
+_TISSUE_COLUMN = re.compile(
+    r"(tissue|sample|specimen)(type|status|class)|tissue|type|tumou?rdescriptor|tumou?rnormal|source|condition"
+)
 _NORMAL_TISSUE = re.compile(r"\b(normal|healthy|adjacent|non.?(tumou?r\w*|cancer\w*|malignant|neoplastic))\b(?!.like)")
 _SECONDARY_TISSUE = re.compile(r"(?<!non.)(?<!non)(?<!no )(metasta|recurren|relapse)")
 

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
+from emtscope.genes.identifiers import kind_of, species_of
+from emtscope.genes.resolve import resolve
+from emtscope.io.gmt import read_gmt
 from emtscope.prepare.columns import typed
 from emtscope.prepare.frames import to_anndata
 from emtscope.prepare.load import combine_tables, load_expression, load_tables, with_clinical
@@ -24,6 +27,7 @@ def read_expression(
     id: str | None = None,
     patient: str | None = None,
     where: Sequence[str] = (),
+    pseudobulk: Sequence[str] = (),
     **options: Unpack[InputOptions],
 ) -> "AnnData":
     """Read expression data as the commands do.
@@ -36,18 +40,22 @@ def read_expression(
         Tables to join by identifier, the column that holds it, and the column that links a patient's samples.
     where
         Conditions that samples must meet, such as ``"stage=II,III"``.
+    pseudobulk
+        Columns by which single cells are summed into samples.
     **options
         ``units``, ``scale``, ``species`` and ``orientation`` override what is detected. ``platform`` is a table of
-        probes and genes. ``keep_ids`` matches names as written.
+        probes and genes. ``keep_ids`` matches names as written. ``gene_lengths``, ``layer``, ``single_cell``,
+        ``cdf`` and ``quantile`` are the commands' options of those names.
 
     Returns
     -------
     Samples by features in the input's scale, with each feature's gene in ``var['gene']``, clinical columns in
     ``obs``, and what was concluded about the values in ``uns['emtscope']``.
     """
-    cohort = load_expression(_paths(source), options)
+    cohort = load_expression(_paths(source), options, prefer_counts=bool(pseudobulk))
+    tables = load_tables(_paths(clinical))
     return to_anndata(
-        with_clinical(cohort, load_tables(_paths(clinical)), id=id, patient=patient, where=as_list(where))
+        with_clinical(cohort, tables, id=id, patient=patient, where=as_list(where), pseudobulk=as_list(pseudobulk))
     )
 
 
@@ -57,6 +65,15 @@ def read_clinical(
     """Read one clinical table, or several joined by identifier; the options are those of ``read_expression``."""
     table, _ = combine_tables(load_tables(_paths(source)), id=id, patient=patient, where=as_list(where))
     return typed(table).reset_index(drop=True)
+
+
+def read_gene_sets(source: str | Path) -> dict[str, list[str]]:
+    """Read a GMT file: each set's genes under today's human symbols, or as written where they match none."""
+    sets = read_gmt(Path(source))
+    names = sorted({gene for genes in sets.values() for gene in genes})
+    kind = kind_of(names)
+    current = dict(zip(names, resolve(names, kind, species_of(names, kind), exclusive=False)["gene"], strict=True))
+    return {name: list(dict.fromkeys(current[gene] or gene for gene in genes)) for name, genes in sets.items()}
 
 
 def _paths(source: Paths) -> list[Path]:

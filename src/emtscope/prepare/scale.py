@@ -28,7 +28,7 @@ def whole_share(values: np.ndarray, tolerance: float = 1e-6) -> float:
 def detect_scale(values: np.ndarray, *, single_cell: bool) -> tuple[Scale, str]:
     """Give the scale of some samples and the evidence for it."""
     held = values[np.isfinite(values)]
-    span = f"values run from {number(held.min())} to {number(held.max())}"
+    span = f"values seen run from {number(held.min())} to {number(held.max())}"
     if whole_share(held) == 1 and len(held) > 10:
         return "linear", f"whole numbers; {span}"
     if values.shape[1] < _GENOME_WIDE:

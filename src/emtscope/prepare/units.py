@@ -57,6 +57,14 @@ def detect_units(values: np.ndarray, genes: np.ndarray, scale: Scale) -> tuple[U
     return verdict, evidence
 
 
+def units_of_summed_cells(values: np.ndarray, genes: np.ndarray) -> tuple[Units, str]:
+    """Tell the UMI counts of most protocols from the read counts of full-length ones."""
+    bias = pd.Series(length_bias(values[:: 1 + len(values) // 32], genes)).dropna().quantile(0.5)
+    if np.isnan(bias):
+        return "umi", "assumed of single cells"
+    return "counts" if bias >= _BIASED else "umi" if bias < _UNBIASED else "unknown", f"length bias {bias:.2f}"
+
+
 def length_bias(values: np.ndarray, genes: np.ndarray) -> np.ndarray:
     """Give each sample's share of like-expressed gene pairs in which the long one is higher, less the reverse."""
     reference = typical().reindex(genes)

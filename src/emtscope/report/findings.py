@@ -62,6 +62,10 @@ def group_finding(comparison: "GroupComparison", names: Sequence[str]) -> Findin
     """Say which of the named scores differ across the groups, and which groups are their extremes."""
     by = shorten(comparison.by)
     tests = comparison.tests[comparison.tests["score"].isin(names)].drop_duplicates("score")
+    if tests.empty and comparison.summary["group"].nunique() > 1 and names:
+        medians = comparison.summary[comparison.summary["score"] == names[-1]].dropna().sort_values("median")
+        told = listing((f"{shorten(row.group, 30)} {number(row.median)}" for row in medians.itertuples()), 10)
+        return Finding(f"Median {LABELS[names[-1]]} by '{by}', without a test: {told}.", " ".join(comparison.notes))
     if tests.empty:
         return Finding(f"The scores cannot be compared across '{by}': that needs two groups of two or more.")
     details, highest = [], {}

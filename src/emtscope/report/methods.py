@@ -1,6 +1,7 @@
 """The methods paragraph of a report, and the works that it cites."""
 
 from emtscope._version import __version__
+from emtscope.cohort import RAW_COUNTS
 from emtscope.emt.scores import Scores
 from emtscope.genes.tables import TABLES_DATE
 from emtscope.markers.curves import Curves
@@ -47,7 +48,7 @@ def scoring(scores: Scores) -> str:
         "the most probable class.",
         "gs76": "The 76GS score (Byers et al. 2013; Guo et al. 2019) sums log2 expression weighted by correlation with "
         "CDH1 and is centred on this cohort"
-        + ("; counts were first scaled for depth." if scores.facts.units == "counts" else "."),
+        + ("; counts were first scaled for depth." if scores.facts.units in RAW_COUNTS else "."),
         "ks": "The KS score (Tan et al. 2014) compares the distributions of epithelial and mesenchymal genes within "
         "each sample.",
     }

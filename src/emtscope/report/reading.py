@@ -1,11 +1,12 @@
 """What was concluded about an input, in words."""
 
-from emtscope.cohort import Cohort
+from emtscope.cohort import Dataset, Facts
 from emtscope.prepare.features import gene_summary
 from emtscope.wording import count
 
 _UNITS = {
     "counts": "read counts",
+    "umi": "UMI or 3'-tag counts",
     "cpm": "CPM",
     "tpm": "TPM",
     "fpkm": "FPKM or a like unit",
@@ -14,29 +15,40 @@ _UNITS = {
 }
 
 
-def what_was_read(cohort: Cohort) -> str:
+def what_was_read(cohort: Dataset) -> str:
     """Say it in one sentence."""
     facts, matched = cohort.facts, gene_summary(cohort.features)["matched"]
-    kind = "gene-centred values" if facts.centred else _UNITS[facts.units]
+    if not len(cohort.features):
+        return f"Read {_size(cohort)}."
+    kind = "gene-centred values" if facts.centred else _units(facts)
     return f"Read {_size(cohort)} ({matched:,} matched to genes) as {kind} on a {facts.scale} scale."
 
 
-def input_checks(cohort: Cohort) -> dict[str, str]:
+def input_checks(cohort: Dataset) -> dict[str, str]:
     """List each conclusion with its evidence."""
     facts, genes = cohort.facts, gene_summary(cohort.features)
+    identifiers = f"{facts.identifiers}, " + ("matched as written" if facts.keep_ids else facts.species)
+    if facts.identifiers == "symbol" and not genes["matched"]:
+        identifiers = "not recognised"
     checks = {
         "Source": facts.source,
         "Format": f"{facts.format}, {facts.orientation.replace('-', ' ')}",
         "Size": _size(cohort),
-        "Identifiers": f"{facts.identifiers}, {facts.species}" + (", matched as written" if facts.keep_ids else ""),
+        "Identifiers": identifiers,
         "Platform": facts.platform,
         "Genes": "{matched:,} features matched {genes:,} genes; {renamed:,} were renamed".format(**genes),
-        "Units": f"{_UNITS[facts.units]} ({facts.units_evidence})",
+        "Units": f"{_units(facts)} ({facts.units_evidence})",
         "Scale": f"{facts.scale} ({facts.scale_evidence})",
         "Gene-centred": facts.centred,
     }
+    if not len(cohort.features):
+        return {name: checks[name] for name in ("Source", "Format", "Size")}
     return {name: value for name, value in checks.items() if value}
 
 
-def _size(cohort: Cohort) -> str:
+def _units(facts: Facts) -> str:
+    return "counts scaled for depth" if facts.single_cell and facts.units == "cpm" else _UNITS[facts.units]
+
+
+def _size(cohort: Dataset) -> str:
     return f"{count(len(cohort.samples), cohort.facts.observation)} by {count(len(cohort.features), 'feature')}"

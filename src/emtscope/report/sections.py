@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from emtscope import plot
-from emtscope.cohort import Cohort
+from emtscope.cohort import Dataset
 from emtscope.emt.scores import LABELS, Scores
 from emtscope.markers.curves import Curves
 from emtscope.markers.groups import GroupComparison
@@ -113,7 +113,7 @@ def forest_picture(terms: pd.DataFrame, caption: str, xlabel: str = "Hazard rati
     )
 
 
-def convert_page(cohort: Cohort, expression: pd.DataFrame, findings: Sequence[Finding]) -> Page:
+def convert_page(cohort: Dataset, expression: pd.DataFrame, findings: Sequence[Finding]) -> Page:
     """Report what was read."""
     tables = [
         Table("Values, in the input's scale.", expression, "expression.tsv"),
@@ -129,7 +129,7 @@ def convert_page(cohort: Cohort, expression: pd.DataFrame, findings: Sequence[Fi
     )
 
 
-def score_page(cohort: Cohort, scores: Scores, shown: Sequence[str], findings: Sequence[Finding]) -> Page:
+def score_page(cohort: Dataset, scores: Scores, shown: Sequence[str], findings: Sequence[Finding]) -> Page:
     """Report the scores."""
     used = [methods.GENES, methods.scoring(scores)]
     return Page("EMT scores", findings, cohort.facts.notes, [scores_section(scores, shown)], used, input_checks(cohort))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 if TYPE_CHECKING:
-    from emtscope.cohort import Cohort
+    from emtscope.cohort import Dataset
     from emtscope.emt.scores import Scores
     from emtscope.markers.curves import Curves
     from emtscope.markers.survival import Survival
@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 Tables = dict[str, pd.DataFrame]
 
 
-def sample_table(cohort: "Cohort") -> pd.DataFrame:
+def sample_table(cohort: "Dataset") -> pd.DataFrame:
     """Give the samples' names, then their clinical columns."""
     return cohort.samples.drop(columns="sample", errors="ignore").reset_index()
 
 
-def gene_tables(cohort: "Cohort") -> Tables:
+def gene_tables(cohort: "Dataset") -> Tables:
     """List the features that were renamed, are in doubt or were not matched."""
     features = cohort.features
     notable = features["match"].isin(["previous symbol", "alias", "date", "ambiguous", "unknown"]) | (

@@ -40,7 +40,8 @@ def study_page(study: Study, findings: Sequence[Finding]) -> Page:
     if study.groups is not None:
         if shown := [name for name in study.main_scores if name in study.groups.values]:
             sections.append(groups_section(study.groups, shown, study.groups.notes))
-        used.append(methods.GROUPS)
+        if len(study.groups.tests):
+            used.append(methods.GROUPS)
     if (prognosis := study.prognosis) is not None:
         notes += prognosis.notes
         if prognosis.curves is not None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.choices import Calibration, Repeats, SampleType
-from emtscope.cohort import Cohort
+from emtscope.cohort import Dataset
 from emtscope.emt.scores import Scores, main_scores, score
 from emtscope.errors import InputError
 from emtscope.markers.groups import GroupComparison, compare_groups
@@ -30,7 +30,7 @@ STROMAL_SCORE = "stromal score"
 class Study:
     """The results of ``run_study``; a part that could not run is None, and ``skipped`` says why."""
 
-    cohort: Cohort
+    cohort: Dataset
     sample_type: SampleType
     scores: Scores
     described: np.ndarray
@@ -66,6 +66,7 @@ def run_study(
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | None = None,
     id: str | None = None,
+    pseudobulk: Sequence[str] = (),
     patient: str | None = None,
     event_values: Sequence[str] = (),
     time_unit: str | None = None,
@@ -82,6 +83,8 @@ def run_study(
         A further table, joined by its index or an identifier column, and that column if it must be named.
     time, event, covariates, patient, event_values, time_unit, repeats
         As for ``survival``.
+    pseudobulk
+        Columns by which single cells are summed into samples first.
     purity
         A column of tumour purity, to use in place of the stromal score.
     sample_type
@@ -90,14 +93,15 @@ def run_study(
     check_choice("sample_type", sample_type, SampleType)
     if (time is None) != (event is None) or (covariates and time is None):
         raise InputError("Survival analysis needs both --time and --event, and --covariates is used only by it.")
-    cohort = as_cohort(data, options)
+    cohort, tables = as_cohort(data, options, prefer_counts=bool(pseudobulk)), {}
     if clinical is not None:
         indexed = (
             clinical
             if isinstance(clinical.index, pd.RangeIndex)
             else clinical.reset_index(names=clinical.index.name or "row_name", allow_duplicates=True)
         )
-        cohort = with_clinical(cohort, {"the clinical table": indexed}, id=id, patient=patient, where=())
+        tables["the clinical table"] = indexed
+    cohort = with_clinical(cohort, tables, id=id, patient=patient, where=(), pseudobulk=as_list(pseudobulk))
     if cohort.facts.single_cell and time is not None:
         raise InputError("Single cells are not patients. Sum each patient's cells with --pseudobulk COLUMN.")
     samples, notes, skipped = cohort.samples, list[str](), list[str]()
@@ -118,6 +122,7 @@ def run_study(
         )
 
     scores = score(cohort, calibration=calibration, offset_reference=offset_reference)
+    cohort = replace(cohort, facts=scores.facts)
     bulk_tumours = sample_type == "tumour" and not cohort.facts.single_cell
     described = tissue_kinds(samples) != NORMAL if bulk_tumours else np.ones(len(samples), dtype=bool)
     described |= not described.any()
@@ -138,9 +143,7 @@ def run_study(
     elif groups.notna().any() and names:
         patients = None if cohort.facts.single_cell else patients_of(samples, patient)
         comparison = compare_groups(scores.table[names], _without_inherited_labels(groups, described, notes), patients)
-        notes += [
-            "Cells count as independent in the group tests, which overstates the evidence; --pseudobulk does not."
-        ] * (patients is None)
+        notes += comparison.notes
     else:
         skipped.append(f"No groups were compared: no scored sample has a value in '{shorten(groups.name)}'.")
     if outcome is None:

@@ -1,0 +1,81 @@
+"""Find the expression files in a folder."""
+
+import re
+from pathlib import Path
+
+from emtscope.errors import InputError
+from emtscope.io import cdf, cel, featurecounts, gdc, rsem, salmon
+from emtscope.io.htseq import is_htseq
+from emtscope.io.source import read_head
+from emtscope.io.tenx import MATRIX_FILE
+from emtscope.wording import listing
+
+_MOST_FILES = 100_000
+_SIGNS = {
+    "GDC": gdc.SIGN,
+    "salmon": salmon.SIGN,
+    "RSEM": rsem.SIGN,
+    "featureCounts": featurecounts.SIGN,
+    "CEL": cel.SIGN,
+}
+_CBIOPORTAL = re.compile(r"data_(mrna|expression|rna_seq)(?!.*(zscore|normal)).*", re.IGNORECASE)
+# By-products that look like a sample's values.
+_BESIDE_THE_POINT = re.compile(r".*(\.summary|quant\.genes\.sf|\.parcel|\.partial)(\.gz)?|(aux_info|logs|libParams)")
+
+
+def expression_files(folder: Path) -> list[Path]:
+    """Give the files of one format in a folder and two levels below, with a sample sheet or CDF that lies there."""
+    found: dict[str, list[Path]] = {}
+    files = _files(folder, 3)
+    for path in files:
+        if kind := _kind(path):
+            found.setdefault(kind, []).append(path)
+    companions = found.pop("companion", [])
+    if "RSEM" in found:
+        found["RSEM"] = [path for path in found["RSEM"] if ".isoforms." not in path.name] or found["RSEM"]
+    if "10x" in found:
+        found["10x"] = [path for path in found["10x"] if "filtered" in str(path.relative_to(folder))] or found["10x"]
+    if len(found) > 1 or len(found.get("cBioPortal", [])) > 1:
+        examples = listing(f"{kind} ({listing((path.name for path in paths), 2)})" for kind, paths in found.items())
+        raise InputError(f"{folder} holds several kinds of expression data: {examples}. Name the files that you mean.")
+    if not found:
+        held = listing(path.name for path in files) or "nothing"
+        raise InputError(
+            f"{folder} holds no GDC, HTSeq, featureCounts, salmon, RSEM, CEL, 10x or cBioPortal files, but "
+            f"{held}. Name the file that you mean."
+        )
+    return next(iter(found.values())) + companions
+
+
+def _files(folder: Path, depth: int) -> list[Path]:
+    try:
+        entries = sorted(
+            p for p in folder.iterdir() if not p.name.startswith(".") and not _BESIDE_THE_POINT.fullmatch(p.name)
+        )
+    except OSError as error:
+        raise InputError(f"{folder} cannot be read: {error.strerror}.") from error
+    files = []
+    for entry in entries:
+        files += [entry] if entry.is_file() else _files(entry, depth - 1) if depth > 1 and entry.is_dir() else []
+        if len(files) > _MOST_FILES:
+            raise InputError(f"{folder} holds over {_MOST_FILES:,} files, past the limit. Name a folder inside it.")
+    return files
+
+
+def _kind(path: Path) -> str | None:
+    if MATRIX_FILE.fullmatch(path.name):
+        return "10x"
+    if _CBIOPORTAL.fullmatch(path.name):
+        return "cBioPortal"
+    head = read_head(path)
+    if gdc.SHEET_SIGN.match(head) or cdf.SIGN.match(head):
+        return "companion"
+    if kind := next((kind for kind, sign in _SIGNS.items() if sign.match(head)), None):
+        return kind
+    if re.search(r"(?i)star_gene_counts|quant\.sf|genes\.results|htseq|\.cel(\.gz)?$", path.name) and not is_htseq(
+        head
+    ):
+        raise InputError(
+            f"{path} is named like a sample's file, but is empty or holds something else. Download it again."
+        )
+    return "HTSeq" if is_htseq(head) and head.count(b"\n") > 2 else None

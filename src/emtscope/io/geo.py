@@ -1,0 +1,82 @@
+"""Where GEO keeps a series, its platform's annotation and NCBI's counts."""
+
+import re
+from pathlib import Path
+
+from emtscope.errors import InputError, NotOnServerError
+from emtscope.io.delimited import read_delimited
+from emtscope.io.download import cache_folder, download, fetch
+from emtscope.io.platform import read_platform
+from emtscope.io.series_matrix import geo_folder, read_series_matrix
+from emtscope.io.source import read_bytes, read_text
+from emtscope.wording import listing
+
+SERIES = re.compile(r"(GSE\d{1,9})(?:-(GPL\d{1,9}))?", re.IGNORECASE)
+PLATFORM = re.compile(r"GPL\d{1,9}", re.IGNORECASE)
+_IN_ITS_PLACE = "give that file in place of the accession"
+
+
+def fetch_series(series: str, platform: str | None) -> Path:
+    """Give the series matrix; a series on several platforms has one for each, and ``platform`` chooses."""
+    folder = f"{geo_folder(series)}matrix/"
+    names = [f"{series}-{platform}_series_matrix.txt.gz"] * bool(platform) + [f"{series}_series_matrix.txt.gz"]
+    name = next((name for name in names if (cache_folder() / name).is_file()), None)
+    try:
+        if name is None:
+            by_hand = f"take {names[0]} (or the matrix of your platform) from that folder, and {_IN_ITS_PLACE}"
+            offered = download(
+                folder, f"the list of {series}'s files", lambda path: _listed(series, path), by_hand=by_hand
+            )
+            name = next(
+                (name for name in names if name in offered), offered[0] if len(offered) == 1 and not platform else None
+            )
+            if name is None:
+                platforms = [found[0] for found in map(PLATFORM.search, offered) if found]
+                raise InputError(
+                    f"{series} was measured on {listing(platforms, 12)}, whose values cannot be mixed. Choose one, as "
+                    f"in {series}-{platforms[0]}."
+                )
+        return fetch(folder + name, name, lambda path: read_series_matrix(read_text(path)), by_hand=_IN_ITS_PLACE)
+    except NotOnServerError:
+        raise InputError(
+            f"GEO has no series matrix for {series}: it is absent or still private. Check the accession."
+        ) from None
+
+
+def fetch_counts(series: str) -> Path:
+    """Give the counts that NCBI computed for an RNA-seq series."""
+    name = f"{series}_raw_counts_GRCh38.p13_NCBI.tsv.gz"
+    url = f"https://www.ncbi.nlm.nih.gov/geo/download/?type=rnaseq_counts&acc={series}&format=file&file={name}"
+    by_hand = (
+        "give it as the expression data, with the series matrix as --clinical. Only some human series have such "
+        f"counts; the authors' own files are at {geo_folder(series)}suppl/"
+    )
+    try:
+        return fetch(url, name, lambda path: read_delimited(read_text(path)), by_hand=by_hand)
+    except NotOnServerError:
+        raise InputError(
+            f"{series} has no values in its series matrix, and NCBI has no counts for it. Download the authors' table "
+            f"from {geo_folder(series)}suppl/ and give it with the series matrix as --clinical."
+        ) from None
+
+
+def fetch_platform(platform: str) -> Path:
+    """Give the curated annotation, or the submitted table of a platform that has none."""
+    curated = f"{geo_folder(platform)}annot/{platform}.annot.gz", f"{platform}.annot.gz"
+    submitted = (
+        f"https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={platform}&form=text&view=full",
+        f"{platform}.txt",
+    )
+    for url, name in sorted([curated, submitted], key=lambda source: not (cache_folder() / source[1]).is_file()):
+        try:
+            return fetch(url, name, read_platform, by_hand="give it with --platform")
+        except NotOnServerError:
+            continue
+    raise InputError(f"GEO has no annotation for {platform}. Give a table of probes and genes with --platform.")
+
+
+def _listed(series: str, path: Path) -> list[str]:
+    names = re.findall(rf"{series}(?:-GPL\d+)?_series_matrix\.txt\.gz", read_bytes(path).decode(errors="replace"))
+    if not names:
+        raise InputError("an HTML page without series matrices")
+    return sorted(set(names))

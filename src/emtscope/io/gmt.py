@@ -1,0 +1,41 @@
+"""GMT gene sets: on each line a name, a description and the genes."""
+
+from pathlib import Path
+
+from emtscope.errors import InputError
+from emtscope.genes.identifiers import gene_likeness
+from emtscope.io.cells import clean
+from emtscope.io.layout import is_filler, records
+from emtscope.io.source import Text, read_text
+from emtscope.wording import shorten
+
+
+def is_gmt(text: Text) -> bool:
+    """Recognise a first line that names a set, describes it and lists genes, above a line that does the same."""
+    lines = [line.split("\t") for line in text.part(0, 20_000).lines()][:2]
+    return all(
+        len(cells) > 4 and gene_likeness([cell.strip() for cell in cells[2:50] if cell[:1].isalpha()]) > 0.5
+        for cells in lines
+    )
+
+
+def read_gmt(path: Path) -> dict[str, list[str]]:
+    """Give each set's genes as written, once each."""
+    text = read_text(path)
+    separator = next((mark for mark in "\t;," if mark.encode() in text.data), "\t")
+    sets: dict[str, list[str]] = {}
+    for cells, line, _ in records(text, separator):
+        if is_filler(cells) or cells[0].startswith("#"):
+            continue
+        name, genes = clean(cells[0]), list(dict.fromkeys(filter(None, map(clean, cells[2:]))))
+        if not name or not genes:
+            raise InputError(
+                f"{text.name}, line {line}: a GMT line needs a name, a description and genes, between tabs."
+            )
+        if sets.setdefault(name, genes) != genes:
+            raise InputError(
+                f"{text.name}, line {line}: a second, different set is named '{shorten(name)}'. Rename one."
+            )
+    if not sets:
+        raise InputError(f"{text.name} holds no gene sets.")
+    return sets

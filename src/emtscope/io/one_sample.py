@@ -1,0 +1,53 @@
+"""What the formats with one file a sample have in common."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from emtscope.choices import StatedUnits
+from emtscope.errors import InputError
+from emtscope.io.grid import read_grid
+from emtscope.io.layout import find_layout
+from emtscope.io.source import Text
+from emtscope.wording import listing
+
+_ENDINGS = re.compile(
+    r"(\.(gz|txt|tsv|csv|tab|sf|cel|htseq|counts?|genes|isoforms|results|rna_seq|augmented_star_gene_counts))+$",
+    re.IGNORECASE,
+)
+
+
+def name_from_file(path: str) -> str:
+    """Name a sample after its file, without the folders and the usual endings."""
+    return _ENDINGS.sub("", re.split(r"[/\\]", path)[-1])
+
+
+def choose_units(text: Text, offered: Mapping[StatedUnits, str], units: StatedUnits | None) -> tuple[StatedUnits, str]:
+    """Give the units to read and their column: those asked for, else the first that the format offers."""
+    units = units or next(iter(offered))
+    if (column := offered.get("counts" if units == "umi" else units)) is None:
+        raise InputError(
+            f"{text.name} has no values in {units}. With this format, --units chooses among {listing(offered)}."
+        )
+    return units, column
+
+
+def read_columns(text: Text, labels: list[str], numbers: list[str]) -> tuple[pd.DataFrame, list[np.ndarray]]:
+    """Read the named columns, whatever their letter case."""
+    layout = find_layout(text)
+    spelling = {name.lower(): name for name in layout.header}
+    if absent := [name for name in labels + numbers if name.lower() not in spelling]:
+        raise InputError(f"{text.name} lacks the column {listing(absent)}. Give the file as its program wrote it.")
+    labels, numbers = ([spelling[name.lower()] for name in names] for names in (labels, numbers))
+    grid = read_grid(text, layout, lambda _, name: name in labels)
+    if absent := [name for name in numbers if name not in grid.names] + [
+        name for name in labels[:1] if name not in grid.labels
+    ]:
+        raise InputError(
+            f"{text.name} has no usable values in {listing(absent)}. Give the file as its program wrote it."
+        )
+    return grid.labels.reindex(columns=labels, fill_value=""), [
+        grid.values[grid.names.index(name)].copy() for name in numbers
+    ]

@@ -1,0 +1,26 @@
+"""salmon's quant.sf: transcripts of one sample, in a folder named after it."""
+
+import re
+from pathlib import Path
+
+from emtscope.choices import StatedUnits
+from emtscope.io.matrix import Matrix, named
+from emtscope.io.one_sample import choose_units, name_from_file, read_columns
+from emtscope.io.source import Text
+
+SIGN = re.compile(rb"(?i)\W*name\W+length\W+effectivelength\W+tpm")
+_COLUMNS: dict[StatedUnits, str] = {"tpm": "TPM", "counts": "NumReads"}
+
+
+def read_salmon(text: Text, units: StatedUnits | None) -> Matrix:
+    """Read the TPM, or with ``units`` the estimated counts."""
+    units, column = choose_units(text, _COLUMNS, units)
+    labels, (values, lengths) = read_columns(text, ["Name"], [column, "EffectiveLength"])
+    # An index built from GENCODE's own FASTA names each row 'transcript|gene|...'.
+    parts = [name.split("|") for name in labels.iloc[:, 0]]
+    features = named([fields[0] for fields in parts], "feature").assign(length=lengths)
+    if all(len(fields) > 1 for fields in parts):
+        features["symbol"] = [fields[1] for fields in parts]
+    name = name_from_file(text.name)
+    samples = named([Path(text.name).absolute().parent.name if name.lower() == "quant" else name], "sample")
+    return Matrix(text.name, "salmon", values[None], samples, features, units=units, scale="linear")

@@ -1,0 +1,98 @@
+"""Walk a cells-by-features matrix, on disk or in memory, in sparse pieces of bounded size."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from emtscope.errors import InputError
+from emtscope.progress import advance
+
+_VALUES_A_TILE = 8_000_000
+
+
+class Tile(NamedTuple):
+    """A sparse block, and where it lies in the whole."""
+
+    rows: slice
+    columns: slice
+    block: Any
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Any array that can be sliced: NumPy, SciPy, h5py or anndata's backed sparse ones. It is cut as it is stored."""
+
+    name: str
+    array: Any
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Cells and features."""
+        return int(self.array.shape[0]), int(self.array.shape[1])
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether zeros are left out of the storage."""
+        return hasattr(self.array, "format")
+
+    @property
+    def by_columns(self) -> bool:
+        """Whether each tile holds some features of all cells, and not the reverse."""
+        return getattr(self.array, "format", "") == "csc"
+
+    def __iter__(self) -> Iterator[Tile]:
+        from scipy import sparse
+
+        cells, features = self.shape
+        try:
+            edges = self._edges()
+            for start, stop in pairwise(edges):
+                part, everything = slice(start, stop), slice(0, cells if self.by_columns else features)
+                block = self.array[:, part] if self.by_columns else self.array[part]
+                if not sparse.issparse(block):
+                    block = sparse.csr_array(np.asarray(block, dtype=float))
+                block.check_format()
+                yield Tile(everything, part, block) if self.by_columns else Tile(part, everything, block)
+                advance("Reading cells", stop, edges[-1])
+        except (OSError, ValueError, IndexError, KeyError) as error:
+            raise InputError(f"{self.name} holds a damaged matrix ({error}). Download or write it again.") from error
+
+    def _edges(self) -> list[int]:
+        length = self.shape[self.by_columns]
+        if self.is_sparse:
+            filled = np.asarray(self.array.group["indptr"] if hasattr(self.array, "group") else self.array.indptr)
+        else:
+            filled = np.arange(length + 1) * self.shape[1]
+        cuts = np.flatnonzero(np.diff(filled[:-1] // _VALUES_A_TILE)) + 1
+        return [0, *cuts.tolist(), length]
+
+    def sum_rows(self, owner: np.ndarray, groups: int, unlog: float | None = None) -> np.ndarray:
+        """Add up the cells of each group, dense; an ``owner`` of -1 skips a cell. ``unlog`` undoes log(1 + x) first."""
+        from scipy import sparse
+
+        sums, wanted = np.zeros((groups, self.shape[1])), np.flatnonzero(owner >= 0)
+        grouping = sparse.csc_array((np.ones(len(wanted)), (owner[wanted], wanted)), shape=(groups, len(owner)))
+        for rows, columns, block in self:
+            if unlog is not None:
+                block = (block.astype(float) * np.log(unlog)).expm1()
+            part = (grouping[:, rows].tocsr() @ block).tocoo()
+            sums[part.row, part.col + columns.start] += part.data
+            if not len(wanted) or (not self.by_columns and rows.stop > wanted[-1]):
+                break
+        return sums
+
+    def preview(self, most: int = 64) -> np.ndarray:
+        """Give a few cells, dense, from which to tell what the values are."""
+        if self.by_columns:
+            chosen = np.unique(np.linspace(0, self.shape[0] - 1, most).astype(int))
+            owner = np.full(self.shape[0], -1)
+            owner[chosen] = np.arange(len(chosen))
+            return self.sum_rows(owner, len(chosen))
+        block = next(iter(self)).block
+        # Raw droplet matrices start with barcodes that caught no cell.
+        filled = np.diff(block.indptr)
+        held = np.flatnonzero(filled >= filled.max() / 20)
+        return block[held[np.unique(np.linspace(0, len(held) - 1, most).astype(int))]].toarray().astype(float)

@@ -1,0 +1,93 @@
+"""Gene lengths, and the conversions of units that need them."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from emtscope.choices import Species, TargetUnits
+from emtscope.cohort import LENGTH_BIASED, Cohort, to_linear
+from emtscope.errors import InputError
+from emtscope.genes.identifiers import bare, gene_likeness, kind_of, species_of
+from emtscope.genes.resolve import resolve
+from emtscope.io.lengths import gencode, read_lengths
+from emtscope.prepare.columns import cells_of, is_numeric, name_key, numbers
+from emtscope.wording import count, listing
+
+GENCODE = Path("gencode")
+# The median human gene has under 5,000 bases of exons, and spans over 20,000.
+_LONGEST_MEDIAN = 12_000
+
+
+def with_lengths(features: pd.DataFrame, source: Path, species: Species) -> pd.DataFrame:
+    """Give the features a ``length``, matching by their own identifiers first and then by gene."""
+    path = gencode(species) if source == GENCODE and not source.is_file() else source
+    table = read_lengths(path)
+    named = [column for column in table if re.search("length|width|size|bases", name_key(column))]
+    if not named and (table.shape[1] != 2 or not is_numeric(table, table.columns[1])):
+        raise InputError(f"{source} has no column 'length'. Its columns are {listing(table.columns, 12)}.")
+    column = named[0] if named else table.columns[1]
+    lengths = numbers(table, column).to_numpy()
+    ids = features.index.tolist()
+    kind = kind_of(ids)
+    own, found = [bare(name, kind) for name in ids], pd.Series(np.nan, range(len(ids)))
+    columns = [
+        names
+        for name in table
+        if name != column and gene_likeness(names := cells_of(table[name]).fillna("").tolist()) > 0.1
+    ]
+
+    def look_up(keys: list[str], wanted: list[str]) -> pd.Series:
+        known = pd.Series(lengths, keys)[lambda length: (length > 0) & (length.index != "")]
+        return known.groupby(level=0).max().reindex(wanted).reset_index(drop=True)
+
+    for names in columns:
+        found = found.fillna(look_up([bare(name, kind) for name in names], own))
+    for names in columns:
+        genes = resolve(names, kind_of(names), species_of(names, kind_of(names)))["gene"].tolist()
+        found = found.fillna(look_up(genes, features["gene"].tolist()))
+    if found[(features["gene"] != "").to_numpy() | (features["gene"] == "").all()].notna().mean() < 0.5:
+        raise InputError(
+            f"{source} has lengths for only {found.count():,} of the {count(len(ids), 'feature')} ({listing(ids, 3)}). "
+            "Give lengths for the same species and kind of identifier."
+        )
+    return features.assign(length=found.to_numpy())
+
+
+def to_units(cohort: Cohort, units: TargetUnits) -> Cohort:
+    """Convert to linear CPM, FPKM or TPM, with GENCODE's lengths if the cohort has none. A gene without one is NaN."""
+    facts, features = cohort.facts, cohort.features
+    possible = {"counts": "cpm fpkm tpm", "cpm": "cpm fpkm tpm", "umi": "cpm tpm", "fpkm": "fpkm tpm", "tpm": "tpm"}
+    if facts.centred or units not in possible.get(facts.units, ""):
+        held = "gene-centred" if facts.centred else f"in {facts.units} units"
+        raise InputError(
+            f"{facts.source} is {held}, which cannot become {units.upper()}. If that is wrong, give --units."
+        )
+    values = to_linear(cohort.values, facts.scale)
+    if facts.units in ("counts", "umi"):
+        values = _per_million(values)
+    note = f"The {facts.units} values were converted to {units.upper()}."
+    if facts.units in LENGTH_BIASED and units != "cpm":
+        if "length" not in features:
+            features = with_lengths(features, GENCODE, "mouse" if facts.species == "mouse" else "human")
+        length = features["length"].where(features["length"] > 0)
+        if length.median() > _LONGEST_MEDIAN:
+            raise InputError(
+                f"The gene lengths have a median of {length.median():,.0f} bases, so they include introns. Give exon "
+                "lengths with --gene-lengths FILE, or --gene-lengths gencode."
+            )
+        values = values / length.to_numpy() * 1e3
+        if length.isna().any():
+            note += f" {count(length.isna().sum(), 'feature')} without a length became missing."
+    if units == "tpm" and facts.units != "tpm":
+        values = _per_million(values)
+    evidence = f"converted from {facts.units}"
+    facts = replace(facts.noting(note), units=units, units_evidence=evidence, scale="linear", scale_evidence=evidence)
+    return Cohort(values, cohort.samples, features, facts)
+
+
+def _per_million(values: np.ndarray) -> np.ndarray:
+    total = np.nansum(values, axis=1, keepdims=True)
+    return values / np.where(total > 0, total, np.nan) * 1e6
