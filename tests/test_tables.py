@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import emtscope
-from emtscope.io import limits
+from emtscope.io import grid, limits
 from emtscope.io.tsv import write_tsv
 
 CLEAN = "gene\tZoë 1\t007\tC3\nCDH1\t1250.5\t3\t0.25\nVIM\t12\tNA\t7.75\nCLDN7\t0\t2000\t31.125\nEPCAM\t5\t6\t7\n"
@@ -77,6 +77,7 @@ def test_saved_forms(write, form):
         (CLEAN.replace("7.75", "Inf"), "infinite value for VIM"),
         ("gene\ta\nCDH1\t1,250\nVIM\t2,500\n", "decimals or thousands"),
         ("gene\ta\nCDH1\t1.250\nVIM\t500\n", "decimals or thousands"),
+        ("a\tb\n12.5\t3\n0.25\t7\n", "where gene names should stand"),
         ("CDH1\t1\t2\nVIM\t3\t4\n", "Add a header row"),
         (gzip.compress(CLEAN.encode())[:-12], "truncated"),
         ("<!DOCTYPE html><html><body>Sign in</body></html>", "HTML page"),
@@ -88,6 +89,23 @@ def test_saved_forms(write, form):
 )
 def test_bad_files_name_their_cause(run, write, content, cause):
     run("convert", write(content)).refused("data.tsv", cause)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Gaë Vönö-Voçtöfô", "São João", "5 µm"])
+def test_accents_survive(write, name, encoding):
+    assert emtscope.read_expression(write(CLEAN.replace("Zoë 1", name).encode(encoding))).obs_names[0] == name
+
+
+def test_a_whole_transcriptome_in_columns(write, counts):
+    np.testing.assert_array_equal(emtscope.read_expression(write(counts.T)).X, counts.T)
+
+
+def test_a_table_read_in_parts(write, counts, monkeypatch):
+    monkeypatch.setattr(grid, "_PART_BYTES", 50_000)
+    gapped = counts.astype(object)
+    gapped.iloc[9000, 3] = "#VALUE!"
+    np.testing.assert_array_equal(emtscope.read_expression(write(gapped)).X, counts.T.mask(gapped.T == "#VALUE!"))
 
 
 def test_logged_and_linear_samples_are_not_mixed(run, write, counts):

@@ -1,5 +1,6 @@
 """The ``emtscope`` command."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -44,4 +45,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # Imports and gene tables make a million objects that all stay alive; searching them for cycles is wasted time.
+    gc.set_threshold(100_000)
     app(prog_name="emtscope")

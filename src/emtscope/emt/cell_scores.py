@@ -14,7 +14,7 @@ def sparse_gs76(bands: list[Any], cdh1: int) -> np.ndarray:
     anchor = np.concatenate(anchors)
     check_anchor(len(anchor), bool(np.ptp(anchor) > 1e-9))
     mean = anchor.mean()
-    products = sum((part - mean) @ band for part, band in zip(anchors, bands, strict=True))
+    products = np.sum([(part - mean) @ band for part, band in zip(anchors, bands, strict=True)], axis=0)
     sums, squares = (sum(band.power(n).sum(axis=0) for band in bands) for n in (1, 2))
     spread = squares - sums**2 / len(anchor)
     weight = weights(products, np.where(spread > 1e-12 * squares, spread, 0), float(anchor.var() * len(anchor)))

@@ -51,13 +51,12 @@ def read_delimited(text: Text, orientation: Orientation | None = None, units: St
         first = position == 0 and not (name and last_is_text and gene_likeness([r[-1] for r in layout.head]) > 0.3)
         return first or _ABOUT_ROWS.fullmatch(_key(name)) is not None
 
-    grid = _in_one_unit(text.name, read_grid(text, layout, is_label), units)
-    matrix = from_grid(text.name, "delimited table", grid, orientation)
+    matrix = from_grid(text.name, "delimited table", read_grid(text, layout, is_label), orientation, units)
     writer = _FORMATS.get(layout.header[0]) if matrix.orientation == "genes-in-rows" else None
     return replace(matrix, format=writer or matrix.format)
 
 
-def from_frame(frame: pd.DataFrame, orientation: Orientation | None) -> Matrix:
+def from_frame(frame: pd.DataFrame, orientation: Orientation | None, units: StatedUnits | None) -> Matrix:
     """Read a DataFrame by the rules for a file, with its index as the first column."""
     names = [clean(str(name)) for name in frame.columns]
     numeric = np.array(
@@ -72,10 +71,12 @@ def from_frame(frame: pd.DataFrame, orientation: Orientation | None) -> Matrix:
     labels.columns = make_unique([str(name) for name in labels.columns])
     values = np.ascontiguousarray(frame.loc[:, numeric].to_numpy(dtype=float, na_value=np.nan).T)
     grid = Grid(labels, [name for name, kept in zip(names, numeric, strict=True) if kept], values)
-    return from_grid("the DataFrame", "DataFrame", grid, orientation)
+    return from_grid("the DataFrame", "DataFrame", grid, orientation, units)
 
 
-def from_grid(source: str, format_name: str, grid: Grid, orientation: Orientation | None) -> Matrix:
+def from_grid(
+    source: str, format_name: str, grid: Grid, orientation: Orientation | None, units: StatedUnits | None = None
+) -> Matrix:
     """Decide which way a table lies, and which of its labels name the genes and the samples."""
     if not grid.names or not grid.values.size or grid.labels.shape[1] == 0:
         raise InputError(
@@ -85,9 +86,10 @@ def from_grid(source: str, format_name: str, grid: Grid, orientation: Orientatio
     identifiers = _identifier_column(grid.labels)
     if (orientation or _orientation(grid.labels[identifiers].tolist(), grid.names)) == "samples-in-rows":
         return _samples_in_rows(source, format_name, grid)
+    grid = _in_one_unit(source, grid, units)
     others = [column for column in grid.labels if column != identifiers]
     features = described_features(grid.labels[identifiers], grid.labels[others])
-    _refuse_clinical_table(source, features.index.tolist(), grid)
+    _require_genes(source, features.index.tolist(), grid)
     aside = listing((column or "row names" for column in others), 12)
     notes = [f"Read as annotation, not as samples: {aside}."] if others else []
     names = [name or f"unnamed_{i + 1}" for i, name in enumerate(grid.names)]
@@ -117,7 +119,12 @@ def _require_header(text: Text, header: list[str]) -> None:
         raise InputError(f"{text.name} starts with values for {first}. Add a header row that names the samples.")
 
 
-def _refuse_clinical_table(source: str, ids: list[str], grid: Grid) -> None:
+def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
+    """Refuse a table that lost its column of names, and a clinical table."""
+    first = [name for name in ids[:200] if name]
+    measured = "0" in first[1:] or any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", name) for name in first)
+    if measured and all(map(looks_numeric, first)):
+        raise InputError(f"{source} has values ({listing(ids, 3)}) where gene names should stand. Add that column.")
     clinical = any(name and _ABOUT_SAMPLES.fullmatch(_key(name)) for name in grid.names)
     if (clinical or grid.labels.shape[1] > len(grid.names) + 2) and gene_likeness(ids) < 0.05:
         raise InputError(

@@ -1,10 +1,11 @@
 """GMT gene sets: on each line a name, a description and the genes."""
 
+from itertools import islice
 from pathlib import Path
 
 from emtscope.errors import InputError
 from emtscope.genes.identifiers import gene_likeness
-from emtscope.io.cells import clean
+from emtscope.io.cells import clean, mostly_numeric
 from emtscope.io.layout import is_filler, records
 from emtscope.io.source import Text, read_text
 from emtscope.wording import shorten
@@ -12,11 +13,8 @@ from emtscope.wording import shorten
 
 def is_gmt(text: Text) -> bool:
     """Recognise a first line that names a set, describes it and lists genes, above a line that does the same."""
-    lines = [line.split("\t") for line in text.part(0, 20_000).lines()][:2]
-    return all(
-        len(cells) > 4 and gene_likeness([cell.strip() for cell in cells[2:50] if cell[:1].isalpha()]) > 0.5
-        for cells in lines
-    )
+    rows = [line.strip().split("\t", 50)[2:50] for line in islice(text.lines(), 2)]
+    return all(len(genes) > 2 and not mostly_numeric(genes) and gene_likeness(genes) > 0.5 for genes in rows)
 
 
 def read_gmt(path: Path) -> dict[str, list[str]]:

@@ -35,7 +35,7 @@ class Grid:
 def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) -> Grid:
     """Read the columns that ``is_label`` picks by position and name, and those that hold words, as text."""
     width = len(layout.header)
-    lines = text.data.count(b"\n", layout.body_offset)
+    lines = text.data.count(b"\n", layout.body_offset, -1) + 1
     limits.check_size(text.name, lines, limits.ROWS, "lines")
     limits.check_size(text.name, lines * width, limits.DENSE_VALUES, "values")
     head = [row for row in layout.head if len(row) == width]
@@ -46,7 +46,7 @@ def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) 
     numeric = sorted(set(range(width)) - set(labels))
     seen = numeric[:: max(1, len(numeric) * len(head) // _CELLS_FOR_STYLE)]
     decimal = decimal_mark((clean(row[i]) for row in head for i in seen), text.name)
-    values, cells, filled = np.empty((len(numeric), lines + 1)), [list[str]() for _ in labels], 0
+    values, cells, filled = np.empty((len(numeric), lines)), [list[str]() for _ in labels], 0
     for part in _parts(text, layout.body_offset):
         table = _parse(text, layout, part, set(numeric), decimal)
         for held, i in zip(cells, labels, strict=True):
@@ -66,7 +66,7 @@ def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) 
         index=range(filled),
         dtype=object,
     )
-    return _without_empties(Grid(frame, [layout.header[i] for i in numeric], values[:, :filled]))
+    return _without_empties(Grid(frame, [layout.header[i] for i in numeric], np.ascontiguousarray(values[:, :filled])))
 
 
 def _parts(text: Text, start: int) -> Iterator[pa.Buffer]:
@@ -134,4 +134,4 @@ def _without_empties(grid: Grid) -> Grid:
     empty = (grid.labels == "").all(axis=1).to_numpy(copy=True)
     empty[empty] = np.isnan(values[:, empty]).all(axis=0)
     labels = grid.labels.loc[~empty, (grid.labels != "").any()].reset_index(drop=True)
-    return Grid(labels, [grid.names[i] for i in columns], values[:, ~empty] if empty.any() else values)
+    return Grid(labels, [grid.names[i] for i in columns], values.compress(~empty, axis=1) if empty.any() else values)

@@ -51,7 +51,7 @@ def tidy(matrix: Matrix) -> Matrix:
         notes.append(
             f"Dropped {count(dropped.sum(), 'row')} of totals or Y-chromosome copies: {listing(ids[dropped])}."
         )
-        matrix = replace(matrix, values=matrix.values[:, ~dropped], features=matrix.features[~dropped])
+        matrix = replace(matrix, values=matrix.values.compress(~dropped, axis=1), features=matrix.features[~dropped])
     if samples.index.has_duplicates:
         repeated = samples.index[samples.index.duplicated()].unique()
         notes.append(f"Sample names that repeat were numbered '#2' and so on: {listing(repeated)}.")

@@ -10,12 +10,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, cast
 
-import charset_normalizer
-
 from emtscope.errors import InputError
 from emtscope.io import limits
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
 _PIECE = 2**24
 _WRONG_KINDS = [
     (rb"version https://git-lfs", "a Git LFS pointer, not the data. Run 'git lfs pull' or download the file itself"),
@@ -100,9 +97,13 @@ def decode(name: str, raw: bytes) -> Text:
         if re.match(pattern, raw[:2048]):
             raise InputError(f"{name} is {kind}.")
     if not raw.isascii():
-        guess = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        raw = b"\x00" if guess is None else guess.output()
-    if raw[:2048].count(b"\x00") > len(raw[:2048]) / 50:
+        from ftfy import guess_bytes
+
+        try:
+            raw = guess_bytes(raw)[0].removeprefix("\ufeff").encode(errors="replace")
+        except UnicodeDecodeError:
+            raise InputError(f"{name} is truncated or damaged UTF-16 text. Save it again, as UTF-8.") from None
+    if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", raw[:2048])) > len(raw[:2048]) / 25:
         raise InputError(f"{name} is not text in a known encoding. Save the table as TSV or CSV in UTF-8.")
     if not raw or raw.isspace():
         raise InputError(f"{name} is empty. Export or download it again.")

@@ -38,7 +38,7 @@ def log2_genes(cells: Cells, genes: Sequence[str]) -> Iterator[Any]:
         values = sparse.csr_array(
             (values.data.astype(float), gene[gene >= 0][values.indices], values.indptr), (len(depth), len(genes))
         )
-        repeated = np.count_nonzero(gene >= 0) > len(genes)
+        repeated = len(gene[gene >= 0]) > len(genes)
         yield _as_log2(values if kept[rows].all() else values[kept[rows]], depth[kept[rows]], cells.facts, repeated)
 
 

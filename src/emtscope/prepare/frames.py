@@ -30,7 +30,7 @@ def as_cohort(data: Expression, options: InputOptions, *, prefer_counts: bool = 
     if isinstance(data, Dataset):
         return data
     if isinstance(data, pd.DataFrame):
-        return prepare(from_frame(data, options.get("orientation")), options)
+        return prepare(from_frame(data, options.get("orientation"), options.get("units")), options)
     if not hasattr(data, "obs_names"):
         raise InputError(
             f"Expected an AnnData or a DataFrame, not {type(data).__name__}. For a file, use read_expression()."
@@ -45,7 +45,7 @@ def as_cohort(data: Expression, options: InputOptions, *, prefer_counts: bool = 
     untouched = isinstance(data.X, np.ndarray) and np.isin(_fingerprints(data.X), stored.pop("fingerprints")).all()
     if untouched and all(value is None for value in options.values()):
         stored |= {name: tuple(stored[name]) for name in ("notes", "files")}
-        return Cohort(np.asarray(data.X, dtype=float), matrix.samples, features, Facts(**stored))
+        return Cohort(np.ascontiguousarray(data.X, dtype=float), matrix.samples, features, Facts(**stored))
     identified = Identified(features, stored["identifiers"], stored["species"], features["gene"].to_numpy())
     return prepare(replace(matrix, platform=stored["platform"]), options, identified)
 
