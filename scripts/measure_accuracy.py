@@ -85,9 +85,8 @@ def calls(data: Path) -> None:
     ours = pd.concat(
         {name: emtscope.score(emtscope.read_expression(data / file)).table for name, file in files.items()}
     ).loc[stored.index]
-    print(
-        f"\n{(ours['call'] == stored['call']).sum()} of {len(stored)} stored calls; mu within {(ours['mu'] - stored['mu']).abs().max():.3f}"
-    )
+    same, apart = (ours["call"] == stored["call"]).sum(), (ours["mu"] - stored["mu"]).abs().max()
+    print(f"\n{same} of {len(stored)} stored calls; mu within {apart:.3f}")
     labelled = stored["nci60_label"].notna() & stored.index.get_level_values("set").str.startswith("nci60")
     right = (ours["call"] == stored["nci60_label"])[labelled]
     for by in (right.index.get_level_values(0), ours["firmness"][labelled], stored["nci60_label"][labelled]):
