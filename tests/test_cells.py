@@ -72,7 +72,7 @@ def test_raw_is_read_when_x_is_scaled_and_cut_down(cells, logged, expected):
 
 
 def test_a_gene_in_two_columns_is_summed(cells, expected):
-    table = cells.to_df()
+    table = pd.DataFrame(cells.X.toarray(), cells.obs_names, cells.var_names)
     half = table[["VIM", "EPCAM"]] // 2
     same(pd.concat([table.sub(half, fill_value=0), half], axis=1), expected)
 

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 
 import emtscope
 from emtscope.plot.style import CLASS_COLOURS
+from emtscope.wording import interval
 
 HOSTILE = ["<script>document.title='hacked'</script>", "=1+1", r"$\frac{$", "_x & 名前"]
 
@@ -115,3 +116,11 @@ def test_a_class_has_one_colour_and_numbers_at_risk_are_right(simulated):
         "E",
         *(str((times >= t).sum()) for t in ticks),
     ]
+
+
+@pytest.mark.parametrize(
+    ("limits", "words"),
+    [((1.314, 1.05, 1.641), "1.31 (1.05 to 1.64)"), ((0.99739, 0.99628, 0.99849), "0.9974 (0.9963 to 0.9985)")],
+)
+def test_an_interval_shows_on_which_side_of_one_it_lies(limits, words):
+    assert interval(*limits) == words

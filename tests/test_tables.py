@@ -173,8 +173,8 @@ def test_damaged_files_give_a_table_or_a_message(tmp_path, content):
 )
 def test_written_tables_keep_every_digit_and_never_start_a_formula(tmp_path, values, text):
     write_tsv(pd.DataFrame({"x": values, "text": text}), tmp_path / "t.tsv")
-    back = pd.read_csv(tmp_path / "t.tsv", sep="\t", dtype={"text": str}, float_precision="round_trip")
-    np.testing.assert_array_equal(back["x"].astype(float), values)
+    back = pd.read_csv(tmp_path / "t.tsv", sep="\t", dtype=str)
+    np.testing.assert_array_equal([float(cell) for cell in back["x"]], values)
     cell = back["text"][0]
     assert cell in (text, f"'{text}")
     assert cell[0] not in "=+-@" or len(cell) == 1 or cell[1:].isdigit()

@@ -39,8 +39,9 @@ def p_value(p: float) -> str:
 
 
 def interval(value: float, lower: float, upper: float) -> str:
-    """Give '1.31 (1.05 to 1.64)', keeping two significant digits of a small ratio."""
-    parts = [f"{part:.2f}" if 0.095 <= abs(part) < 100 else number(part) for part in (value, lower, upper)]
+    """Give '1.31 (1.05 to 1.64)', with more digits where the numbers are small or the interval is narrow."""
+    decimals = min(8, 1 - math.floor(math.log10(upper - lower))) if 0 < upper - lower < 0.02 else 2
+    parts = [f"{part:.{decimals}f}" if 0.095 <= abs(part) < 100 else number(part) for part in (value, lower, upper)]
     return "{} ({} to {})".format(*parts)
 
 

@@ -38,7 +38,7 @@ class Reading:
     """The expression data, and what to take as known about them."""
 
     expr: Annotated[
-        list[Path], typer.Argument(metavar="EXPR...", help="Files, a folder or a GEO accession.", show_default=False)
+        list[Path], typer.Argument(metavar="EXPR", help="Files, a folder or a GEO accession.", show_default=False)
     ]
     units: Annotated[
         StatedUnits | None, option(_READING, "UNITS", "counts, umi, cpm, tpm, fpkm or array, if not as detected.")

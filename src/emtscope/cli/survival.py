@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def survival(
     *,
     table: Annotated[
-        list[Path], typer.Argument(metavar="TABLE...", help="Tables, joined by identifier.", show_default=False)
+        list[Path], typer.Argument(metavar="TABLE", help="Tables, joined by identifier.", show_default=False)
     ],
     time: Time = None,
     event: Annotated[str, option("Survival", "COLUMN", "Status at that time.")],

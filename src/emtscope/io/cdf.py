@@ -68,7 +68,7 @@ def _binary(raw: bytes) -> tuple[str, tuple[int, int], _Probes]:
     if version > 3:
         raise ValueError("the later versions are for genotyping arrays")
     # Versions 2 and 3 add fields that expression analysis does not use.
-    block_bytes, cell_layout = {1: 82, 2: 86, 3: 88}[version], "<4xHH4x2s" + "4x" * (version > 1)
+    block_bytes, cell_layout = {1: 82, 2: 86, 3: 88}[version], "<4xHH4x2s" if version == 1 else "<4xHH4x2s4x"
     names_at = 24 + reference
     places = np.frombuffer(raw, "<u4", units, names_at + _NAME_BYTES * units + 4 * controls)
     probes: _Probes = {}

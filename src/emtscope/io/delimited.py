@@ -188,7 +188,7 @@ def _samples_in_rows(source: str, format_name: str, grid: Grid) -> Matrix:
     )
     for i in np.flatnonzero(~genes):
         samples[grid.names[i] or f"column_{i + 1}"] = grid.values[i]
-    notes = [f"Read as sample annotation, not as genes: {listing(samples.columns, 12)}."] * bool(samples.shape[1])
+    notes = [f"Read as sample annotation, not as genes: {listing(samples.columns, 12)}."] if samples.shape[1] else []
     values = np.ascontiguousarray((grid.values if genes.all() else grid.values[genes]).T)
     features = named([name for name, kept in zip(grid.names, genes, strict=True) if kept], "feature")
     return tidy(Matrix(source, format_name, values, samples, features, "samples-in-rows", notes=tuple(notes)))

@@ -52,6 +52,6 @@ def named_by_sheet(matrix: Matrix, sheets: list[Path]) -> Matrix:
     return replace(
         matrix,
         samples=samples.set_axis(named(names, "sample").index),
-        notes=matrix.notes + (note,) * bool(len(unnamed)),
+        notes=(*matrix.notes, note) if len(unnamed) else matrix.notes,
         files=matrix.files + tuple(tables),
     )

@@ -19,7 +19,7 @@ _IN_ITS_PLACE = "give that file in place of the accession"
 def fetch_series(series: str, platform: str | None) -> Path:
     """Give the series matrix; a series on several platforms has one for each, and ``platform`` chooses."""
     folder = f"{geo_folder(series)}matrix/"
-    names = [f"{series}-{platform}_series_matrix.txt.gz"] * bool(platform) + [f"{series}_series_matrix.txt.gz"]
+    names = [f"{stem}_series_matrix.txt.gz" for stem in ([f"{series}-{platform}", series] if platform else [series])]
     name = next((name for name in names if (cache_folder() / name).is_file()), None)
     try:
         if name is None:

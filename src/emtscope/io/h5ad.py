@@ -77,9 +77,8 @@ def _from_slots(
     else:
         key = candidates[0]
     values, var = slots[key]
-    notes = (f"The values are those of '{key}', among {listing(slots, 8)}; --layer chooses another.",) * (
-        len(slots) > 1
-    )
+    note = f"The values are those of '{key}', among {listing(slots, 8)}; --layer chooses another."
+    notes = (note,) if len(slots) > 1 else ()
     samples = obs.set_axis(named(obs.index.astype(str), "sample").index)
     features = described_features(var.index.astype(str), var.astype(object).where(var.notna(), "").astype(str))
     return Matrix(

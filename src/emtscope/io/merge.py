@@ -76,7 +76,7 @@ def _lined_up(merged: Matrix, parts: list[Matrix]) -> Matrix:
     features = pd.concat([part.features for part in parts])[~keys.duplicated()]
     features = features.fillna({column: "" for column in features if column != "length"})
     lacking = len(union) - (keys.value_counts() == len(parts)).sum()
-    notes = (f"Some files lack {count(lacking, 'feature')}, which are missing for their samples.",) * bool(lacking)
+    notes = (f"Some files lack {count(lacking, 'feature')}, which are missing for their samples.",) if lacking else ()
     return replace(merged, values=values, features=features, notes=merged.notes + notes)
 
 

@@ -124,7 +124,7 @@ def _matrix(
     genes = np.array(kinds) == _GENES
     if not genes.any() or not barcodes:
         raise InputError(f"{name} holds no gene expression.")
-    notes = (f"Left out {count((~genes).sum(), 'feature')} other than genes, such as antibodies.",) * (not genes.all())
+    notes = () if genes.all() else (f"Left out {count((~genes).sum(), 'feature')} other than genes.",)
     tiles = Tiles(name, counts if genes.all() else counts[:, genes])
     features = named(ids, "feature").assign(symbol=symbols)[genes]
     samples = named(barcodes, "sample")

@@ -38,7 +38,9 @@ def compare_curves(
     by = "" if group is None else str(group.name)
     group = pd.Series(pd.Categorical(["all"] * len(outcome.time))) if group is None else group
     known = group.notna().to_numpy() & (True if strata is None else strata.notna().to_numpy())
-    notes = [f"The curves leave out {count((~known).sum(), 'patient')} without a group or stratum."] * (not known.all())
+    notes = []
+    if not known.all():
+        notes.append(f"The curves leave out {count((~known).sum(), 'patient')} without a group or stratum.")
     group = group[known].cat.remove_unused_categories()
     time, event, code, names = (
         outcome.time[known],

@@ -43,7 +43,7 @@ def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | 
             .reset_index()
         )
     values["group"] = values["group"].cat.remove_unused_categories()
-    notes = ["Samples of one patient in one group were averaged."] * (len(values) < len(rows))
+    notes = ["Samples of one patient in one group were averaged."] if len(values) < len(rows) else []
     if patient is None:
         notes.append("The groups are not tested, as cells of one sample are not independent. Test with --pseudobulk.")
     shared = bool(values["patient"].duplicated().any())

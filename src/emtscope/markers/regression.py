@@ -57,9 +57,9 @@ def cox_model(
     time, event = outcome.time[complete], outcome.event[complete]
     if not event.any():
         raise NotComputableError(f"no patient with an event has every covariate; missing are {gaps}")
-    notes = [f"The Cox model leaves out {count((~complete).sum(), 'patient')} with missing values: {gaps}."] * bool(
-        gaps
-    )
+    notes = []
+    if gaps:
+        notes.append(f"The Cox model leaves out {count((~complete).sum(), 'patient')} with missing values: {gaps}.")
 
     designs = [_design(column[complete], event, (reference or {}).get(str(column.name))) for column in covariates]
     terms = pd.concat([rows for rows, _ in designs], ignore_index=True)

@@ -69,6 +69,10 @@ def agreement(scores: Scores, x: str, y: str, *, ax: Axes | None = None) -> Axes
     """Draw one score against another, with their rank correlation."""
     ax, table = axes(ax), scores.table.dropna(subset=[x, y])
     _points(ax, table[x].to_numpy(), table[y].to_numpy(), table["call"])
+    if called := [name for name in CLASSES if (table["call"] == name).any()]:
+        handles = [Patch(color=CLASS_COLOURS[name], label=name) for name in called]
+        tight = {"borderpad": 0, "handlelength": 0.7, "handletextpad": 0.3, "columnspacing": 0.6, "borderaxespad": 0.4}
+        ax.legend(handles=handles, ncols=3, loc="lower right", bbox_to_anchor=(1.04, 1), fontsize=7.5, **tight)
     rho = spearman(table[x].to_numpy(), table[y].to_numpy())
     ax.set(xlabel=AXIS_LABELS[x], ylabel=AXIS_LABELS[y], title=f"Spearman {rho:.2f}" if np.isfinite(rho) else "")
     return ax

@@ -124,7 +124,8 @@ class _Finder:
             keys: list[tuple[str, ...]] = [("exact", cell), ("loose", loose(cell))]
             if code := tcga(cell):
                 keys += [("vial", *code), ("type", code.patient, code.sample_type)]
-                keys += [("tumour", code.patient)] * code.sample_type.startswith("0")
+                if code.sample_type.startswith("0"):
+                    keys.append(("tumour", code.patient))
             for key in keys:
                 self._rows[key].append(row)
 
@@ -144,7 +145,8 @@ class _Finder:
         keys: list[tuple[str, ...]] = [("loose", loose(cell))]
         if code := tcga(cell):
             keys += [("vial", *code), ("type", code.patient, code.sample_type), ("type", code.patient, "")]
-            keys += [("type", code.patient, "01"), ("tumour", code.patient)] * (not code.sample_type)
+            if not code.sample_type:
+                keys += [("type", code.patient, "01"), ("tumour", code.patient)]
         return next((self._rows[key] for key in keys if key in self._rows), [])
 
 

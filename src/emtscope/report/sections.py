@@ -20,6 +20,11 @@ from emtscope.report.page import Page, Picture, Section, Table
 from emtscope.report.reading import input_checks
 from emtscope.wording import shorten
 
+_FIRMNESS = (
+    "A call is firm if its probability is 0.8 or more and it survives a calibration error of one log2 unit; "
+    "borderline if its probability is under 0.6 or half a unit changes it; otherwise moderate."
+)
+
 
 def panel(draw: Callable[..., Axes], *args: Any, **kwargs: Any) -> Callable[[Axes], Axes]:
     """Bind a plot function to its data, leaving the axes for later."""
@@ -54,18 +59,13 @@ def scores_section(scores: Scores, shown: Sequence[str]) -> Section:
         )
     if pairs := [pair for pair in combinations(shown, 2) if len(scores.table[list(pair)].dropna()) > 2]:
         caption = "Agreement of the scores. 76GS runs the other way, so it agrees when it correlates negatively."
-        caption += " Colours are the calls." * ("mu" in shown)
         pictures.append(
             Picture("agreement", caption, [panel(plot.agreement, scores, *pair) for pair in pairs], (2.2, 2.2))
         )
     table = scores.table[["call", "firmness", *LABELS, "note"]].dropna(axis=1, how="all").reset_index()
     return Section(
         "EMT scores",
-        [
-            "A call is firm if its probability is 0.8 or more and it survives a calibration error of one log2 unit; "
-            "borderline if its probability is under 0.6 or half a unit changes it; otherwise moderate."
-        ]
-        * ("mu" in shown),
+        [_FIRMNESS] if "mu" in shown else [],
         pictures,
         [
             Table("Scores of each sample.", table, "scores.tsv"),

@@ -29,14 +29,13 @@ def study_page(study: Study, findings: Sequence[Finding]) -> Page:
     used = [methods.GENES, methods.scoring(scores)]
     notes = [*study.cohort.facts.notes, *study.notes]
     if study.stroma is not None and study.stroma["spearman"].notna().any():
-        own = study.stroma["against"].iloc[0] == STROMAL_SCORE
-        panels = [panel(plot.agreement, scores, "stroma", name) for name in study.main_scores]
-        pictures = [Picture("stroma", "Each score against the stromal score.", panels, (2.2, 2.2))] * (
-            own and bool(panels)
-        )
+        pictures = []
+        if study.stroma["against"].iloc[0] == STROMAL_SCORE:
+            panels = [panel(plot.agreement, scores, "stroma", name) for name in study.main_scores]
+            pictures.append(Picture("stroma", "Each score against the stromal score.", panels, (2.2, 2.2)))
+            used.append(_STROMA_METHOD)
         text = ["Bulk expression mixes cancer cells with fibroblasts, which are mesenchymal by nature."]
         sections.append(Section("Stroma", text, pictures, [Table("Rank correlations.", study.stroma, "stroma.tsv")]))
-        used += [_STROMA_METHOD] * own
     if study.groups is not None:
         if shown := [name for name in study.main_scores if name in study.groups.values]:
             sections.append(groups_section(study.groups, shown, study.groups.notes))
@@ -62,7 +61,7 @@ def _hazards_section(study: Study, prognosis: Prognosis) -> Section:
     columns = ["term", "reference", "model", "n", "events", "hr", "lower", "upper", "p", "concordance", "ph_p"]
     return Section(
         "Survival by score",
-        pictures=[forest_picture(drawn, caption, "Hazard ratio per standard deviation")] * bool(len(drawn)),
+        pictures=[forest_picture(drawn, caption, "Hazard ratio per standard deviation")] if len(drawn) else [],
         tables=[
             Table(
                 "Each model's EMT terms; ph_p tests proportional hazards. The file has the covariates too.",

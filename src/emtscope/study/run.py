@@ -134,9 +134,8 @@ def run_study(
     stroma = given_purity
     if stroma is None and bulk_tumours:
         stroma = scores.table["stroma"].rename(STROMAL_SCORE) if scores.table["stroma"].count() else None
-        skipped += ["Nothing is adjusted for stroma: too few fibroblast genes have values. Give --purity."] * (
-            stroma is None
-        )
+        if stroma is None:
+            skipped.append("Nothing is adjusted for stroma: too few fibroblast genes have values. Give --purity.")
     comparison = prognosis = None
     if groups is None:
         skipped.append("No groups were compared: give --group.")
