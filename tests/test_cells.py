@@ -79,7 +79,7 @@ def test_a_gene_in_two_columns_is_summed(cells, expected):
 
 def test_scores_go_into_obs_in_one_line_and_the_input_is_untouched(cells, expected, tmp_path):
     data = cells.copy()
-    data.obs = data.obs.join(emtscope.score(data).table)
+    data.obs = data.obs.assign(**emtscope.score(data).table)
     assert (data.X != cells.X).nnz == 0
     data.write_h5ad(tmp_path / "scored.h5ad")
     np.testing.assert_allclose(anndata.read_h5ad(tmp_path / "scored.h5ad").obs[PER_CELL], expected, atol=1e-9)

@@ -6,6 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import emtscope
+from emtscope.prepare.columns import levels
 from emtscope.prepare.join import join_tables
 from emtscope.prepare.where import matching
 
@@ -45,6 +46,9 @@ def test_status_as_people_write_it(trial, words):
         ("status", ("NED", "AWD")),
         ("censored", (0, 1)),
         ("alive", ("no", "yes")),
+        ("disease_free_status", ("yes", "no")),
+        ("relapse_free_5y", (1, 0)),
+        ("survival", (True, False)),
         ("status", ("1:LIVING", "0:DECEASED")),
     ],
 )
@@ -52,7 +56,7 @@ def test_a_status_that_could_mean_two_things_stops(trial, column, words):
     table = trial.drop(columns="status").assign(**{column: trial["status"].map(dict(enumerate(words)))})
     with pytest.raises(emtscope.InputError, match=r"ambiguous.*--event-value"):
         emtscope.survival(table, time="days", event=column)
-    stated = emtscope.survival(table, time="days", event=column, event_values=[str(words[1])])
+    stated = emtscope.survival(table, time="days", event=column, event_values=words[1])
     assert stated.outcome.event.tolist() == trial["status"].tolist()
 
 
@@ -200,3 +204,37 @@ def test_where(condition, kept):
 def test_where_refuses(condition):
     with pytest.raises(emtscope.InputError):
         matching(pd.DataFrame({"age": ["1"]}), [condition])
+
+
+@pytest.mark.parametrize("numbers", ["", "No."])
+def test_row_numbers_never_join(trial, run, write, numbers):
+    first, second = trial[["id", "days", "status"]], trial[["id", "arm"]][::-1].reset_index(drop=True)
+    second.loc[:9, "id"] = [f"other{i}" for i in range(10)]
+    paths = [write(table.to_csv(index_label=numbers), name) for table, name in ((first, "a.csv"), (second, "b.csv"))]
+    options = ["--time", "days", "--event", "status", "--group", "arm"]
+    events = run("survival", *paths, *options).table("medians")["events"]
+    assert events.to_dict() == trial[:70].groupby("arm")["status"].sum().to_dict()
+    write(second.drop(columns="id").to_csv(index_label=numbers), "b.csv")
+    run("survival", *paths, *options).refused("never matched by position")
+
+
+def test_a_rival_identifier_that_matches_fewer_still_stops():
+    with pytest.raises(emtscope.InputError, match="--id"):
+        joined(["1", "2", "3"], t={"id": ["1", "2", "3"], "sample_id": ["3", "1", "9"]})
+
+
+def test_a_time_that_only_the_dead_have_stops(trial):
+    with pytest.raises(emtscope.InputError, match="last follow-up"):
+        cox(trial.assign(days=trial["days"].where(trial["status"] == 1)))
+
+
+@pytest.mark.parametrize("column", ["tissue:ch1", "source_name_ch1", "Sample Type"])
+def test_words_for_normal_tissue(trial, column):
+    words = ["Tumour with matched normal", "Non-tumor liver", "adjacent normal", "Normal-like carcinoma"] * 20
+    used = emtscope.survival(trial.assign(**{column: words}), time="days", event="status").outcome.used
+    assert used.tolist() == [True, False, False, True] * 20
+
+
+def test_levels_come_in_a_sensible_order():
+    order = ["untreated", "0 h", "8h", "1d", "3 days", "10d"]
+    assert levels(pd.DataFrame({"x": sorted(order)}), "x").cat.categories.tolist() == order

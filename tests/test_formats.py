@@ -31,6 +31,7 @@ FILES = {
     "HTSeq counts": "ENSG00000039068.19\t30\nENSG00000026025.16\t70\n__no_feature\t5\n",
     "featureCounts": "# Program:featureCounts v2\nGeneid\tChr\tStart\tEnd\tStrand\tLength\tbam/a.sorted.bam\n"
     "CDH1\t16;16\t1;9\t5;20\t+;+\t1000\t30\nVIM\t10\t1\t5\t-\t7000\t70\n",
+    "STAR counts": "N_unmapped\t9\t9\t9\nENSG00000039068.19\t30\t1\t29\nENSG00000026025.16\t70\t2\t68\n",
     "salmon": SALMON,
     "RSEM": "gene_id\ttranscript_id(s)\tlength\teffective_length\texpected_count\tTPM\tFPKM\n"
     "CDH1\tNM_1,NM_2\t9\t8\t1.5\t30\t2\nVIM\tNM_3\t9\t8\t1.5\t70\t2\n",
@@ -147,7 +148,9 @@ def test_a_stray_cell_in_a_far_corner_is_refused(run, write):
     run("convert", write(saved.getvalue())).refused("past the limit")
 
 
-@pytest.mark.parametrize("lengths", [GTF, "gene\tlength\nvim\t7000\nUVO\t1000\n", "id,bp\n7431,7000\n999,1000\n"])
+@pytest.mark.parametrize(
+    "lengths", [GTF, "gene\tlength\nvim\t7000\nUVO\t1000\n", "CDH1\t1000\nVIM\t7000\n", "id,bp\n7431,7000\n999,1000\n"]
+)
 def test_lengths_from_a_gtf_or_a_table(run, write, lengths):
     path = write(FILES["HTSeq counts"].replace("__", "ENSG00000181885.1\t100\n__"))
     options = ["--gene-lengths", write(lengths, "lengths"), "--to"]
@@ -193,3 +196,16 @@ def test_damaged_files_give_a_result_or_a_message(tmp_path, content):
     ):
         with contextlib.suppress(emtscope.EmtscopeError):
             assert read(path) is not None
+
+
+def test_counts_cannot_be_relabelled_or_divided_by_kilobases(run, write):
+    path = write(FILES["featureCounts"])
+    run("convert", path, "--units", "tpm").refused("can only hold counts", "--to")
+    run("convert", path, "--to", "fpkm", "--gene-lengths", write("gene\tlength\nCDH1\t1.5\nVIM\t7.0\n", "kb")).refused(
+        "in bases"
+    )
+
+
+def test_files_that_head_their_column_alike_are_named_by_file(write):
+    paths = [write("gene\tcount\nCDH1\t1\nVIM\t2\n", name) for name in ("A.tsv", "B.tsv")]
+    assert emtscope.read_expression(paths).obs_names.tolist() == ["A", "B"]

@@ -1,12 +1,14 @@
 """Real files, byte for byte as their owners saved them, against readings made with R."""
 
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import emtscope
+from emtscope.io.platform import read_platform
 
 GDC = "gdc/8f45c6c4-b98d-4e0b-9bb0-b5be3894076d.rna_seq.augmented_star_gene_counts.tsv.gz"
 HTSEQ = "counts/dfe06359-c16a-4959-bb04-298f18474a17.htseq.counts.gz"
@@ -145,11 +147,11 @@ def test_counts_and_their_series_matrix_may_be_given_together():
     assert (data.shape, data.obs["tissue"].value_counts().tolist()) == ((20, 39376), [10, 10])
 
 
+def test_another_chip_s_annotation_is_refused(run):
+    run("score", "geo/GSE17215_series_matrix.txt.gz", "--platform", "geo/GPL97.annot.gz").refused("does not describe")
+
+
 def test_platform_annotation():
-    from pathlib import Path
-
-    from emtscope.io.platform import read_platform
-
     genes = read_platform(Path("geo/GPL97.annot.gz"))
     assert (len(genes), (genes == "").sum(), genes["239952_AT"], genes["200067_X_AT"]) == (
         22645,

@@ -194,3 +194,39 @@ def test_misspelt_options_are_refused(counts):
         emtscope.score(counts, units="TPMs")
     with pytest.raises(TypeError, match="unit"):
         emtscope.score(counts, unit="tpm")
+
+
+def test_genes_stretched_to_one_range_cannot_be_compared(counts):
+    logged = np.log2(counts + 1)
+    stretched = logged.sub(logged.min(axis=1), axis=0).div(np.ptp(logged.to_numpy(), axis=1), axis=0)
+    assert "mu" in emtscope.score(stretched).unavailable
+
+
+def test_centred_samples_in_a_sound_cohort_are_withheld(counts):
+    logged = np.log2(counts / counts.sum() * 1e6 + 1)
+    mixed = logged.copy()
+    mixed.iloc[:, :3] = logged.iloc[:, :3].sub(logged.mean(axis=1), axis=0)
+    table = emtscope.score(mixed).table
+    assert table[SCORES][:3].isna().all(axis=None)
+    assert table["note"][:3].str.contains("gene-centred").all()
+    assert_frame_equal(table[SCORES][3:], emtscope.score(logged.iloc[:, 3:]).table[SCORES])
+
+
+@pytest.mark.parametrize("transform", [np.log1p, np.sqrt])
+def test_a_code_for_missing_is_not_a_value(counts, transform):
+    coded = transform(counts)
+    coded.iloc[5, 2] = -999
+    with pytest.raises(emtscope.InputError, match=r"-999|negative"):
+        emtscope.score(coded)
+
+
+@pytest.mark.filterwarnings("ignore:Observation names are not unique")
+def test_repeated_names_in_an_anndata_keep_their_own_scores(counts, expected):
+    from anndata import AnnData
+
+    data = AnnData(counts.T.set_axis(["a", "b"] * 6).astype(float))
+    assert data.obs.assign(**emtscope.score(data).table)["mu"].tolist() == expected["mu"].tolist()
+
+
+def test_numbers_held_as_objects(counts, expected):
+    assert_frame_equal(emtscope.score(counts.astype(object)).table, expected)

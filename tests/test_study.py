@@ -88,3 +88,14 @@ def test_tcga_barcodes_name_patient_and_tissue(counts):
 def test_a_join_that_matches_nothing_stops(simulated):
     with pytest.raises(emtscope.InputError, match="No identifier"):
         emtscope.run_study(simulated[0], simulated[1].assign(sample=lambda t: "other" + t["sample"]), **OUTCOME)
+
+
+def test_findings_say_what_the_numbers_do(simulated):
+    counts, clinical = simulated
+    clinical = clinical.assign(purity=-clinical["true_emt"], backwards=clinical["true_emt"])
+    clinical.loc[clinical["true_emt"].idxmax(), "subtype"] = "lone"
+    assert "largely track stroma" in said(emtscope.run_study(counts, clinical, purity="purity"))
+    result = emtscope.run_study(counts, clinical, purity="backwards", group="subtype")
+    assert "track stroma" not in said(result)
+    assert "lone" not in said(result)
+    assert "left out of the tests: lone" in " ".join(result.notes)

@@ -45,6 +45,11 @@ SAVED = {
     ),
     "title": "Table S1. Expression, all samples\n\n" + CLEAN,
     "padded title": "Table S1\t\t\t\nExported\t2024\t\t\n\t\t\t\n" + CLEAN,
+    "second header row": CLEAN.replace("CDH1", "gene_id\tcount\tcount\tcount\nCDH1"),
+    "cut from a series matrix": CLEAN + "!series_matrix_table_end\n",
+    "summary columns": rows(
+        lambda c: "\t".join([*c, *(["SD", "C3.Detection Pval"] if c[0] == "gene" else ["1", "0"])])
+    ),
     "comments": "# made by a script\n#" + CLEAN + "# end\n",
     "empty rows": CLEAN.replace("VIM", "\n\t\t\t\n   \nVIM") + "\n\n",
     "totals": CLEAN + "Total\t1\t2\t3\n__no_feature\t9\t9\t9\n",

@@ -12,9 +12,9 @@ def count(n: int, noun: str, plural: str | None = None) -> str:
 
 
 def shorten(text: object, length: int = _LONGEST_QUOTE) -> str:
-    """Cut a user's text to a length that a message or a label can hold."""
+    """Cut a user's text to a length that a message or a label can hold; names often differ only at the end."""
     line = " ".join(str(text).split())
-    return line if len(line) <= length else line[: length - 1] + "…"
+    return line if len(line) <= length else line[: length * 2 // 3] + "…" + line[length * 2 // 3 - length + 1 :]
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:

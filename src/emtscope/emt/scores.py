@@ -1,7 +1,7 @@
 """All EMT scores of a cohort. One that cannot be computed is missing with its reason, and the others still come."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -21,6 +21,7 @@ from emtscope.prepare import cells
 from emtscope.prepare.frames import Expression, as_cohort
 from emtscope.prepare.lengths import to_units
 from emtscope.prepare.options import InputOptions, as_list, check_choice
+from emtscope.prepare.scale import unlike_expression
 from emtscope.wording import listing
 
 LABELS = {"mu": "mu", "gs76": "76GS", "ks_tumour": "KS (tumour list)", "ks_cell_line": "KS (cell-line list)"}
@@ -93,11 +94,7 @@ def score(
     check_choice("calibration", calibration, Calibration)
     if offset_reference is not None and calibration != "offset":
         raise InputError("An offset reference is used only by --calibration offset. Give both, or neither.")
-    cohort = as_cohort(data, options, prefer_counts=bool(pseudobulk))
-    if pseudobulk:
-        cohort = cells.pseudobulk(cohort, as_list(pseudobulk))
-    if isinstance(cohort, Cohort) and cohort.facts.lengths_given and cohort.facts.units in LENGTH_BIASED:
-        cohort = to_units(cohort, "tpm")
+    cohort, odd = _ready(as_cohort(data, options, prefer_counts=bool(pseudobulk)), as_list(pseudobulk))
     lists = _gene_lists(cohort.features)
     scorer = OfSamples(cohort) if isinstance(cohort, Cohort) else OfCells(cohort, lists)
     details: dict[str, Any] = {"name": calibration}
@@ -130,6 +127,10 @@ def score(
             parts[name] = method()
         except NotComputableError as error:
             parts[name] = pd.DataFrame({name: np.nan, "note": f"{name}: {error}"}, index=range(len(cohort.samples)))
+        else:
+            parts[name].loc[odd, "note"] = (
+                f"{name}: this sample's genes stand in no usual order; it looks gene-centred or failed"
+            )
         if parts[name][name].isna().all():
             unavailable[name] = parts[name]["note"].iloc[0].removeprefix(f"{name}: ")
     if len(unavailable) == len(methods) and not parts["mu"].get("call", pd.Series()).notna().any():
@@ -138,16 +139,28 @@ def score(
     table = pd.concat([part.drop(columns="note") for part in parts.values()], axis=1)
     table["note"] = _joined([part["note"] for part in parts.values()])
     table["stroma"] = scorer.stroma(*lists["stroma"])
+    # Repeated names in an AnnData stay as they are, so that the table lines up with its obs.
+    names = cohort.samples.index if pseudobulk or not hasattr(data, "obs_names") else data.obs_names.rename("sample")
     coverage = coverage_table([members for group in lists.values() for members in group])
-    return Scores(
-        table.reindex(columns=COLUMNS).set_axis(cohort.samples.index), coverage, details, unavailable, cohort.facts
-    )
+    return Scores(table.reindex(columns=COLUMNS).set_axis(names), coverage, details, unavailable, cohort.facts)
 
 
 def main_scores(scores: Scores, sample_type: SampleType) -> list[str]:
     """Give the available scores, with only the KS list that suits the samples if that one is available."""
     suited, other = ("ks_tumour", "ks_cell_line") if sample_type == "tumour" else ("ks_cell_line", "ks_tumour")
     return [name for name in scores.available if name != other or suited not in scores.available]
+
+
+def _ready(cohort: Dataset, pseudobulk: list[str]) -> tuple[Dataset, np.ndarray]:
+    """Sum cells and apply given lengths; blank the samples that are unlike expression, and say which they are."""
+    if pseudobulk:
+        cohort = cells.pseudobulk(cohort, pseudobulk)
+    if not isinstance(cohort, Cohort) or cohort.facts.centred:
+        return cohort, np.zeros(len(cohort.samples), dtype=bool)
+    if cohort.facts.lengths_given and cohort.facts.units in LENGTH_BIASED:
+        cohort = to_units(cohort, "tpm")
+    odd = unlike_expression(cohort.values, cohort.features["gene"].to_numpy())
+    return replace(cohort, values=np.where(odd[:, None], np.nan, cohort.values)) if odd.any() else cohort, odd
 
 
 def _gene_lists(features: pd.DataFrame) -> dict[str, list[Members]]:

@@ -11,9 +11,9 @@ from emtscope.choices import Orientation, StatedUnits
 from emtscope.errors import InputError
 from emtscope.genes import tables
 from emtscope.genes.identifiers import gene_likeness, kind_of
-from emtscope.io.cells import clean, looks_numeric, mostly_numeric
+from emtscope.io.cells import NO_NUMBER, clean, looks_numeric, mostly_numeric
 from emtscope.io.grid import Grid, read_grid
-from emtscope.io.layout import find_layout
+from emtscope.io.layout import Layout, find_layout, is_filler, records
 from emtscope.io.matrix import Matrix, named, tidy
 from emtscope.io.one_sample import name_from_file
 from emtscope.io.source import Text
@@ -29,7 +29,8 @@ _ABOUT_ROWS = re.compile(
     rf"{_SYMBOL}|{_ENTREZ}|{_LENGTH}|(ensembl|hgnc|refseq|unigene)(gene)?(id)?|genes?|id(ref)?|(sample|patient)id|"
     r"(gene|probe(set)?|feature|transcript(cluster)?)id|chr|chromosome[a-z]?|seqnames?|strand|cytoband|"
     r"(gene)?(start|end|stop)(position|[a-z])?|(gene)?(description|title|biotype)|gccontent|"
-    r"(base|row)?(mean|sum)|total|average|aveexpr|log2?f(old)?c(hange)?|lfcse|stat|(adj)?[pq](val(ue)?|adj)|fdr"
+    r"(base|row)?(mean|sum)|(mean|median)\w*|sd|stdev|variance|min|max|total|average|aveexpr|"
+    r"\w*(detectionp(val(ue)?)?|nbeads|beadstd(ev|err))\d*|log2?f(old)?c(hange)?|lfcse|stat|(adj)?[pq](val(ue)?|adj)|fdr"
 )
 _ABOUT_SAMPLES = re.compile(
     r"(os|pfs|pfi|dfs|dfi|rfs|dss)?(time|days|months|years|event|status)?|age|sex|gender|stage|grade|batch|group|"
@@ -42,14 +43,14 @@ _UNIT_IN_NAME = re.compile(r"(?i)(?<![a-z])(count|cpm|tpm|[fr]pkm)s?(?![a-z])")
 
 def read_delimited(text: Text, orientation: Orientation | None = None, units: StatedUnits | None = None) -> Matrix:
     """Read a table of genes and samples."""
-    layout = find_layout(text)
+    layout = _below_units_row(text, find_layout(text))
     _require_header(text, layout.header)
     last_is_text = not mostly_numeric(row[-1].strip() for row in layout.head)
 
     def is_label(position: int, name: str) -> bool:
         # The identifiers come first, unless the columns are reversed.
         first = position == 0 and not (name and last_is_text and gene_likeness([r[-1] for r in layout.head]) > 0.3)
-        return first or _ABOUT_ROWS.fullmatch(_key(name)) is not None
+        return first or _describes_rows(name)
 
     matrix = from_grid(text.name, "delimited table", read_grid(text, layout, is_label), orientation, units)
     writer = _FORMATS.get(layout.header[0]) if matrix.orientation == "genes-in-rows" else None
@@ -58,10 +59,10 @@ def read_delimited(text: Text, orientation: Orientation | None = None, units: St
 
 def from_frame(frame: pd.DataFrame, orientation: Orientation | None, units: StatedUnits | None) -> Matrix:
     """Read a DataFrame by the rules for a file, with its index as the first column."""
-    names = [clean(str(name)) for name in frame.columns]
+    names, frame = [clean(str(name)) for name in frame.columns], frame.infer_objects()
     numeric = np.array(
         [
-            is_numeric_dtype(dtype) and not is_bool_dtype(dtype) and not _ABOUT_ROWS.fullmatch(_key(name))
+            is_numeric_dtype(dtype) and not is_bool_dtype(dtype) and not _describes_rows(name)
             for name, dtype in zip(names, frame.dtypes, strict=True)
         ],
         dtype=bool,
@@ -109,6 +110,21 @@ def described_features(ids: pd.Series | pd.Index, annotations: pd.DataFrame) -> 
     return features
 
 
+def _describes_rows(name: str) -> bool:
+    return _ABOUT_ROWS.fullmatch(_key(name)) is not None and name not in tables.approved()
+
+
+def _below_units_row(text: Text, layout: Layout) -> Layout:
+    """Pass over a second header row that says the same under every sample, as Firehose's 'normalized_count' does."""
+    words = {cell.strip().lower() for cell in layout.head[0][1:]}
+    if len(words) != 1 or words <= NO_NUMBER or looks_numeric(*words) or len(layout.head) < 2:
+        return layout
+    if not all(cell.strip().lower() not in words for cell in layout.head[1]):
+        return layout
+    _, lines, offset = next(row for row in records(text, layout.separator, layout.body_offset) if not is_filler(row[0]))
+    return replace(layout, head=layout.head[1:], body_offset=offset, body_line=layout.body_line + lines)
+
+
 def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
@@ -142,6 +158,10 @@ def _in_one_unit(source: str, grid: Grid, units: StatedUnits | None) -> Grid:
         return grid
     if units not in offered:
         raise InputError(f"{source} has columns in several units ({listing(offered)}). Choose one with --units.")
+    if unmarked := [name for name, kind in zip(grid.names, kinds, strict=True) if not kind]:
+        raise InputError(
+            f"{source} names the units of most columns, but not of {listing(unmarked)}. Name or remove those."
+        )
     kept = [i for i, kind in enumerate(kinds) if kind == units]
     names = [_UNIT_IN_NAME.sub("", grid.names[i]).strip("_.-: ") or name_from_file(source) for i in kept]
     return Grid(grid.labels, names, grid.values[kept])

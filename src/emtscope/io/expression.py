@@ -7,7 +7,7 @@ from pathlib import Path
 from emtscope.choices import Orientation, StatedUnits
 from emtscope.errors import InputError
 from emtscope.genes.identifiers import gene_likeness
-from emtscope.io import excel, featurecounts, gct, gdc, rsem, salmon
+from emtscope.io import excel, featurecounts, gct, gdc, rsem, salmon, star
 from emtscope.io.delimited import read_delimited
 from emtscope.io.gmt import is_gmt
 from emtscope.io.h5ad import read_h5ad
@@ -66,6 +66,8 @@ def _read_text(text: Text, orientation: Orientation | None, units: StatedUnits |
         return gct.read_gct(text)
     if featurecounts.SIGN.match(head):
         return featurecounts.read_featurecounts(text)
+    if star.SIGN.match(head):
+        return star.read_star(text)
     if is_htseq(head):
         return read_htseq(text)
     if re.match(rb"(?i)\^(annotation|platform)", head):

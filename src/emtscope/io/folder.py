@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from emtscope.errors import InputError
-from emtscope.io import cdf, cel, featurecounts, gdc, rsem, salmon
+from emtscope.io import cdf, cel, featurecounts, gdc, rsem, salmon, star
 from emtscope.io.htseq import is_htseq
 from emtscope.io.source import read_head
 from emtscope.io.tenx import MATRIX_FILE
@@ -16,6 +16,7 @@ _SIGNS = {
     "salmon": salmon.SIGN,
     "RSEM": rsem.SIGN,
     "featureCounts": featurecounts.SIGN,
+    "STAR": star.SIGN,
     "CEL": cel.SIGN,
 }
 _CBIOPORTAL = re.compile(r"data_(mrna|expression|rna_seq)(?!.*(zscore|normal)).*", re.IGNORECASE)

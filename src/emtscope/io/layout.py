@@ -51,8 +51,8 @@ def records(text: Text, separator: str, start: int = 0) -> Iterator[tuple[list[s
 
 
 def is_filler(cells: list[str]) -> bool:
-    """Tell rows that hold no data: empty ones, and the code fences around a table copied from a web page."""
-    return not any(map(str.strip, cells)) or cells[0].startswith("```")
+    """Tell rows that hold no data: empty ones, and the marks around a table cut from a web page or a series matrix."""
+    return not any(map(str.strip, cells)) or cells[0].startswith(("```", "!series_matrix_table"))
 
 
 def find_layout(text: Text) -> Layout:

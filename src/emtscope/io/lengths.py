@@ -12,7 +12,7 @@ from emtscope.errors import InputError
 from emtscope.io import limits
 from emtscope.io.download import fetch
 from emtscope.io.source import open_bytes, read_head, read_text
-from emtscope.io.table import read_table
+from emtscope.io.table import read_annotation
 
 _GENCODE = {
     "human": "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human/release_36/gencode.v36.annotation.gtf.gz",
@@ -32,7 +32,7 @@ def gencode(species: Species) -> Path:
 
 def read_lengths(path: Path) -> pd.DataFrame:
     """Give a table of identifier columns and a column of lengths."""
-    return read_gtf(path) if _GTF_SIGN.search(read_head(path)) else read_table(read_text(path))
+    return read_gtf(path) if _GTF_SIGN.search(read_head(path)) else read_annotation(read_text(path))
 
 
 def read_gtf(path: Path) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 from emtscope.errors import InputError
 from emtscope.genes.identifiers import bare, kind_of
 from emtscope.io import limits
-from emtscope.io.matrix import Matrix
+from emtscope.io.matrix import Matrix, named
 from emtscope.io.one_sample import name_from_file
 from emtscope.io.table import make_unique
 from emtscope.io.tiles import Tiles
@@ -36,6 +36,12 @@ def merge(matrices: Iterable[Matrix]) -> Matrix:
             raise InputError(
                 f"The files have different {what} ({listing(sorted(map(str, kinds)))}). Analyse them apart."
             )
+    if all(part.samples.index.tolist() == first.samples.index[:1].tolist() for part in parts):
+        # Every file heads its one column alike, with a word such as 'count'.
+        parts = [
+            replace(part, samples=part.samples.set_axis(named([name_from_file(part.source)], "sample").index))
+            for part in parts
+        ]
     merged = replace(
         first,
         source=f"{first.source} and {count(len(parts) - 1, 'more file')}",

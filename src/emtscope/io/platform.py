@@ -8,7 +8,7 @@ import pandas as pd
 from emtscope.errors import InputError
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.io.source import Text, read_text
-from emtscope.io.table import read_table, value
+from emtscope.io.table import read_annotation, value
 from emtscope.wording import listing
 
 _BEGIN = re.compile(rb"(?im)^!platform_table_begin.*\n")
@@ -27,7 +27,9 @@ def read_platform(path: Path) -> pd.Series:
 
 def platform_genes(text: Text) -> pd.Series:
     """Parse what ``read_platform`` reads."""
-    table = _soft_table(text) if re.search(rb"(?im)^[!^](platform|annotation)", text.data[:8192]) else read_table(text)
+    table = (
+        _soft_table(text) if re.search(rb"(?im)^[!^](platform|annotation)", text.data[:8192]) else read_annotation(text)
+    )
     keys = {re.sub(r"[\W_]", "", column.lower()): column for column in table}
     filled = {column: table[column].dropna().tolist() for column in table}
     probes = next((column for column in table if filled[column] and _holds_probes(column, filled[column])), None)

@@ -1,7 +1,6 @@
 """salmon's quant.sf: transcripts of one sample, in a folder named after it."""
 
 import re
-from pathlib import Path
 
 from emtscope.choices import StatedUnits
 from emtscope.io.matrix import Matrix, named
@@ -21,6 +20,5 @@ def read_salmon(text: Text, units: StatedUnits | None) -> Matrix:
     features = named([fields[0] for fields in parts], "feature").assign(length=lengths)
     if all(len(fields) > 1 for fields in parts):
         features["symbol"] = [fields[1] for fields in parts]
-    name = name_from_file(text.name)
-    samples = named([Path(text.name).absolute().parent.name if name.lower() == "quant" else name], "sample")
+    samples = named([name_from_file(text.name)], "sample")
     return Matrix(text.name, "salmon", values[None], samples, features, units=units, scale="linear")

@@ -22,7 +22,7 @@ _KEPT_FIELDS = {"title": "title", "source_name_ch1": "source", "organism_ch1": "
 
 def is_series_matrix(text: Text) -> bool:
     """Recognise the format by its first lines."""
-    return re.search(rb'(?im)^"?!(series|sample)_', text.data[:4096]) is not None
+    return re.search(rb'(?im)^"?!(series|sample)_(?!matrix_table)', text.data[:4096]) is not None
 
 
 def read_series_samples(text: Text) -> pd.DataFrame:

@@ -4,8 +4,9 @@ from collections import Counter
 
 import pandas as pd
 
+from emtscope.genes.identifiers import gene_likeness
 from emtscope.io import limits
-from emtscope.io.cells import MISSING, clean
+from emtscope.io.cells import MISSING, clean, looks_numeric
 from emtscope.io.layout import find_layout, is_filler, records, wrong_width
 from emtscope.io.source import Text
 
@@ -27,6 +28,16 @@ def read_table(text: Text) -> pd.DataFrame:
     kept = [i for i, name in enumerate(layout.header) if name or table[i].notna().any()]
     names = [layout.header[i] or ("row_name" if i == 0 else f"column_{i + 1}") for i in kept]
     return table[kept].set_axis(make_unique(names), axis=1)
+
+
+def read_annotation(text: Text) -> pd.DataFrame:
+    """Read a table about genes, probes or transcripts, which may lack its header."""
+    table = read_table(text)
+    first = list(table.columns)
+    if not (any(map(looks_numeric, first)) or gene_likeness(first[:1]) == 1):
+        return table
+    rows = pd.concat([pd.DataFrame([first], [text.first_line], first, dtype=object), table]).rename_axis("line")
+    return rows.set_axis([f"column_{i + 1}" for i in range(len(first))], axis=1)
 
 
 def value(cell: str) -> str | None:

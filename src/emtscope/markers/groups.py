@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import stats
 
 from emtscope.stats.multiple import holm
+from emtscope.wording import listing
 
-_FEWEST_IN_GROUP = 2
+FEWEST_IN_GROUP = 2
 _FEWEST_MATCHED = 5
 _MOST_GROUPS_IN_PAIRS = 10
 
@@ -24,6 +25,11 @@ class GroupComparison:
     summary: pd.DataFrame
     tests: pd.DataFrame
     notes: tuple[str, ...]
+
+    def tested_medians(self, score: str) -> pd.Series:
+        """Give the medians of the groups that are large enough to be tested."""
+        rows = self.summary[(self.summary["score"] == score) & (self.summary["n"] >= FEWEST_IN_GROUP)]
+        return rows.set_index("group")["median"]
 
 
 def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | None) -> GroupComparison:
@@ -46,6 +52,8 @@ def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | 
     notes = ["Samples of one patient in one group were averaged."] if len(values) < len(rows) else []
     if patient is None:
         notes.append("The groups are not tested, as cells of one sample are not independent. Test with --pseudobulk.")
+    elif len(single := values["group"].value_counts().loc[lambda size: size < FEWEST_IN_GROUP]):
+        notes.append(f"Groups of one sample are left out of the tests: {listing(single.index)}.")
     shared = bool(values["patient"].duplicated().any())
 
     summaries, tests = [], []
@@ -58,7 +66,7 @@ def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | 
         samples = {
             name: part.set_index("patient")[score].dropna()
             for name, part in values.groupby("group", observed=True)
-            if part[score].count() >= _FEWEST_IN_GROUP
+            if part[score].count() >= FEWEST_IN_GROUP
         }
         if len(samples) < 2:
             continue

@@ -97,8 +97,10 @@ def _distribution(ax: Axes, table: pd.DataFrame, score: str, span: tuple[float, 
         {CLASS_COLOURS[name]: values[table["call"] == name] for name in CLASSES} if score == "mu" else {GREY: values}
     )
     ax.hist(list(parts.values()), edges.tolist(), stacked=True, color=list(parts), edgecolor="white", linewidth=0.5)
-    if len(values) >= 5:
-        width, grid = edges[1] - edges[0], np.linspace(edges[0], edges[-1], 400)
+    width = edges[1] - edges[0]
+    # A curve over one or two bars would only show its own smoothing.
+    if len(values) >= 5 and np.ptp(values) > 2 * width:
+        grid = np.linspace(edges[0], edges[-1], 400)
         # The kernel is mirrored at both ends, beyond which no score can lie.
         shown = values[thinned(len(values))]
         mirrored = np.concatenate([shown, 2 * edges[0] - shown, 2 * edges[-1] - shown])

@@ -18,6 +18,13 @@ CONFLICT = "conflicting values: "
 """Starts a cell for which joined rows disagree. It stops only an analysis that uses the column."""
 MOST_LEVELS = 40
 
+_IDENTIFIER_NAME = re.compile(
+    r"(.*(sample|patient|case|subject|participant|donor|submitter|cell|geo))?(id|identifier|name|barcode|accession|no|number)|"
+    r"samples?|patients?|subject|individual|donor|participant|cell(line)?|rowname|gsm|title"
+)
+_ROW_NUMBER_NAME = re.compile(r"rowname|no|number")
+_DURATION = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?(min|h|d|w)(?:ours?|rs?|ays?|eeks?|k)?(?![a-z])(.*)")
+_HOURS = {"min": 1 / 60, "h": 1, "d": 24, "w": 168}
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?(e[-+]?\d{1,2})?", re.IGNORECASE)
 _NO_LEVEL = NO_NUMBER - {"none", "nd", "-"}
 _USUAL_ORDERS = (("e", "e/m", "m"), ("low", "middle", "medium", "intermediate", "high"))
@@ -98,6 +105,13 @@ def is_numeric(table: pd.DataFrame, name: str) -> bool:
     return mostly_numeric(cell for cell in cells_of(column) if cell and not cell.startswith(CONFLICT))
 
 
+def holds_identifiers(table: pd.DataFrame, name: str) -> bool:
+    """Tell whether a column is named like one of identifiers, and is not the row numbers that a program added."""
+    if _ROW_NUMBER_NAME.fullmatch(name_key(name)):
+        return not mostly_numeric(cells_of(table[name]).dropna())
+    return _IDENTIFIER_NAME.fullmatch(name_key(name)) is not None or bool(re.search(r"(?i)[ _.]id$", str(name)))
+
+
 def numbers(table: pd.DataFrame, name: str) -> pd.Series:
     """Give the named column as finite numbers or NaN."""
     column = table[find_column(table, name)]
@@ -153,6 +167,8 @@ def typed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _natural(key: str) -> tuple[bool, list[str | float]]:
-    """Sort untreated and normal first, and 'day 2' before 'day 10'."""
+    """Sort untreated and normal first, 'day 2' before 'day 10', and '8h' before '1d'."""
+    if duration := _DURATION.fullmatch(key):
+        return True, ["", float(duration[1]) * _HOURS[duration[2]], duration[3]]
     parts = re.split(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)", key)
     return key not in _BASELINES, [float(part) if i % 2 else part for i, part in enumerate(parts)]

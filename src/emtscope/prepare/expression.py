@@ -19,7 +19,7 @@ from emtscope.io.tiles import Tiles
 from emtscope.prepare.features import Identified, gene_notes, identify
 from emtscope.prepare.lengths import with_lengths
 from emtscope.prepare.options import GIVEN, InputOptions
-from emtscope.prepare.scale import check_one_scale, detect_scale, why_centred
+from emtscope.prepare.scale import HIGHEST_LOG, check_one_scale, detect_scale, scaled_by_gene, why_centred
 from emtscope.prepare.transcripts import sum_transcripts
 from emtscope.prepare.units import detect_units
 from emtscope.wording import count, listing
@@ -35,6 +35,7 @@ _Fact = TypeVar("_Fact", Units, Scale)
 
 def prepare(matrix: Matrix, options: InputOptions, identified: Identified | None = None) -> Dataset:
     """Identify the genes, unless that is done, and detect whatever the options and the format leave open."""
+    _check_stated_units(matrix, options.get("units"))
     platform = _platform_file(options.get("platform"))
     if identified is None:
         identified = identify(
@@ -81,13 +82,22 @@ def prepare(matrix: Matrix, options: InputOptions, identified: Identified | None
         genes = features["gene"].to_numpy()
     scale, scale_evidence = _stated(options.get("scale"), matrix.scale) or detect_scale(seen, single_cell=single_cell)
     facts = replace(facts, scale=scale, scale_evidence=scale_evidence, single_cell=single_cell)
-    facts = replace(facts, centred=why_centred(seen, genes, sparse=sparse or (single_cell and np.nanmin(seen) >= 0)))
+    centred = why_centred(seen, genes, sparse=sparse or (single_cell and np.nanmin(seen) >= 0))
+    facts = replace(facts, centred=centred or ("" if single_cell else scaled_by_gene(matrix.values)))
     units, units_evidence = _stated(options.get("units"), matrix.units) or _units(seen, genes, facts)
     facts = replace(facts, units=units, units_evidence=units_evidence)
     if single_cell:
         tiles = matrix.tiles or Tiles(matrix.source, matrix.values)
         return Cells(tiles, np.arange(len(matrix.samples)), matrix.samples, features, facts)
     return _checked(Cohort(matrix.values, matrix.samples, features, facts))
+
+
+def _check_stated_units(matrix: Matrix, stated: Units | None) -> None:
+    if stated and matrix.units and stated != matrix.units and not {stated, matrix.units} <= set(RAW_COUNTS):
+        raise InputError(
+            f"{matrix.source} ({matrix.format}) can only hold {matrix.units}. --units says what the values are; to "
+            "convert counts, use 'emtscope convert --to'."
+        )
 
 
 def _platform_file(platform: str | Path | None) -> Path | None:
@@ -154,7 +164,8 @@ def _units(seen: np.ndarray, genes: np.ndarray, facts: Facts) -> tuple[Units, st
         )
     if facts.identifiers == "probe" and not np.mean(seen == 0) > 0.01:
         return "array", "the rows are probes"
-    return detect_units(seen, genes, facts.scale)
+    # Values too high for logarithms are refused afterwards, with their samples' names.
+    return detect_units(seen if facts.scale == "linear" else np.minimum(seen, HIGHEST_LOG), genes, facts.scale)
 
 
 def _checked(cohort: Cohort) -> Cohort:

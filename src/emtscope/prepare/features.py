@@ -40,7 +40,9 @@ def identify(
             # Annotations differ in whether they write the transcript's version.
             unversioned = platform.groupby(platform.index.str.replace(_VERSION, "", regex=True)).first()
             mapped = unversioned.reindex(features.index.str.upper().str.replace(_VERSION, "", regex=True))
-        if mapped.notna().any() and (not columns or mapped.notna().mean() > 0.5):
+        # Different chips share their control probes.
+        shared = mapped.count() / max(1, min(len(ids), len(platform)))
+        if shared > 0.1 and (not columns or mapped.notna().mean() > 0.5):
             columns, kind = [mapped.fillna("").tolist()], "transcript" if kind == "transcript" else "probe"
         else:
             raise InputError(

@@ -1,6 +1,5 @@
 """Join tables by identifier, never by position."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,13 +9,16 @@ import pandas as pd
 
 from emtscope.errors import InputError
 from emtscope.prepare.barcodes import loose, tcga
-from emtscope.prepare.columns import CONFLICT, cells_of, column_named, is_numeric, level_key, name_key
-from emtscope.wording import count, listing, shorten
-
-_IDENTIFIER_NAME = re.compile(
-    r"(.*(sample|patient|case|subject|participant|donor|submitter|cell|geo))?(id|identifier|name|barcode|accession|no|number)|"
-    r"samples?|patients?|subject|individual|donor|participant|cell(line)?|rowname|gsm|title"
+from emtscope.prepare.columns import (
+    CONFLICT,
+    cells_of,
+    column_named,
+    holds_identifiers,
+    is_numeric,
+    level_key,
+    name_key,
 )
+from emtscope.wording import count, listing, shorten
 
 _MOST_TRIED = 50_000
 
@@ -38,11 +40,6 @@ class _Match:
             name_key(self.ours.name) == name_key(self.theirs.name),
             -sum(map(len, self.rows)),
         )
-
-
-def is_identifier_name(name: object) -> bool:
-    """Tell whether a column is named like one of identifiers."""
-    return _IDENTIFIER_NAME.fullmatch(name_key(name)) is not None or bool(re.search(r"(?i)[ _.]id$", str(name)))
 
 
 def join_tables(
@@ -74,7 +71,9 @@ def join_tables(
 def _our_keys(samples: pd.DataFrame, id: str | None, patient: str | None) -> list[pd.Series]:
     named = [cells_of(samples.index.to_series())] if samples.index.name == "sample" else []
     given = [column for name in (id, patient) if name and (column := column_named(samples, name))]
-    columns = [*given, *(column for column in samples if is_identifier_name(column))]
+    if id is not None and column_named(samples, id):
+        return [*named, cells_of(samples[given[0]])]
+    columns = [*given, *(column for column in samples if holds_identifiers(samples, column))]
     if not named and not columns and samples.shape[1] and not is_numeric(samples, samples.columns[0]):
         columns = [samples.columns[0]]
     return named + [cells_of(samples[column]) for column in dict.fromkeys(columns)]
@@ -85,7 +84,7 @@ def _their_keys(table: pd.DataFrame, id: str | None, patient: str | None) -> lis
         return [cells_of(table[column])]
     # Numbers match by chance, so they serve only under a telling name.
     linking = column_named(table, patient) if patient else None
-    named = [column for column in table if is_identifier_name(column) or column == linking]
+    named = [column for column in table if holds_identifiers(table, column) or column == linking]
     others = [c for c in table if c not in named and 2 * table[c].nunique() > len(table) and not is_numeric(table, c)]
     return [cells_of(table[column]) for column in named + others]
 
@@ -105,7 +104,7 @@ def _best_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> _M
     best = max(matches, key=lambda match: match.merit)
     for rival in matches:
         differs = any(a and b and not set(a) & set(b) for a, b in zip(best.rows, rival.rows, strict=True))
-        if differs and rival.merit == best.merit:
+        if differs and 2 * rival.merit[0] >= best.merit[0]:
             raise InputError(
                 f"In {name} both '{shorten(best.theirs.name)}' and '{shorten(rival.theirs.name)}' match the samples, "
                 "but to different rows. Name the right one with --id."

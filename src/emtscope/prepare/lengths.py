@@ -18,7 +18,7 @@ from emtscope.wording import count, listing
 
 GENCODE = Path("gencode")
 # The median human gene has under 5,000 bases of exons, and spans over 20,000.
-_LONGEST_MEDIAN = 12_000
+_SHORTEST_MEDIAN, _LONGEST_MEDIAN = 50, 12_000
 
 
 def with_lengths(features: pd.DataFrame, source: Path, species: Species) -> pd.DataFrame:
@@ -78,6 +78,8 @@ def to_units(cohort: Cohort, units: TargetUnits) -> Cohort:
                 f"The gene lengths have a median of {length.median():,.0f} bases, so they include introns. Give exon "
                 "lengths with --gene-lengths FILE, or --gene-lengths gencode."
             )
+        if length.median() < _SHORTEST_MEDIAN:
+            raise InputError(f"The gene lengths have a median of {length.median():.3g}. Give them in bases.")
         values = values / length.to_numpy() * 1e3
         if length.isna().any():
             note += f" {count(length.isna().sum(), 'feature')} without a length became missing."

@@ -1,6 +1,6 @@
 """What users may state about expression data in place of what would be detected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypedDict, get_args
 
@@ -35,7 +35,7 @@ def check_choice(name: str, value: object, choices: object) -> None:
 
 def as_list(names: Sequence[str]) -> list[str]:
     """Take one name for a list of one, not for a list of letters."""
-    return [names] if isinstance(names, str) else list(names)
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 def check_options(options: InputOptions) -> None:

@@ -16,6 +16,8 @@ from emtscope.prepare.patients import one_per_patient
 from emtscope.prepare.status import event_status
 from emtscope.wording import count, shorten
 
+_MANY_CENSORED = 3
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -56,6 +58,11 @@ def read_outcome(
         )
     status, mapping = event_status(table, event, event_values)
     complete = (times.notna() & status.notna()).to_numpy()
+    if complete.any() and (status[complete] == 1).all() and (status == 0).sum() >= _MANY_CENSORED:
+        raise InputError(
+            f"'{shorten(times.name)}' is missing for all {(status == 0).sum():,} samples without an event, so only "
+            "those with one would be analysed. Use a column that also holds the time of last follow-up."
+        )
     used_columns = None if same_in is None else [times, status, *same_in]
     left_out = one_per_patient(table, complete, patient=patient, repeats=repeats, used=used_columns)
     left_out[~complete] = "no follow-up time or status"

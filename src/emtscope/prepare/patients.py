@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from emtscope.choices import Repeats
 from emtscope.errors import InputError
 from emtscope.prepare.barcodes import loose, tcga, unnumbered
-from emtscope.prepare.columns import cells_of, name_key, text
+from emtscope.prepare.columns import cells_of, holds_identifiers, name_key, text
 from emtscope.wording import count, listing, shorten
 
 PRIMARY, SECONDARY, NORMAL = 0, 1, 2
@@ -19,7 +20,7 @@ _PATIENT_COLUMN = re.compile(
 )
 _SAMPLE_COLUMN = re.compile(r"(sample|geo)?(id|name|barcode|accession)|sample|rowname")
 _TISSUE_COLUMN = re.compile(
-    r"(tissue|sample|specimen)(type|status|class)|tissue|type|tumou?rdescriptor|tumou?rnormal|source|condition"
+    r"(tissue|sample|specimen)(type|status|class)|tissue|type|tumou?rdescriptor|tumou?rnormal|source(name)?|condition"
 )
 _NORMAL_TISSUE = re.compile(r"\b(normal|healthy|adjacent|non.?(tumou?r\w*|cancer\w*|malignant|neoplastic))\b(?!.like)")
 _SECONDARY_TISSUE = re.compile(r"(?<!non.)(?<!non)(?<!no )(metasta|recurren|relapse)")
@@ -27,7 +28,9 @@ _SECONDARY_TISSUE = re.compile(r"(?<!non.)(?<!non)(?<!no )(metasta|recurren|rela
 
 def sample_names(table: pd.DataFrame) -> pd.Series:
     """Give each row's name: the index of a cohort's samples, else an identifier column, else the row's number."""
-    column = next((column for column in table if _SAMPLE_COLUMN.fullmatch(name_key(column))), None)
+    identifiers = [column for column in table if holds_identifiers(table, column)]
+    barcodes = (c for c in identifiers if any((code := tcga(str(cell))) and code.sample_type for cell in table[c][:20]))
+    column = next(chain(barcodes, (c for c in identifiers if _SAMPLE_COLUMN.fullmatch(name_key(c)))), None)
     labels = table.index.to_series().astype(str)
     if table.index.name == "sample" or (column is None and table.index.dtype == object):
         return labels
@@ -54,7 +57,7 @@ def tissue_kinds(table: pd.DataFrame) -> np.ndarray:
     """Give PRIMARY, SECONDARY (metastasis, recurrence) or NORMAL, from TCGA's sample type or a tissue column."""
     kinds = np.full(len(table), PRIMARY)
     for column in table:
-        if _TISSUE_COLUMN.fullmatch(name_key(column)):
+        if _TISSUE_COLUMN.fullmatch(name_key(column).removesuffix("ch1")):
             cells = cells_of(table[column]).fillna("")
             kinds = np.maximum(kinds, cells.map({cell: _kind_in_words(cell) for cell in cells.unique()}).to_numpy())
     for i, name in enumerate(sample_names(table)):
@@ -99,5 +102,6 @@ def one_per_patient(
 
 
 def _kind_in_words(cell: str) -> int:
-    words = cell.lower().replace("_", " ")
+    # 'Tumour with matched normal' and 'primary, with metastasis' are what comes before the 'with'.
+    words = re.split(r"\bwith(?:out)?\b", cell.lower().replace("_", " "))[0]
     return NORMAL if _NORMAL_TISSUE.search(words) else SECONDARY if _SECONDARY_TISSUE.search(words) else PRIMARY

@@ -7,7 +7,7 @@ from emtscope.choices import Scale
 from emtscope.cohort import LOG_BASE
 from emtscope.errors import InputError
 from emtscope.genes.reference import typical
-from emtscope.stats.ranks import spearman
+from emtscope.stats.ranks import midranks, spearman
 from emtscope.wording import listing, number
 
 HIGHEST_LOG = 40
@@ -17,6 +17,9 @@ _PANEL = 200
 # The highest gene reads over 2^10 in any unit, and under 10^7.5.
 _HIGHEST_LOG10 = 7.5
 _LEAST_AGREEMENT = 0.25
+# For one sample, on fewer genes, with room for that noise.
+_LEAST_AGREEMENT_ALONE = 0.15
+_CODES_FOR_MISSING = (-9, -99, -999, -9999)
 
 
 def whole_share(values: np.ndarray, tolerance: float = 1e-6) -> float:
@@ -53,8 +56,11 @@ def detect_scale(values: np.ndarray, *, single_cell: bool) -> tuple[Scale, str]:
 
 def check_one_scale(source: str, values: np.ndarray, names: pd.Index, scale: Scale) -> None:
     """Stop where some samples are logged and others are not, or a value cannot be a logarithm."""
-    highest = np.fmax.reduce(values, axis=1)
-    if scale != "linear":
+    lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    coded = (lowest < -HIGHEST_LOG) & np.isfinite(lowest) if scale != "linear" else np.isin(lowest, _CODES_FOR_MISSING)
+    if coded.any() and (scale != "linear" or len(np.unique(values[values < 0])) == 1):
+        odd, kind = np.flatnonzero(coded), f"the value {number(lowest[coded][0])}, probably a code for missing"
+    elif scale != "linear":
         odd, kind = (
             np.flatnonzero(highest > HIGHEST_LOG),
             f"values up to {number(np.nanmax(highest))}, too high for logarithms",
@@ -93,6 +99,29 @@ def why_centred(values: np.ndarray, genes: np.ndarray, *, sparse: bool) -> str:
     if (negative > 0.2 and between_genes < 0.5) or (values.shape[1] >= 20 and between_genes < 0.02 and not sparse):
         return "all genes have about the same mean"
     return ""
+
+
+def scaled_by_gene(values: np.ndarray) -> str:
+    """Say if every gene was stretched to the same range, which keeps enough of their order to pass for expression."""
+    if min(values.shape) < 3 or values.shape[1] < 20:
+        return ""
+    top = np.fmax.reduce(values, axis=0)[np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)]
+    return "every gene has the same highest value" if len(top) >= 20 and np.isclose(top, top.max()).mean() > 0.9 else ""
+
+
+def unlike_expression(values: np.ndarray, genes: np.ndarray) -> np.ndarray:
+    """Find the samples of a sound cohort whose genes stand in no usual order: centred ones, or failed ones."""
+    percentile = typical()["percentile"].reindex(genes).to_numpy()
+    known = np.flatnonzero(np.isfinite(percentile))
+    if len(known) < FEWEST_REFERENCE_GENES:
+        return np.zeros(len(values), dtype=bool)
+    known = known[:: len(known) // _GENOME_WIDE]
+    ranks = pd.DataFrame(values.take(known, axis=1)).rank(axis=1)
+    judged = (ranks.count(axis=1) > _GENOME_WIDE / 2) & (ranks.min(axis=1) < ranks.count(axis=1) / 4)
+    ranks = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy()
+    usual = midranks(percentile[known]) - (len(known) + 1) / 2
+    scale = np.linalg.norm(ranks, axis=1) * np.sqrt((ranks != 0) @ usual**2)
+    return judged.to_numpy() & (ranks @ usual < _LEAST_AGREEMENT_ALONE * scale)
 
 
 def _is_linear(values: np.ndarray) -> bool:

@@ -19,7 +19,11 @@ _NO_EVENT = re.compile(
 )
 _ANSWERS = dict.fromkeys(("1", "yes", "y", "true"), True) | dict.fromkeys(("0", "no", "n", "false"), False)
 # Under such a name, 1 or 'yes' may well mean that nothing happened.
-_INVERTED_NAME = re.compile(r"alive|living|survived|survivor|cens|cnsr|free$")
+_INVERTED_NAME = re.compile(
+    r"alive|living|survived|survivor|cens|cnsr|(free|surviv)(?!.*(status|event|indicator|death)$)"
+)
+# By convention 1 is the event in 'disease_free_status', but 'yes' there is not.
+_INVERTED_FOR_WORDS = re.compile(r"(free|surviv|^(os|[dpr]fs))(?!.*(event|death)$)")
 _NUMBERED = re.compile(r"([01]) ?: ?(.+)")
 
 
@@ -40,8 +44,7 @@ def event_status(table: pd.DataFrame, name: str, event_values: Sequence[str] = (
         tally = listing((f"'{value}' {times:,} times" for value, times in status.value_counts(sort=False).items()), 6)
         raise InputError(
             f"The status column '{column}' is ambiguous: it holds {tally}, and its name and values do not settle "
-            f"which is the event. Say so with --event-value, as in --event-value '{shorten(values[-1])}'; all other "
-            "values then count as censored."
+            "which is the event. List the values that are events with --event-value; all others then count as censored."
         )
     events, others = ([value for value in values if meaning[value] is side] for side in (True, False))
     mapping = (
@@ -56,5 +59,6 @@ def _meaning(value: str, column: str) -> bool | None:
         in_words = _meaning(numbered[2], column)
         return numbered[1] == "1" if in_words in (None, numbered[1] == "1") else None
     if value in _ANSWERS:
-        return None if _INVERTED_NAME.search(column) else _ANSWERS[value]
+        inverted = _INVERTED_NAME.search(column) or (not value.isdigit() and _INVERTED_FOR_WORDS.search(column))
+        return None if inverted else _ANSWERS[value]
     return True if _EVENT.fullmatch(value) else False if _NO_EVENT.fullmatch(value) else None

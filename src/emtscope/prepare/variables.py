@@ -29,8 +29,12 @@ def covariate(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
     """Give numbers or categories. Stage is a factor; factor(C), linear(C), log(C) and log2(C) say otherwise."""
     wrapped = _WRAPPED.fullmatch(name.strip())
     if wrapped is None or name in table.columns or column_named(table, wrapped[2]) is None:
-        numeric = is_numeric(table, name) and stages(table, name) is None
-        return numbers(table, name) if numeric else grouping(table, name, notes)
+        if not is_numeric(table, name) or stages(table, name) is not None:
+            return grouping(table, name, notes)
+        try:
+            return numbers(table, name)
+        except InputError as error:
+            raise InputError(f"{error} If its values are categories, write factor({shorten(name)}).") from None
     form, name = wrapped[1].lower(), wrapped[2]
     if form == "factor":
         return levels(table, name)

@@ -72,7 +72,7 @@ def group_finding(comparison: "GroupComparison", names: Sequence[str]) -> Findin
     for test in tests.itertuples():
         detail = f"{LABELS[test.score]}: {test.test} {p_value(test.p)}"
         if test.p < SIGNIFICANT:
-            medians = comparison.summary[comparison.summary["score"] == test.score].set_index("group")["median"]
+            medians = comparison.tested_medians(test.score)
             mesenchymal = -medians if test.score == "gs76" else medians
             highest[LABELS[test.score]] = shorten(mesenchymal.idxmax())
             detail += f", from {shorten(mesenchymal.idxmin())} (most epithelial) to {shorten(mesenchymal.idxmax())}"
@@ -90,7 +90,7 @@ def curve_finding(curves: "Curves") -> Finding:
         f"{row.events:,} of {row.n:,} had the event"
         + (f" in {shorten(row.group, 30)}" if curves.by else "")
         + (
-            f" (median {number(row.median)} {curves.time_unit}".strip() + ")"
+            f" (median {number(row.median)} {curves.time_unit}".rstrip() + ")"
             if np.isfinite(row.median)
             else " (median not reached)"
         )

@@ -49,11 +49,16 @@ def adjustment_names(study: Study) -> dict[str, str]:
 def _stroma_findings(correlations: pd.DataFrame) -> list[Finding]:
     if correlations.empty:
         return []
-    against, strongest = correlations["against"].iloc[0], correlations["spearman"].abs().max()
+    against = correlations["against"].iloc[0]
+    # High 76GS is epithelial, and high purity is little stroma.
+    direction = correlations["score"].map(lambda name: -1 if name == "gs76" else 1) * (
+        1 if against == STROMAL_SCORE else -1
+    )
+    strongest = (correlations["spearman"] * direction).max()
     subject = "a stromal score of fibroblast genes" if against == STROMAL_SCORE else f"purity ('{shorten(against)}')"
     told = ", ".join(f"{LABELS[row.score]} {row.spearman:.2f}" for row in correlations.itertuples())
     if strongest < _NOTABLE:
-        return [Finding(f"The scores are only weakly related to {subject}: Spearman {told}.")]
+        return [Finding(f"The scores do not clearly follow stroma. Spearman with {subject}: {told}.")]
     degree = "largely" if strongest >= _STRONG else "partly"
     return [
         Finding(
