@@ -209,3 +209,10 @@ def test_counts_cannot_be_relabelled_or_divided_by_kilobases(run, write):
 def test_files_that_head_their_column_alike_are_named_by_file(write):
     paths = [write("gene\tcount\nCDH1\t1\nVIM\t2\n", name) for name in ("A.tsv", "B.tsv")]
     assert emtscope.read_expression(paths).obs_names.tolist() == ["A", "B"]
+
+
+@pytest.mark.parametrize("name", ["GDC STAR counts", "featureCounts", "salmon", "RSEM"])
+def test_a_program_s_table_with_a_title_and_reversed_columns(write, name):
+    lines = [line.split("\t")[::-1] for line in FILES[name].splitlines() if not line.startswith("#")]
+    data = emtscope.read_expression(write("Sample 1\n\n" + "\n".join(map("\t".join, lines))))
+    assert dict(zip(data.var["gene"], data.X[0], strict=True)) == {"CDH1": 30, "VIM": 70}

@@ -39,16 +39,14 @@ class OfSamples:
             raise NotComputableError("too few of its genes have values")
         values = values[:, measured]
         scores = gs76(values, cdh1)
-        standardised = bool(cohort.facts.centred) and pd.DataFrame(values).std().between(0.8, 1.25).mean() > 0.9
+        centred = np.full(len(scores), bool(cohort.facts.centred))
         return _noted(
             "gs76",
             scores,
             {
                 f"over {MOST_MISSING:.0%} of its genes have no value": np.isnan(scores),
                 "computed without some genes that have no value": np.isnan(values).any(axis=1),
-                "computed on z-scores, so its size is not comparable with other cohorts": np.full(
-                    len(scores), standardised
-                ),
+                "if the genes were scaled as well as centred, as z-scores are, its size is arbitrary": centred,
             },
         )
 

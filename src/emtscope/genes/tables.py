@@ -1,7 +1,7 @@
 """Look-ups built from the shipped HGNC and mouse tables. Keys are in upper case; values are approved human symbols."""
 
 from functools import cache
-from importlib.resources import files
+from importlib.resources import as_file, files
 
 import pyarrow as pa
 import pyarrow.csv
@@ -12,10 +12,10 @@ TABLES_DATE = "2026-06-25"
 @cache
 def _table(name: str, *columns: str) -> pa.Table:
     options = pyarrow.csv.ConvertOptions(include_columns=columns, column_types=dict.fromkeys(columns, pa.string()))
-    with (files(__package__) / "data" / name).open("rb") as packed:
-        stream = pa.CompressedInputStream(packed, "gzip")
+    # By path: a Python file object in Arrow's threads can abort the process as it exits.
+    with as_file(files(__package__) / "data" / name) as path:
         return pyarrow.csv.read_csv(
-            stream, parse_options=pyarrow.csv.ParseOptions(delimiter="\t"), convert_options=options
+            str(path), parse_options=pyarrow.csv.ParseOptions(delimiter="\t"), convert_options=options
         )
 
 

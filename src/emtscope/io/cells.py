@@ -40,6 +40,11 @@ def clean_all(cells: pa.ChunkedArray) -> list[str]:
     return list(map(clean, plain)) if pc.any(pc.match_substring_regex(cells, "^[ ']|[^ -~]| $")).as_py() else plain
 
 
+def name_key(name: object) -> str:
+    """Reduce a column's name to its letters and digits, in lower case."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
 def looks_numeric(cell: str) -> bool:
     """Tell whether a clean cell is a number in some style."""
     return _NUMBER_LIKE.fullmatch(cell) is not None

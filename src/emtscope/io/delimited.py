@@ -11,7 +11,7 @@ from emtscope.choices import Orientation, StatedUnits
 from emtscope.errors import InputError
 from emtscope.genes import tables
 from emtscope.genes.identifiers import gene_likeness, kind_of
-from emtscope.io.cells import NO_NUMBER, clean, looks_numeric, mostly_numeric
+from emtscope.io.cells import NO_NUMBER, clean, looks_numeric, mostly_numeric, name_key
 from emtscope.io.grid import Grid, read_grid
 from emtscope.io.layout import Layout, find_layout, is_filler, records
 from emtscope.io.matrix import Matrix, named, tidy
@@ -103,15 +103,15 @@ def described_features(ids: pd.Series | pd.Index, annotations: pd.DataFrame) -> 
     for column, cells in annotations.items():
         if "symbol" not in features and _holds_symbols(str(column), cells.tolist()):
             features["symbol"] = [value(cell) or "" for cell in cells]
-        elif re.fullmatch(_ENTREZ, _key(str(column))):
+        elif re.fullmatch(_ENTREZ, name_key(str(column))):
             features["entrez"] = cells.to_numpy()
-        elif "length" not in features and re.fullmatch(_LENGTH, _key(str(column))):
+        elif "length" not in features and re.fullmatch(_LENGTH, name_key(str(column))):
             features["length"] = pd.to_numeric(cells, errors="coerce").to_numpy(float)
     return features
 
 
 def _describes_rows(name: str) -> bool:
-    return _ABOUT_ROWS.fullmatch(_key(name)) is not None and name not in tables.approved()
+    return _ABOUT_ROWS.fullmatch(name_key(name)) is not None and name not in tables.approved()
 
 
 def _below_units_row(text: Text, layout: Layout) -> Layout:
@@ -123,10 +123,6 @@ def _below_units_row(text: Text, layout: Layout) -> Layout:
         return layout
     _, lines, offset = next(row for row in records(text, layout.separator, layout.body_offset) if not is_filler(row[0]))
     return replace(layout, head=layout.head[1:], body_offset=offset, body_line=layout.body_line + lines)
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
 
 
 def _require_header(text: Text, header: list[str]) -> None:
@@ -141,7 +137,7 @@ def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
     measured = "0" in first[1:] or any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", name) for name in first)
     if measured and all(map(looks_numeric, first)):
         raise InputError(f"{source} has values ({listing(ids, 3)}) where gene names should stand. Add that column.")
-    clinical = any(name and _ABOUT_SAMPLES.fullmatch(_key(name)) for name in grid.names)
+    clinical = any(name and _ABOUT_SAMPLES.fullmatch(name_key(name)) for name in grid.names)
     if (clinical or grid.labels.shape[1] > len(grid.names) + 2) and gene_likeness(ids) < 0.05:
         raise InputError(
             f"{source} holds no expression table: neither its rows ({listing(ids, 3)}) nor its columns "
@@ -170,8 +166,10 @@ def _in_one_unit(source: str, grid: Grid, units: StatedUnits | None) -> Grid:
 def _identifier_column(labels: pd.DataFrame) -> str:
     """Take the first column of genes or probes, not row numbers, descriptions or treatments named like a gene."""
     for column in labels:
+        if re.fullmatch(f"{_LENGTH}|start|end", name_key(column)):
+            continue
         cells = labels[column].tolist()
-        numbered = kind_of(cells) == "probe" and re.match("id|probe|transcript", _key(column))
+        numbered = kind_of(cells) == "probe" and re.match("id|probe|transcript", name_key(column))
         if (numbered or gene_likeness(cells) > 0.25) and 2 * len(set(cells)) > len(cells):
             return column
     return next((column for column in labels if not _is_row_number(labels[column])), labels.columns[0])
@@ -183,7 +181,9 @@ def _is_row_number(cells: pd.Series) -> bool:
 
 def _holds_symbols(column: str, cells: list[str]) -> bool:
     filled = [cell for cell in cells if value(cell)]
-    return bool(re.fullmatch(_SYMBOL, _key(column))) or (gene_likeness(filled) > 0.4 and kind_of(filled) == "symbol")
+    return bool(re.fullmatch(_SYMBOL, name_key(column))) or (
+        gene_likeness(filled) > 0.4 and kind_of(filled) == "symbol"
+    )
 
 
 def _orientation(rows: list[str], columns: list[str]) -> Orientation:
@@ -204,7 +204,7 @@ def _samples_in_rows(source: str, format_name: str, grid: Grid) -> Matrix:
     identifiers = next((c for c in unique if not _is_row_number(labels[c])), (unique or list(labels))[0])
     samples = labels.drop(columns=identifiers).map(value).set_axis(named(labels[identifiers], "sample").index)
     genes = np.array(
-        [name.upper() in tables.approved() or not _ABOUT_SAMPLES.fullmatch(_key(name)) for name in grid.names]
+        [name.upper() in tables.approved() or not _ABOUT_SAMPLES.fullmatch(name_key(name)) for name in grid.names]
     )
     for i in np.flatnonzero(~genes):
         samples[grid.names[i] or f"column_{i + 1}"] = grid.values[i]

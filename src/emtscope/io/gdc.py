@@ -13,7 +13,7 @@ from emtscope.io.source import Text, read_text
 from emtscope.io.table import read_table
 from emtscope.wording import count, listing
 
-SIGN = re.compile(rb"(?i)\W*gene-model:|\W*gene_id\W.*tpm_unstranded")
+SIGN = re.compile(rb"(?is)(?=.*\btpm.unstranded\b)(?=.*\bgene.name\b)")
 SHEET_SIGN = re.compile(rb"(?i)\W*file id\W+file name\W.*sample id")
 _COLUMNS: dict[StatedUnits, str] = {"counts": "unstranded", "tpm": "tpm_unstranded", "fpkm": "fpkm_unstranded"}
 _SHEET_COLUMNS = ("case id", "project id", "sample type", "tissue type", "tumor descriptor")

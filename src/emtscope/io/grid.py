@@ -1,16 +1,18 @@
 """Parse a large table that is numeric but for a few columns of labels."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from emtscope.errors import InputError
 from emtscope.io import limits
+from emtscope.io.arrow import parse_csv
 from emtscope.io.cells import clean, clean_all, decimal_mark, mostly_numeric, parse_numbers
 from emtscope.io.layout import Layout, is_filler, records, wrong_width
 from emtscope.io.source import Text
@@ -20,6 +22,7 @@ from emtscope.wording import shorten
 # Arrow keeps a copy of these for every column; rarer spellings take the careful path.
 _NULLS = ["", "NA", "null", "N/A", "#N/A"]
 _PART_BYTES = 2**26
+_NO_ROW = re.compile(rb'(?m)^(?:[\t ,;|]*|"?(?:#|```|!series_matrix_table).*)$\n?')
 _CELLS_FOR_STYLE = 5000
 
 
@@ -69,47 +72,37 @@ def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) 
     return _without_empties(Grid(frame, [layout.header[i] for i in numeric], np.ascontiguousarray(values[:, :filled])))
 
 
-def _parts(text: Text, start: int) -> Iterator[pa.Buffer]:
+def _parts(text: Text, start: int) -> Iterator[memoryview]:
     """Cut the text between lines, so that only one part at a time is held twice."""
     while start < len(text.data):
         stop = text.data.find(b"\n", start + _PART_BYTES) + 1 or len(text.data)
-        yield pa.py_buffer(text.data)[start:stop]
+        yield memoryview(text.data)[start:stop]
         start = stop
 
 
-def _parse(text: Text, layout: Layout, part: pa.Buffer, numeric: set[int], decimal: str) -> pa.Table:
+def _parse(text: Text, layout: Layout, part: memoryview, numeric: set[int], decimal: str) -> pa.Table:
     """Give the ``numeric`` columns as numbers if all their cells are plain; otherwise every column as text."""
+    width = len(layout.header)
+    # Each block costs time for every column, so wide tables take large ones.
+    block_bytes = min(max(2**22, 1000 * max(sum(map(len, row)) + 3 * len(row) for row in layout.head)), _PART_BYTES)
 
-    def is_no_row(cells: list[str]) -> bool:
-        return is_filler(cells) or cells[0].startswith("#")
+    def parse(data: bytes | memoryview, numbers: set[int]) -> pa.Table:
+        columns = {str(i): pa.float64() if i in numbers else pa.string() for i in range(width)}
+        return parse_csv(data, columns, layout.separator, missing=_NULLS, decimal=decimal, block_bytes=block_bytes)
 
-    names = [str(i) for i in range(len(layout.header))]
-    longest = max(sum(map(len, row)) + 3 * len(row) for row in layout.head)
-    try:
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(part),
-            # Each block costs time for every column, so wide tables take large ones.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(2**22, 1000 * longest), _PART_BYTES)),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.separator,
-                invalid_row_handler=lambda row: "skip" if is_no_row(row.text.split(layout.separator)) else "error",
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types={name: pa.float64() if int(name) in numeric else pa.string() for name in names},
-                null_values=_NULLS,
-                decimal_point=decimal,
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        if numeric:
-            return _parse(text, layout, part, set(), decimal)
-        for cells, line, _ in records(text, layout.separator, layout.body_offset):
-            if len(cells) != len(names) and not is_no_row(cells):
-                raise wrong_width(text, layout.body_line + line - 1, len(cells), len(names)) from error
-        raise InputError(
-            f"{text.name} is not an even table: look for unclosed quotation marks or for columns aligned with "
-            "spaces, or save it as TSV or CSV."
-        ) from error
+    with suppress(pa.ArrowInvalid):
+        return parse(part, numeric)
+    rows = _NO_ROW.sub(b"", part) + b"\n"
+    for numbers in (numeric, set()):
+        with suppress(pa.ArrowInvalid):
+            return parse(rows, numbers)
+    for cells, line, _ in records(text, layout.separator, layout.body_offset):
+        if len(cells) != width and not (is_filler(cells) or cells[0].startswith("#")):
+            raise wrong_width(text, layout.body_line + line - 1, len(cells), width)
+    raise InputError(
+        f"{text.name} is not an even table: look for unclosed quotation marks or for columns aligned with spaces, or "
+        "save it as TSV or CSV."
+    )
 
 
 def _careful_numbers(text: Text, table: pa.Table, rows: Sequence[object], columns: list[str]) -> np.ndarray:

@@ -10,7 +10,7 @@ from emtscope.io.matrix import Matrix, named, tidy
 from emtscope.io.one_sample import name_from_file
 from emtscope.io.source import Text
 
-_ROW = re.compile(rb"([\w.@/-]+)[\t,; ]\d+(\.\d+)?(e[-+]?\d+)?[\r\n]+", re.IGNORECASE)
+_ROW = re.compile(rb"([\w.@/-]+)[\t,; ]\d+(\.\d+)?(e[-+]?\d+)? *[\r\n]+", re.IGNORECASE)
 # A header whose one sample is named by a number looks like a row.
 _COLUMN_NAME = re.compile(rb"(?i)gene|symbol|probe|name|feature|ensembl|entrez|(^|_)id(_|$)")
 
@@ -18,7 +18,10 @@ _COLUMN_NAME = re.compile(rb"(?i)gene|symbol|probe|name|feature|ensembl|entrez|(
 def is_htseq(head: bytes) -> bool:
     """Recognise a first line that is already a gene and its value."""
     first = _ROW.match(head)
-    return first is not None and _COLUMN_NAME.search(first[1]) is None
+    if first is None or _COLUMN_NAME.search(first[1]):
+        return False
+    # A title such as 'Table 1' looks like a row too, but has no second one below it.
+    return first.end() == len(head) or _ROW.match(head + b"\n", first.end()) is not None
 
 
 def read_htseq(text: Text) -> Matrix:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from emtscope.choices import StatedUnits
 from emtscope.errors import InputError
+from emtscope.io.cells import name_key
 from emtscope.io.grid import read_grid
 from emtscope.io.layout import find_layout
 from emtscope.io.source import Text
@@ -38,12 +39,12 @@ def choose_units(text: Text, offered: Mapping[StatedUnits, str], units: StatedUn
 
 
 def read_columns(text: Text, labels: list[str], numbers: list[str]) -> tuple[pd.DataFrame, list[np.ndarray]]:
-    """Read the named columns, whatever their letter case."""
+    """Read the named columns, whatever their letter case and punctuation."""
     layout = find_layout(text)
-    spelling = {name.lower(): name for name in layout.header}
-    if absent := [name for name in labels + numbers if name.lower() not in spelling]:
+    spelling = {name_key(name): name for name in layout.header}
+    if absent := [name for name in labels + numbers if name_key(name) not in spelling]:
         raise InputError(f"{text.name} lacks the column {listing(absent)}. Give the file as its program wrote it.")
-    labels, numbers = ([spelling[name.lower()] for name in names] for names in (labels, numbers))
+    labels, numbers = ([spelling[name_key(name)] for name in names] for names in (labels, numbers))
     grid = read_grid(text, layout, lambda _, name: name in labels)
     if absent := [name for name in numbers if name not in grid.names] + [
         name for name in labels[:1] if name not in grid.labels

@@ -7,6 +7,7 @@ import pandas as pd
 
 from emtscope.errors import InputError
 from emtscope.genes.identifiers import gene_likeness, kind_of
+from emtscope.io.cells import name_key
 from emtscope.io.source import Text, read_text
 from emtscope.io.table import read_annotation, value
 from emtscope.wording import listing
@@ -30,7 +31,7 @@ def platform_genes(text: Text) -> pd.Series:
     table = (
         _soft_table(text) if re.search(rb"(?im)^[!^](platform|annotation)", text.data[:8192]) else read_annotation(text)
     )
-    keys = {re.sub(r"[\W_]", "", column.lower()): column for column in table}
+    keys = {name_key(column): column for column in table}
     filled = {column: table[column].dropna().tolist() for column in table}
     probes = next((column for column in table if filled[column] and _holds_probes(column, filled[column])), None)
     candidates = [column for pattern in _GENE_COLUMNS for key, column in keys.items() if re.fullmatch(pattern, key)]
@@ -66,7 +67,7 @@ def _soft_table(text: Text) -> pd.DataFrame:
     rows = (line.rstrip("\n").split("\t") for line in text.part(begin.end(), end.start()).lines())
     header = [name.strip() for name in next(rows, [])]
     wanted = re.compile("|".join(_GENE_COLUMNS))
-    kept = {name: i for i, name in enumerate(header) if i == 0 or wanted.fullmatch(re.sub(r"[\W_]", "", name.lower()))}
+    kept = {name: i for i, name in enumerate(header) if i == 0 or wanted.fullmatch(name_key(name))}
     cells = [[value(row[i]) if i < len(row) else None for i in kept.values()] for row in rows]
     if not cells:
         raise InputError(f"{text.name} is a GEO platform file without probes. Give a table of probes and genes.")

@@ -7,14 +7,14 @@ from emtscope.io.matrix import Matrix, named, tidy
 from emtscope.io.one_sample import choose_units, name_from_file, read_columns
 from emtscope.io.source import Text
 
-SIGN = re.compile(rb"(?i)\W*(gene|transcript)_id\W.*effective_length\W+expected_count")
+SIGN = re.compile(rb"(?is)(?=.*\beffective.length\b)(?=.*\bexpected.count\b)")
 _COLUMNS: dict[StatedUnits, str] = {"tpm": "TPM", "counts": "expected_count", "fpkm": "FPKM"}
 
 
 def read_rsem(text: Text, units: StatedUnits | None) -> Matrix:
     """Read the TPM, or with ``units`` the expected counts or FPKM."""
     units, column = choose_units(text, _COLUMNS, units)
-    isoforms = b"transcript_id" in text.data[:15].lower()
+    isoforms = b"isopct" in text.data[:4096].lower()
     wanted = ["transcript_id", "gene_id"] if isoforms else ["gene_id"]
     labels, (values, lengths) = read_columns(text, wanted, [column, "effective_length"])
     features = named(labels.iloc[:, 0], "feature").assign(length=lengths)

@@ -7,7 +7,7 @@ from emtscope.io.matrix import Matrix, named
 from emtscope.io.one_sample import choose_units, name_from_file, read_columns
 from emtscope.io.source import Text
 
-SIGN = re.compile(rb"(?i)\W*name\W+length\W+effectivelength\W+tpm")
+SIGN = re.compile(rb"(?is)(?=.*\beffective.?length\b)(?=.*\bnum.?reads\b)")
 _COLUMNS: dict[StatedUnits, str] = {"tpm": "TPM", "counts": "NumReads"}
 
 
@@ -18,7 +18,7 @@ def read_salmon(text: Text, units: StatedUnits | None) -> Matrix:
     # An index built from GENCODE's own FASTA names each row 'transcript|gene|...'.
     parts = [name.split("|") for name in labels.iloc[:, 0]]
     features = named([fields[0] for fields in parts], "feature").assign(length=lengths)
-    if all(len(fields) > 1 for fields in parts):
-        features["symbol"] = [fields[1] for fields in parts]
+    if any(len(fields) > 1 for fields in parts):
+        features["symbol"] = ["".join(fields[1:2]) for fields in parts]
     samples = named([name_from_file(text.name)], "sample")
     return Matrix(text.name, "salmon", values[None], samples, features, units=units, scale="linear")

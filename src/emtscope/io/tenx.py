@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from emtscope.errors import InputError
 from emtscope.io import limits
+from emtscope.io.arrow import parse_csv
 from emtscope.io.matrix import Matrix, named
 from emtscope.io.source import open_bytes, read_text
 from emtscope.io.tiles import Tiles
@@ -80,12 +80,7 @@ def _read_counts(path: Path, features: int, barcodes: int) -> Any:
             limits.check_size(str(path), stated, limits.SPARSE_VALUES_IN_MEMORY, "values")
             entries, read = [np.empty(stated, kind.to_pandas_dtype()) for kind in columns.values()], 0
             while part := stream.read(2**25) + stream.readline(10_000):
-                table = pyarrow.csv.read_csv(
-                    pa.BufferReader(part),
-                    pyarrow.csv.ReadOptions(column_names=list(columns)),
-                    pyarrow.csv.ParseOptions(delimiter="\t" if b"\t" in part[:100] else " "),
-                    pyarrow.csv.ConvertOptions(column_types=columns, null_values=[]),
-                )
+                table = parse_csv(part, columns, "\t" if b"\t" in part[:100] else " ", missing=[])
                 if read + len(table) > stated:
                     raise ValueError("more entries than it states")
                 for whole, column in zip(entries, table.columns, strict=True):

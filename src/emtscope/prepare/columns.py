@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from emtscope.errors import InputError
-from emtscope.io.cells import NO_NUMBER, decimal_mark, mostly_numeric, parse_numbers
+from emtscope.io.cells import NO_NUMBER, decimal_mark, mostly_numeric, name_key, parse_numbers
 from emtscope.io.table import value
 from emtscope.wording import listing, shorten
 
@@ -32,11 +32,6 @@ _BASELINES = frozenset({
     "control", "ctrl", "normal", "untreated", "placebo", "vehicle", "obs", "observation", "wt", "wild type",
     "wild-type", "wildtype", "no", "none", "negative", "-",
 })  # fmt: skip
-
-
-def name_key(name: object) -> str:
-    """Reduce a column's name to its letters and digits, in lower case."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 def level_key(cell: str) -> str:

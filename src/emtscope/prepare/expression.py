@@ -84,6 +84,8 @@ def prepare(matrix: Matrix, options: InputOptions, identified: Identified | None
     facts = replace(facts, scale=scale, scale_evidence=scale_evidence, single_cell=single_cell)
     centred = why_centred(seen, genes, sparse=sparse or (single_cell and np.nanmin(seen) >= 0))
     facts = replace(facts, centred=centred or ("" if single_cell else scaled_by_gene(matrix.values)))
+    if facts.centred and scale == "log10" and scale_evidence != GIVEN:
+        facts = replace(facts, scale="log2", scale_evidence="assumed, as centring hides the base")
     units, units_evidence = _stated(options.get("units"), matrix.units) or _units(seen, genes, facts)
     facts = replace(facts, units=units, units_evidence=units_evidence)
     if single_cell:

@@ -8,16 +8,9 @@ import numpy as np
 import pandas as pd
 
 from emtscope.errors import InputError
+from emtscope.io.cells import name_key
 from emtscope.prepare.barcodes import loose, tcga
-from emtscope.prepare.columns import (
-    CONFLICT,
-    cells_of,
-    column_named,
-    holds_identifiers,
-    is_numeric,
-    level_key,
-    name_key,
-)
+from emtscope.prepare.columns import CONFLICT, cells_of, column_named, holds_identifiers, is_numeric, level_key
 from emtscope.wording import count, listing, shorten
 
 _MOST_TRIED = 50_000

@@ -12,8 +12,9 @@ from emtscope.cohort import LENGTH_BIASED, Cohort, to_linear
 from emtscope.errors import InputError
 from emtscope.genes.identifiers import bare, gene_likeness, kind_of, species_of
 from emtscope.genes.resolve import resolve
+from emtscope.io.cells import name_key
 from emtscope.io.lengths import gencode, read_lengths
-from emtscope.prepare.columns import cells_of, is_numeric, name_key, numbers
+from emtscope.prepare.columns import cells_of, is_numeric, numbers
 from emtscope.wording import count, listing
 
 GENCODE = Path("gencode")

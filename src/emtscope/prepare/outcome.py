@@ -10,7 +10,8 @@ import pandas as pd
 
 from emtscope.choices import Repeats
 from emtscope.errors import InputError
-from emtscope.prepare.columns import cells_of, column_named, name_key, numbers, place
+from emtscope.io.cells import name_key
+from emtscope.prepare.columns import cells_of, column_named, numbers, place
 from emtscope.prepare.options import check_choice
 from emtscope.prepare.patients import one_per_patient
 from emtscope.prepare.status import event_status

@@ -9,8 +9,9 @@ import pandas as pd
 
 from emtscope.choices import Repeats
 from emtscope.errors import InputError
+from emtscope.io.cells import name_key
 from emtscope.prepare.barcodes import loose, tcga, unnumbered
-from emtscope.prepare.columns import cells_of, holds_identifiers, name_key, text
+from emtscope.prepare.columns import cells_of, holds_identifiers, text
 from emtscope.wording import count, listing, shorten
 
 PRIMARY, SECONDARY, NORMAL = 0, 1, 2

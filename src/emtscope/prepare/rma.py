@@ -1,6 +1,5 @@
 """Robust multi-array average (Irizarry et al. 2003), with the numerical choices of R's affy package."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from emtscope.errors import InputError
 from emtscope.io import limits
 from emtscope.io.cdf import Chip, read_cdf
 from emtscope.io.cel import read_cel
+from emtscope.io.cells import name_key
 from emtscope.io.matrix import Matrix, named
 from emtscope.io.one_sample import name_from_file
 from emtscope.progress import advance
@@ -127,7 +127,5 @@ def _mode(values: np.ndarray) -> float:
 
 def _could_describe(chip: Chip, cdf: Path, scanned: str) -> bool:
     """Chips of one size can differ (HG-U133A and B). A binary CDF has only its file's name, which may say nothing."""
-    defined, scanned = (
-        re.sub(r"[\W_]", "", name).lower() for name in (chip.name or cdf.name.partition(".")[0], scanned)
-    )
+    defined, scanned = (name_key(name) for name in (chip.name or cdf.name.partition(".")[0], scanned))
     return scanned in defined or defined in scanned or (not chip.name and defined[:3] != scanned[:3])

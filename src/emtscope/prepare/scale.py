@@ -116,12 +116,16 @@ def unlike_expression(values: np.ndarray, genes: np.ndarray) -> np.ndarray:
     if len(known) < FEWEST_REFERENCE_GENES:
         return np.zeros(len(values), dtype=bool)
     known = known[:: len(known) // _GENOME_WIDE]
-    ranks = pd.DataFrame(values.take(known, axis=1)).rank(axis=1)
+    values = values.take(known, axis=1)
+    # Centring keeps a little of the order, but leaves negative values where the other samples have none.
+    negative = (values < 0).mean(axis=1)
+    centred = (negative > 0.1) & (np.median(negative) == 0)
+    ranks = pd.DataFrame(values).rank(axis=1)
     judged = (ranks.count(axis=1) > _GENOME_WIDE / 2) & (ranks.min(axis=1) < ranks.count(axis=1) / 4)
     ranks = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy()
     usual = midranks(percentile[known]) - (len(known) + 1) / 2
     scale = np.linalg.norm(ranks, axis=1) * np.sqrt((ranks != 0) @ usual**2)
-    return judged.to_numpy() & (ranks @ usual < _LEAST_AGREEMENT_ALONE * scale)
+    return centred | (judged.to_numpy() & (ranks @ usual < _LEAST_AGREEMENT_ALONE * scale))
 
 
 def _is_linear(values: np.ndarray) -> bool:

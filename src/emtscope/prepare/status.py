@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from emtscope.errors import InputError
-from emtscope.prepare.columns import level_key, levels, name_key
+from emtscope.io.cells import name_key
+from emtscope.prepare.columns import level_key, levels
 from emtscope.wording import listing, shorten
 
 _EVENT = re.compile(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from emtscope.errors import InputError
-from emtscope.prepare.columns import column_named, is_numeric, level_key, levels, name_key, numbers, text
+from emtscope.io.cells import name_key
+from emtscope.prepare.columns import column_named, is_numeric, level_key, levels, numbers, text
 from emtscope.prepare.stage import STAGES, stage_number, stages
 from emtscope.wording import listing, shorten
 

@@ -54,15 +54,19 @@ def _stroma_findings(correlations: pd.DataFrame) -> list[Finding]:
     direction = correlations["score"].map(lambda name: -1 if name == "gs76" else 1) * (
         1 if against == STROMAL_SCORE else -1
     )
-    strongest = (correlations["spearman"] * direction).max()
+    toward_stroma = correlations["spearman"] * direction
+    strongest = toward_stroma.max()
     subject = "a stromal score of fibroblast genes" if against == STROMAL_SCORE else f"purity ('{shorten(against)}')"
     told = ", ".join(f"{LABELS[row.score]} {row.spearman:.2f}" for row in correlations.itertuples())
     if strongest < _NOTABLE:
         return [Finding(f"The scores do not clearly follow stroma. Spearman with {subject}: {told}.")]
-    degree = "largely" if strongest >= _STRONG else "partly"
+    degree, least = ("largely", _STRONG) if strongest >= _STRONG else ("partly", _NOTABLE)
+    following = [LABELS[name] for name in correlations["score"][toward_stroma >= least]]
+    subjects = "The scores" if len(following) == len(correlations) > 1 else " and ".join(following)
+    verb = "track" if len(following) > 1 else "tracks"
     return [
         Finding(
-            f"The scores {degree} track stroma. Spearman with {subject}: {told}.",
+            f"{subjects} {degree} {verb} stroma. Spearman with {subject}: {told}.",
             "A more mesenchymal score may mean more stroma, not more mesenchymal cancer cells.",
         )
     ]
