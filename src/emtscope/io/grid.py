@@ -21,7 +21,7 @@ from emtscope.wording import shorten
 
 # Arrow keeps a copy of these for every column; rarer spellings take the careful path.
 _NULLS = ["", "NA", "null", "N/A", "#N/A"]
-_PART_BYTES = 2**26
+_PART_BYTES = 2**25
 _NO_ROW = re.compile(rb'(?m)^(?:[\t ,;|]*|"?(?:#|```|!series_matrix_table).*)$\n?')
 _CELLS_FOR_STYLE = 5000
 

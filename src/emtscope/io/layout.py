@@ -13,7 +13,7 @@ from emtscope.io.source import Text
 _SEPARATORS = "\t;,| "
 _HEAD_LINES = 300
 _HEAD_BYTES = 2**19
-_FEWEST_HEAD_LINES = 50
+_FEWEST_HEAD_LINES = 20
 _LONGEST_LINE = 2**24
 
 
