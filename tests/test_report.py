@@ -1,5 +1,6 @@
 """The report in a real browser, and the figures in it."""
 
+import base64
 import os
 import shlex
 import shutil
@@ -124,3 +125,10 @@ def test_a_class_has_one_colour_and_numbers_at_risk_are_right(simulated):
 )
 def test_an_interval_shows_on_which_side_of_one_it_lies(limits, words):
     assert interval(*limits) == words
+
+
+def test_dropping_folders_leaves_the_images_whole(write, counts, tmp_path, monkeypatch, run):
+    write(counts, "A/A")
+    monkeypatch.chdir(tmp_path)
+    folder = run("score", "A/A", report=True).folder
+    assert base64.b64encode((folder / "spectrum.png").read_bytes()) in (folder / "report.html").read_bytes()

@@ -1,7 +1,7 @@
 """Numbers and lists as they appear in messages and reports."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 60
 
@@ -22,6 +22,11 @@ def listing(items: Iterable[object], most: int = 5) -> str:
     items = list(items)
     shown = ", ".join(shorten(item) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def all_of(items: Sequence[str]) -> str:
+    """Give 'a, b and c'."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def number(value: float) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from emtscope.emt.model import CLASSES, PREDICTORS
 from emtscope.emt.scores import LABELS, Scores
-from emtscope.wording import count, interval, listing, number, p_value, shorten
+from emtscope.wording import all_of, count, interval, listing, number, p_value, shorten
 
 # Scoring alone should not pay for importing scipy and numba.
 if TYPE_CHECKING:
@@ -80,15 +80,15 @@ def group_finding(comparison: "GroupComparison", names: Sequence[str]) -> Findin
     if not highest:
         return Finding(f"No score differs clearly across '{by}'.", " ".join(details))
     leaders = {group: [name for name in highest if highest[name] == group] for group in highest.values()}
-    told = "; ".join(f"{group} by {' and '.join(labels)}" for group, labels in leaders.items())
+    told = "; ".join(f"{group} by {all_of(labels)}" for group, labels in leaders.items())
     return Finding(f"The groups of '{by}' differ. The most mesenchymal is {told}.", " ".join(details))
 
 
 def curve_finding(curves: "Curves") -> Finding:
     """Give the overall test, and each group's events and median."""
     groups = [
-        f"{row.events:,} of {row.n:,} had the event"
-        + (f" in {shorten(row.group, 30)}" if curves.by else "")
+        (f"{shorten(row.group, 30)}: " if curves.by else "")
+        + f"{row.events:,} of {row.n:,} had the event"
         + (
             f" (median {number(row.median)} {curves.time_unit}".rstrip() + ")"
             if np.isfinite(row.median)

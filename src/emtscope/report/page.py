@@ -9,7 +9,6 @@ from pathlib import Path
 import jinja2
 import matplotlib as mpl
 import pandas as pd
-from markupsafe import escape
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -75,8 +74,19 @@ def write_report(page: Page, folder: Path, *, command: str, paths: Sequence[Path
     """Write ``report.html``, and each figure as PNG and PDF. Reports get mailed, so ``paths`` lose their folders."""
     images = {picture.name: _save(picture, folder) for section in page.sections for picture in section.pictures}
     methods = " ".join([*page.methods, SOFTWARE])
+    nested = sorted({path for path in paths if len(path.parts) > 1}, key=lambda path: -len(str(path)))
+
+    def without_folders(shown: object) -> object:
+        if isinstance(shown, str) and not shown.startswith("data:image/"):
+            for path in nested:
+                shown = shown.replace(str(path), path.name)
+        return shown
+
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        finalize=without_folders,
+        undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"cell": _cell, "is_numeric": pd.api.types.is_numeric_dtype}
     html = environment.get_template("report.html.jinja").render(
@@ -86,9 +96,6 @@ def write_report(page: Page, folder: Path, *, command: str, paths: Sequence[Path
         references=[work for key, work in REFERENCES.items() if key in methods],
         command=command,
     )
-    for path in sorted(paths, key=lambda path: -len(str(path))):
-        if path.is_absolute() or len(path.parts) > 1:
-            html = html.replace(escape(path), escape(path.name))
     (folder / "report.html").write_text(html, encoding="utf-8", errors="replace")
 
 

@@ -6,7 +6,7 @@ from emtscope.emt.scores import LABELS
 from emtscope.report.findings import SIGNIFICANT, Finding, curve_finding, group_finding, score_findings
 from emtscope.study.prognosis import ALONE, BOTH, COVARIATES, STROMA, Prognosis
 from emtscope.study.run import STROMAL_SCORE, Study
-from emtscope.wording import count, estimate, interval, shorten
+from emtscope.wording import all_of, count, estimate, interval, shorten
 
 _STRONG = 0.7
 _NOTABLE = 0.4
@@ -62,7 +62,7 @@ def _stroma_findings(correlations: pd.DataFrame) -> list[Finding]:
         return [Finding(f"The scores do not clearly follow stroma. Spearman with {subject}: {told}.")]
     degree, least = ("largely", _STRONG) if strongest >= _STRONG else ("partly", _NOTABLE)
     following = [LABELS[name] for name in correlations["score"][toward_stroma >= least]]
-    subjects = "The scores" if len(following) == len(correlations) > 1 else " and ".join(following)
+    subjects = "The scores" if len(following) == len(correlations) > 1 else all_of(following)
     verb = "track" if len(following) > 1 else "tracks"
     return [
         Finding(
@@ -75,9 +75,9 @@ def _stroma_findings(correlations: pd.DataFrame) -> list[Finding]:
 def _hazard_finding(study: Study, prognosis: Prognosis, score: str) -> Finding:
     ratios, names, label = prognosis.ratios(score), adjustment_names(study), LABELS[score]
     clear, first = ratios["p"] < SIGNIFICANT, ratios.iloc[0]
+    unit = "per standard deviation" + (" toward epithelial" if score == "gs76" else "")
     details = [
-        "Hazard ratios per standard deviation"
-        + (", toward epithelial: " if score == "gs76" else ": ")
+        f"Hazard ratios {unit}: "
         + "; ".join(f"{names[r.Index]} {estimate(r.hr, r.lower, r.upper, r.p)}" for r in ratios.itertuples())
         + "."
     ]
@@ -89,11 +89,13 @@ def _hazard_finding(study: Study, prognosis: Prognosis, score: str) -> Finding:
         holds = "" if len(ratios) == 1 else ", also after adjustment" if steady else ", but not after every adjustment"
         verdict = f"A more mesenchymal {label} goes with {course} outcome{holds}"
     else:
-        verdict = f"{label} {'by itself ' if clear.any() else ''}shows no clear association with outcome"
+        verdict = (
+            f"As a continuous score{', unadjusted' if clear.any() else ''}, {label} shows no clear link to outcome"
+        )
         if clear.any():
             details.append("With this many models, a p under 0.05 after adjustment may be chance.")
     if (ratios["ph_p"] < SIGNIFICANT).any():
         details.append("The effect may change over follow-up (proportional-hazards p < 0.05).")
     return Finding(
-        f"{verdict}: hazard ratio {interval(first['hr'], first['lower'], first['upper'])}.", " ".join(details)
+        f"{verdict}: hazard ratio {interval(first['hr'], first['lower'], first['upper'])} {unit}.", " ".join(details)
     )
