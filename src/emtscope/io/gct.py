@@ -34,9 +34,7 @@ def read_gct(text: Text) -> Matrix:
         raise InputError(f"{text.name} is a truncated GCT file: it ends before its values. Download it again.")
     header, (_, lines, body_offset) = [clean(cell) for cell in rows[0][0]], rows[about_samples]
     head = [cells for cells, *_ in rows[1 + about_samples :]]
-    grid = read_grid(
-        text, Layout(separator, header, head, sizes.end(), body_offset, lines + 3), lambda i, _: i <= about_genes
-    )
+    grid = read_grid(text, Layout(separator, header, head, body_offset, lines + 3), lambda i, _: i <= about_genes)
     if grid.values.shape != (samples, genes):
         raise InputError(
             f"{text.name} states {genes:,} rows and {samples:,} samples on line 2, but holds {grid.values.shape[1]:,} "

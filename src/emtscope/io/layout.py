@@ -25,7 +25,6 @@ class Layout:
     header: list[str]
     head: list[list[str]]
     """The first data rows, not yet cleaned."""
-    header_offset: int
     body_offset: int
     body_line: int
 
@@ -59,11 +58,7 @@ def find_layout(text: Text) -> Layout:
     """Look at the first lines, passing over titles, comments and empty rows above the header."""
     head = _head(text)
     separator = _separator(head)
-    rows, before = [], 0
-    for cells, lines, offset in records(head, separator):
-        if not is_filler(cells):
-            rows.append((cells, lines, before, offset))
-        before = offset
+    rows = [row for row in records(head, separator) if not is_filler(row[0])]
     data = [cells for cells, *_ in rows if not cells[0].startswith("#")] or [cells for cells, *_ in rows]
     if not data:
         raise InputError(f"{text.name} is empty: it holds only separators.")
@@ -77,7 +72,7 @@ def find_layout(text: Text) -> Layout:
     at = _header_row([cells for cells, *_ in rows], used)
     if at + 1 == len(rows):
         raise InputError(f"{text.name} has no rows of data below its header. Export or download it again.")
-    cells, lines, header_offset, body_offset = rows[at]
+    cells, lines, body_offset = rows[at]
     body = [cells for cells, *_ in rows[at + 1 :]]
     header = [clean(cell) for cell in [cells[0].lstrip("#"), *cells[1:]]]
     if not any(len(row) >= len(header) for row in body) and all(header):
@@ -89,7 +84,7 @@ def find_layout(text: Text) -> Layout:
         header += [""] * (width - len(header))
     while len(header) > width and not header[-1]:
         header.pop()
-    return Layout(separator, header, body, header_offset, body_offset, text.first_line + lines)
+    return Layout(separator, header, body, body_offset, text.first_line + lines)
 
 
 def wrong_width(text: Text, line: int, found: int, expected: int) -> InputError:
