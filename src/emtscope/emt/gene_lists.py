@@ -7,7 +7,7 @@ from functools import cache
 import pandas as pd
 
 from emtscope.errors import NotComputableError
-from emtscope.genes.resolve import resolve
+from emtscope.genes.resolve import RENAMED, resolve
 from emtscope.genes.signatures import Gene
 
 _LEAST_COVERAGE = 0.2
@@ -48,7 +48,7 @@ def find_members(name: str, genes: Sequence[Gene], features: pd.DataFrame) -> Me
             missing.append(current or gene.symbol)
         else:
             found.append(match)
-    old = features[features["match"].isin(["previous symbol", "alias", "date"]) & features["gene"].isin(found)]
+    old = features[features["match"].isin(RENAMED) & features["gene"].isin(found)]
     return Members(name, found, sorted(set(old["gene"])), missing)
 
 

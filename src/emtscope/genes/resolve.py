@@ -18,6 +18,9 @@ _ISO_DATE = re.compile(r"\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?:[ T]00:00:00)?")
 # Between two rows that claim one gene, the surer claim wins.
 _SURENESS = {"approved": 0, "previous symbol": 1, "alias": 2}
 
+RENAMED = ("previous symbol", "alias", "date")
+"""The kinds of ``match`` in which a gene was written under another name."""
+
 Match = tuple[str, str, str]
 
 

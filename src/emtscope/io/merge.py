@@ -20,14 +20,15 @@ from emtscope.wording import count, listing
 def merge(matrices: Iterable[Matrix]) -> Matrix:
     """Line features up by identifier. One that a file lacks is missing for its samples, never zero."""
     parts: list[Matrix] = []
+    dense_samples = 0
     for matrix in matrices:
         if parts and matrix.features.index.equals(parts[0].features.index):
             # Hundreds of files list the same genes; one copy of their names is enough.
             lengths = {"length": matrix.features["length"].to_numpy()} if "length" in matrix.features else {}
             matrix = replace(matrix, features=parts[0].features.assign(**lengths) if lengths else parts[0].features)
         parts.append(matrix)
-        size = sum(len(part.samples) for part in parts if part.tiles is None) * len(parts[0].features)
-        limits.check_size("This set of files", size, limits.DENSE_VALUES, "values")
+        dense_samples += len(matrix.samples) if matrix.tiles is None else 0
+        limits.check_size("This set of files", dense_samples * len(parts[0].features), limits.DENSE_VALUES, "values")
     first = parts[0]
     if len(parts) == 1:
         return first

@@ -186,7 +186,7 @@ def _checked(cohort: Cohort) -> Cohort:
             "values empty, or state --units and --scale."
         )
     if not facts.centred and not (facts.scale == "linear" and facts.scale_evidence == GIVEN):
-        check_one_scale(facts.source, values, names, facts.scale)
+        check_one_scale(facts.source, values, names, facts.scale, lowest, highest)
     if not (lowest == -np.inf).any():
         return cohort
     zero = values == -np.inf

@@ -9,12 +9,11 @@ from emtscope.choices import Species
 from emtscope.errors import InputError
 from emtscope.genes.identifiers import Kind, kind_of, species_of
 from emtscope.genes.reference import PREDICTOR_PROBES
-from emtscope.genes.resolve import resolve
+from emtscope.genes.resolve import RENAMED, resolve
 from emtscope.io.platform import single_gene
 from emtscope.wording import count, listing
 
 _VERSION = r"(?<=\d{6})\.\d+$"
-_RENAMED = ("previous symbol", "alias", "date")
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,7 @@ def identify(
     ids = features.index.tolist()
     columns = [ids] if kind not in ("probe", "transcript") else []
     if platform is not None and ids:
-        mapped = platform.reindex(features.index.str.upper())
-        if kind == "transcript":
-            # Annotations differ in whether they write the transcript's version.
-            unversioned = platform.groupby(platform.index.str.replace(_VERSION, "", regex=True)).first()
-            mapped = unversioned.reindex(features.index.str.upper().str.replace(_VERSION, "", regex=True))
+        mapped = _looked_up(features.index.str.upper(), platform, kind)
         # Different chips share their control probes.
         shared = mapped.count() / max(1, min(len(ids), len(platform)))
         if shared > 0.1 and (not columns or mapped.notna().mean() > 0.5):
@@ -78,13 +73,21 @@ def identify(
     )
 
 
+def _looked_up(keys: pd.Index, platform: pd.Series, kind: Kind) -> pd.Series:
+    if kind != "transcript":
+        return platform.reindex(keys)
+    # Annotations differ in whether they write the transcript's version.
+    unversioned = platform.groupby(platform.index.str.replace(_VERSION, "", regex=True)).first()
+    return unversioned.reindex(keys.str.replace(_VERSION, "", regex=True))
+
+
 def gene_summary(features: pd.DataFrame) -> dict[str, int]:
     """Count the features, and those that were matched to a gene, renamed on the way, or ambiguous."""
     return {
         "features": len(features),
         "matched": int((features["gene"] != "").sum()),
         "genes": len(set(features["gene"]) - {""}),
-        "renamed": int(features["match"].isin(_RENAMED).sum()),
+        "renamed": int(features["match"].isin(RENAMED).sum()),
         "ambiguous": int((features["candidates"] != "").sum()),
     }
 

@@ -85,10 +85,9 @@ def _their_keys(table: pd.DataFrame, id: str | None, patient: str | None) -> lis
 def _best_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> _Match | None:
     matches = []
     for right in theirs:
-        finder = _Finder(right)
+        finder, numbers = _Finder(right), all(cell.isdigit() for cell in right.dropna())
         for position, left in enumerate(ours):
             # Two columns of plain numbers must agree in name too: patient 7 is not sample 7.
-            numbers = all(cell.isdigit() for cell in right.dropna())
             if not (numbers and position > 0 and name_key(left.name) != name_key(right.name)):
                 matches.append(_Match(left, right, finder.rows_of(left)))
     matches = [match for match in matches if match.merit[0]]

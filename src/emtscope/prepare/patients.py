@@ -29,11 +29,13 @@ _SECONDARY_TISSUE = re.compile(r"(?<!non.)(?<!non)(?<!no )(metasta|recurren|rela
 
 def sample_names(table: pd.DataFrame) -> pd.Series:
     """Give each row's name: the index of a cohort's samples, else an identifier column, else the row's number."""
+    labels = table.index.to_series().astype(str)
+    if table.index.name == "sample":
+        return labels
     identifiers = [column for column in table if holds_identifiers(table, column)]
     barcodes = (c for c in identifiers if any((code := tcga(str(cell))) and code.sample_type for cell in table[c][:20]))
     column = next(chain(barcodes, (c for c in identifiers if _SAMPLE_COLUMN.fullmatch(name_key(c)))), None)
-    labels = table.index.to_series().astype(str)
-    if table.index.name == "sample" or (column is None and table.index.dtype == object):
+    if column is None and table.index.dtype == object:
         return labels
     numbered = f"{table.index.name or 'row'} " + labels
     if column is None:

@@ -54,9 +54,13 @@ def detect_scale(values: np.ndarray, *, single_cell: bool) -> tuple[Scale, str]:
     return "log2", span + ("; natural logarithms would look alike (--scale ln)" if held.max() < 12 else "")
 
 
-def check_one_scale(source: str, values: np.ndarray, names: pd.Index, scale: Scale) -> None:
-    """Stop where some samples are logged and others are not, or a value cannot be a logarithm."""
-    lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+def check_one_scale(
+    source: str, values: np.ndarray, names: pd.Index, scale: Scale, lowest: np.ndarray, highest: np.ndarray
+) -> None:
+    """Stop where some samples are logged and others are not, or a value cannot be a logarithm.
+
+    ``lowest`` and ``highest`` are each sample's extremes.
+    """
     coded = (lowest < -HIGHEST_LOG) & np.isfinite(lowest) if scale != "linear" else np.isin(lowest, _CODES_FOR_MISSING)
     if coded.any() and (scale != "linear" or len(np.unique(values[values < 0])) == 1):
         odd, kind = np.flatnonzero(coded), f"the value {number(lowest[coded][0])}, probably a code for missing"
@@ -105,7 +109,8 @@ def scaled_by_gene(values: np.ndarray) -> str:
     """Say if every gene was stretched to the same range, which keeps enough of their order to pass for expression."""
     if min(values.shape) < 3 or values.shape[1] < 20:
         return ""
-    top = np.fmax.reduce(values, axis=0)[np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)]
+    highest = np.fmax.reduce(values, axis=0)
+    top = highest[highest > np.fmin.reduce(values, axis=0)]
     return "every gene has the same highest value" if len(top) >= 20 and np.isclose(top, top.max()).mean() > 0.9 else ""
 
 

@@ -36,7 +36,8 @@ def read_sources(paths: Sequence[Path], options: InputOptions, *, prefer_counts:
     sheets, chips, scans = (
         [file for file, head in heads.items() if sign.match(head)] for sign in (gdc.SHEET_SIGN, cdf.SIGN, cel.SIGN)
     )
-    files = [file for file in files if file not in {*sheets, *chips}]
+    companions = {*sheets, *chips}
+    files = [file for file in files if file not in companions]
     if not files:
         what = "a GDC sample sheet" if sheets else "a chip's definition"
         raise InputError(f"{paths[0]} is {what}, not expression data. Give it together with the samples' files.")
@@ -52,7 +53,8 @@ def read_sources(paths: Sequence[Path], options: InputOptions, *, prefer_counts:
 def _from_scans(files: list[Path], scans: list[Path], chips: list[Path], options: InputOptions) -> Matrix:
     from emtscope.prepare.rma import rma
 
-    if others := [file for file in files if file not in scans]:
+    scanned = set(scans)
+    if others := [file for file in files if file not in scanned]:
         raise InputError(f"CEL files cannot be read together with {listing(others, 2)}, which is none or is damaged.")
     if len(chips) != 1:
         chip = cel.read_cel(scans[0]).chip or "this chip"
@@ -131,6 +133,5 @@ def _from_geo(accession: str, options: InputOptions) -> tuple[Matrix, InputOptio
     counts = replace(
         counts, source=accession, values=counts.values[counted], samples=samples, units="counts", scale="linear"
     )
-    return replace(counts, notes=(*counts.notes, *notes), files=matrix.files + counts.files), options | {
-        "platform": None
-    }
+    counts = replace(counts, notes=(*counts.notes, *notes), files=matrix.files + counts.files)
+    return counts, options | {"platform": None}

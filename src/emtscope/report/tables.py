@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from emtscope.genes.resolve import RENAMED
+
 if TYPE_CHECKING:
     from emtscope.cohort import Dataset
     from emtscope.emt.scores import Scores
@@ -21,9 +23,7 @@ def sample_table(cohort: "Dataset") -> pd.DataFrame:
 def gene_tables(cohort: "Dataset") -> Tables:
     """List the features that were renamed, are in doubt or were not matched."""
     features = cohort.features
-    notable = features["match"].isin(["previous symbol", "alias", "date", "ambiguous", "unknown"]) | (
-        features["candidates"] != ""
-    )
+    notable = features["match"].isin([*RENAMED, "ambiguous", "unknown"]) | (features["candidates"] != "")
     table = features.loc[notable, ["gene", "match", "candidates"]]
     return {"genes": table.where(table != "").rename_axis("feature").reset_index()}
 
