@@ -140,9 +140,10 @@ def score(
     table["note"] = _joined([part["note"] for part in parts.values()])
     table["stroma"] = scorer.stroma(*lists["stroma"])
     # Repeated names in an AnnData stay as they are, so that the table lines up with its obs.
-    names = cohort.samples.index if pseudobulk or not hasattr(data, "obs_names") else data.obs_names.rename("sample")
+    names = cohort.samples.index if pseudobulk or not hasattr(data, "obs_names") else data.obs_names
+    index = pd.Index(names, name="sample", dtype=object)
     coverage = coverage_table([members for group in lists.values() for members in group])
-    return Scores(table.reindex(columns=COLUMNS).set_axis(names), coverage, details, unavailable, cohort.facts)
+    return Scores(table.reindex(columns=COLUMNS).set_axis(index), coverage, details, unavailable, cohort.facts)
 
 
 def main_scores(scores: Scores, sample_type: SampleType) -> list[str]:
