@@ -35,7 +35,7 @@ Sets = Annotated[
     list[str] | None,
     option("Gene sets", "SETS", "GMT files, or hallmark, set-erpr or emt; several with commas.", "--sets"),
 ]
-Time = Annotated[str | None, option(_SURVIVAL, "COLUMN", "Follow-up time.")]
+Time = Annotated[str | None, option(_SURVIVAL, "COLUMN", "Follow-up time; of several with commas, the first with a value.")]
 Covariates = Annotated[
     list[str] | None, option(_SURVIVAL, "LIST", "Columns to adjust for; also factor(C), linear(C), log(C).")
 ]
@@ -51,7 +51,10 @@ class Reading:
     units: Annotated[
         StatedUnits | None, option(_READING, "UNITS", "counts, umi, cpm, tpm, fpkm or array, if not as detected.")
     ] = None
-    scale: Annotated[Scale | None, option(_READING, "SCALE", "linear, log2, log10 or ln, if not as detected.")] = None
+    scale: Annotated[
+        Scale | None,
+        option(_READING, "SCALE", "linear, log2, log10, ln or ct (qPCR cycle thresholds), if not as detected."),
+    ] = None
     species: Annotated[Species | None, option(_READING, "NAME", "human or mouse, if not as detected.")] = None
     orientation: Annotated[Orientation | None, option(_READING, "SIDE", "genes-in-rows or samples-in-rows.")] = None
     platform: Annotated[
@@ -105,6 +108,9 @@ class Scoring:
 class FollowUp:
     """How to read an outcome."""
 
+    start: Annotated[
+        str | None, option(_SURVIVAL, "COLUMN", "The date from which --time is counted, if --time holds dates.")
+    ] = None
     event_value: Annotated[
         list[str] | None, option(_SURVIVAL, "LIST", "The status values that are events, if ambiguous.")
     ] = None

@@ -11,7 +11,8 @@ import pandas as pd
 from emtscope.choices import Repeats
 from emtscope.errors import InputError
 from emtscope.io.cells import name_key
-from emtscope.prepare.columns import cells_of, column_named, numbers, place
+from emtscope.prepare.columns import cells_of, column_named, place
+from emtscope.prepare.follow_up import durations
 from emtscope.prepare.options import check_choice
 from emtscope.prepare.patients import one_per_patient
 from emtscope.prepare.status import event_status
@@ -42,8 +43,9 @@ class Outcome:
 def read_outcome(
     table: pd.DataFrame,
     *,
-    time: str | None,
+    time: str | Sequence[str] | None,
     event: str,
+    start: str | None = None,
     event_values: Sequence[str] = (),
     time_unit: str | None = None,
     patient: str | None = None,
@@ -52,10 +54,11 @@ def read_outcome(
 ) -> Outcome:
     """Read the outcome; without ``time`` it is binary, and all times are zero.
 
+    Of several ``time`` columns the first with a value counts, from the date in the column ``start`` if one is named.
     A patient's rows that agree in the outcome and in ``same_in`` count once. Where that is None, no two rows do.
     """
     check_choice("repeats", repeats, Repeats)
-    times = pd.Series(0.0, index=table.index, name="") if time is None else numbers(table, time)
+    times = pd.Series(0.0, index=table.index, name="") if time is None else durations(table, time, start)
     if (times < 0).any():
         cells = cells_of(times)
         raise InputError(
