@@ -35,7 +35,9 @@ Sets = Annotated[
     list[str] | None,
     option("Gene sets", "SETS", "GMT files, or hallmark, set-erpr or emt; several with commas.", "--sets"),
 ]
-Time = Annotated[str | None, option(_SURVIVAL, "COLUMN", "Follow-up time; of several with commas, the first with a value.")]
+Time = Annotated[
+    str | None, option(_SURVIVAL, "COLUMN", "Follow-up time; of several with commas, the first with a value.")
+]
 Covariates = Annotated[
     list[str] | None, option(_SURVIVAL, "LIST", "Columns to adjust for; also factor(C), linear(C), log(C).")
 ]
