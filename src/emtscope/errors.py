@@ -9,6 +9,14 @@ class InputError(EmtscopeError, ValueError):
     """A file, a table or an option is wrong, or could mean two things."""
 
 
+class TruncatedError(InputError):
+    """A file ends before its format says that it should."""
+
+
+class WebPageError(InputError):
+    """A web page stands in the place of data."""
+
+
 class NotComputableError(EmtscopeError):
     """The input was understood, but cannot support the number asked for."""
 

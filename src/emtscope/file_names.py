@@ -1,0 +1,32 @@
+"""What results call a file. Reports get mailed, so the name says nothing of the folders that the file lies in."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+_namesakes: ContextVar[dict[str, dict[Path, int]]] = ContextVar("namesakes")
+
+
+def file_name(path: str | Path) -> str:
+    """Give the name for notes, findings and ``Facts.source``. An error that ends the run may give the whole path."""
+    name = Path(path).name or str(path)
+    numbers = _namesakes.get({}).setdefault(name, {})
+    number = numbers.setdefault(Path(path).absolute(), len(numbers) + 1)
+    return name if number == 1 else f"{name} ({number})"
+
+
+def file_names(paths: Iterable[str | Path]) -> list[str]:
+    """Name several files, and tell them apart even outside a command."""
+    with numbering_namesakes():
+        return [file_name(path) for path in paths]
+
+
+@contextmanager
+def numbering_namesakes() -> Iterator[None]:
+    """Call a second file of some name 'name (2)' for a while, as every command does."""
+    token = _namesakes.set(_namesakes.get({}))
+    try:
+        yield
+    finally:
+        _namesakes.reset(token)
