@@ -5,6 +5,7 @@ from typing import Literal
 StatedUnits = Literal["counts", "umi", "cpm", "tpm", "fpkm", "array"]
 Units = StatedUnits | Literal["unknown"]
 Scale = Literal["linear", "log2", "log10", "ln"]
+StatedScale = Literal[Scale, "ct"]
 Species = Literal["human", "mouse"]
 Orientation = Literal["genes-in-rows", "samples-in-rows"]
 Calibration = Literal["rank", "offset", "none"]
