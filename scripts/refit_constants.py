@@ -2,7 +2,7 @@
 
     python scripts/refit_constants.py [--check] [REFERENCE_DATA]
 
-Writes genes/data/typical.tsv and emt/constants.json, or with --check only compares them with a new fit.
+Writes typical.tsv and lengths.tsv in genes/data, and emt/constants.json; with --check it only compares them.
 """
 
 import json
@@ -41,6 +41,22 @@ def fit_typical(data: Path, ranks: pd.DataFrame, lengths: pd.Series) -> pd.DataF
     place = lengths[steady].groupby(np.floor(percentile[steady] * 20)).rank(pct=True)
     length_class = ((place > 0.75).astype(int) - (place <= 0.25)).reindex(ranks.index, fill_value=0)
     return pd.DataFrame({"percentile": percentile, "length_class": length_class}).rename_axis("gene")
+
+
+def gene_lengths(data: Path, listed: pd.Series) -> pd.Series:
+    """Give GENCODE 36 exon lengths by current symbol: those ``listed``, then those that GDC files imply."""
+    implied = []
+    for path in sorted((data / "formats" / "gdc").glob("*star_gene_counts.tsv.gz")):
+        rows = pd.read_csv(path, sep="\t", comment="#", index_col=0).query("fpkm_unstranded > 0")
+        depth = rows["unstranded"][rows["gene_type"] == "protein_coding"].sum()
+        implied.append(rows["unstranded"] * 1e9 / depth / rows["fpkm_unstranded"])
+    others = pd.concat(implied, axis=1).mean(axis=1)
+    names = resolve(listed.index.tolist(), "symbol")["gene"].to_numpy()
+    lengths = pd.concat([
+        listed.set_axis(np.where(names != "", names, listed.index)),
+        others.set_axis(resolve(others.index.tolist(), "ensembl")["gene"]),
+    ])  # fmt: skip
+    return lengths.groupby(level=0).first().drop("").round().astype(int).rename("length").rename_axis("gene")
 
 
 def quantiles(genes: pd.DataFrame, predictors: pd.DataFrame, ranks: pd.DataFrame) -> pd.DataFrame:
@@ -116,6 +132,8 @@ def fit(data: Path) -> dict[Path, str]:
     table = fit_typical(data, ranks, lengths).to_csv(sep="\t", float_format="%.5f", lineterminator="\n")
     return {
         PACKAGE / "genes" / "data" / "typical.tsv": header + table,
+        PACKAGE / "genes" / "data" / "lengths.tsv": header
+        + gene_lengths(data, lengths).to_csv(sep="\t", lineterminator="\n"),
         PACKAGE / "emt" / "constants.json": json.dumps(constants, indent=2) + "\n",
     }
 

@@ -15,5 +15,15 @@ def typical() -> pd.DataFrame:
 
     The class is 1 or -1 for the steadily expressed genes that are long or short for their expression, else 0.
     """
-    with (files(__package__) / "data" / "typical.tsv").open("rb") as table:
+    return _table("typical.tsv")
+
+
+@cache
+def exon_lengths() -> pd.Series:
+    """Give, by gene, the bases that its exons cover in GENCODE 36."""
+    return _table("lengths.tsv")["length"]
+
+
+def _table(name: str) -> pd.DataFrame:
+    with (files(__package__) / "data" / name).open("rb") as table:
         return pd.read_csv(table, sep="\t", comment="#", index_col="gene", keep_default_na=False)
