@@ -102,7 +102,7 @@ def as_atlas(atlas: Atlas | AtlasFit | str | Path) -> Atlas:
 def read_atlas(folder: str | Path) -> Atlas:
     """Open the folder that ``atlas fit`` or ``write_atlas`` wrote, for ``place_in_atlas``."""
     described, numbers = atlas_files(folder)
-    about = read_saved(described, _KIND, _VERSION, _Description)
+    about = read_saved(described, _KIND, {_VERSION: _Description})
     try:
         if checksum(numbers) != about.numbers_sha256:
             raise ValueError(f"{NUMBERS} was cut short, changed, or belongs to another atlas")

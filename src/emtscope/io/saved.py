@@ -1,6 +1,7 @@
 """Saved models: JSON that names its kind and its format version, and is checked against a dataclass when opened."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,8 +21,8 @@ def write_saved(path: Path, kind: str, version: int, content: object) -> None:
     path.write_bytes(msgspec.json.format(encoded, indent=1) + b"\n")
 
 
-def read_saved(path: Path, kind: str, version: int, schema: type[_Content]) -> _Content:
-    """Open a file of this kind, in this format version."""
+def read_saved(path: Path, kind: str, schemas: Mapping[int, type[_Content]]) -> _Content:
+    """Open a file of this kind by the schema of its format version."""
     raw = read_bytes(path)
     try:
         fields = json.loads(raw)
@@ -31,11 +32,12 @@ def read_saved(path: Path, kind: str, version: int, schema: type[_Content]) -> _
     if found != f"emtscope {kind}":
         other = f", but an {found}" if str(found).startswith("emtscope ") else ", or it is damaged"
         raise InputError(f"{path} is not an emtscope {kind}{other}. Give the file as emtscope wrote it.")
-    if fields.get("format_version") != version:
+    version = fields.get("format_version")
+    if not isinstance(version, int) or version not in schemas:
         raise InputError(
-            f"{path} has format version {fields.get('format_version')}, and this emtscope opens {version}. Upgrade it."
+            f"{path} has format version {version}, and this emtscope opens up to {max(schemas)}. Upgrade it."
         )
     try:
-        return msgspec.convert(fields, schema)
+        return msgspec.convert(fields, schemas[version])
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is damaged: {error}. Give the file as emtscope wrote it.") from None

@@ -32,7 +32,7 @@ def read_signature(path: str | Path) -> Signature:
     path = Path(path, "signature.json") if Path(path).is_dir() else Path(path)
     if not (path.is_file() and (path.suffix.lower() == ".json" or read_head(path).lstrip().startswith(b"{"))):
         return from_table(read_clinical_table(path), str(path))
-    signature = read_saved(path, _KIND, _VERSION, Signature)
+    signature = read_saved(path, _KIND, {_VERSION: Signature})
     pairs, threshold = signature.pairs, signature.threshold
     votes = [one.votes for one in signature.patients] + [one.votes for one in signature.screened]
     faults = {
