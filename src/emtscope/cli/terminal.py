@@ -30,11 +30,11 @@ def working(step: str) -> Iterator[None]:
         logged = set()
 
         def log(task: str, done: float, total: float | None) -> None:
-            if task.startswith(("Downloading", "Compiling", "Waiting")) and task not in logged:
+            if task not in logged:
                 logged.add(task)
                 say(task, error=True)
 
-        with watching(log):
+        with watching(log, only_waits=True):
             yield
         return
     from rich.console import Console

@@ -12,7 +12,7 @@ from emtscope._version import __version__
 from emtscope.errors import DownloadError, InputError, NotOnServerError
 from emtscope.io import limits
 from emtscope.io.results import checksum
-from emtscope.progress import advance
+from emtscope.progress import waiting
 
 _Content = TypeVar("_Content")
 _GITHUB = "https://raw.githubusercontent.com/"
@@ -103,4 +103,4 @@ def _save(url: str, path: Path) -> None:
             file.write(piece)
             if max(file.tell(), total or 0) > limits.FILE_BYTES:
                 raise DownloadError(f"{path.name} is past the limit of {limits.FILE_BYTES:,} bytes.")
-            advance(f"Downloading {path.name}", file.tell(), total)
+            waiting(f"Downloading {path.name}", file.tell(), total)

@@ -1,35 +1,75 @@
-"""The compiler options of every numba kernel, and the word that one is being compiled."""
+"""How every numba kernel is compiled and cached. A cache that is damaged or cannot be written only costs time."""
 
+import hashlib
+import pickle
 from collections.abc import Callable
-from typing import TypeVar, cast
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event, serialize
 
-from emtscope.progress import advance
+from emtscope.progress import waiting
 
 _Function = TypeVar("_Function", bound=Callable)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _Announcer(event.Listener):
     """numba compiles under one lock, a kernel's callees within its own compilation, and not at all from its cache."""
 
-    _TASK = "Compiling; this happens once for each method, and takes up to half a minute"
+    task = "Compiling; this happens once for each method, and takes up to half a minute"
     _depth = 0
 
     def on_start(self, _: object) -> None:
         self._depth += 1
-        advance(self._TASK, 0, None)
+        waiting(self.task, 0, None)
 
     def on_end(self, _: object) -> None:
         self._depth -= 1
         if not self._depth:
-            advance(self._TASK, 1, 1)
+            waiting(self.task, 1, 1)
 
 
 event.register("numba:compile", _Announcer())
 
 
+class _Checksummed(caching.CompileResultCacheImpl):
+    """Damaged machine code would crash the process, or compute something else, without any exception."""
+
+    def reduce(self, compiled: Any) -> tuple[bytes, bytes]:
+        content = serialize.dumps(super().reduce(compiled))
+        return hashlib.sha256(content).digest(), content
+
+    def rebuild(self, context: Any, stored: tuple[bytes, bytes]) -> Any:
+        digest, content = stored
+        return super().rebuild(context, pickle.loads(content)) if hashlib.sha256(content).digest() == digest else None
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _Checksummed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            # A damaged pickle can raise anything. An empty index lets the new code be saved.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # The disk may be full, or a damaged index not ours to replace.
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: _Function) -> _Function:
-    """Compile on first use, cache on disk, and release the interpreter lock."""
-    return cast("_Function", numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile on first use, cache on disk where a folder can be written to, and release the interpreter lock."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:
+        _Announcer.task = (
+            "Compiling, for up to half a minute. To do it only once, set NUMBA_CACHE_DIR to a writable folder"
+        )
+    return cast("_Function", compiled)
