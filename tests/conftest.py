@@ -34,7 +34,8 @@ def no_internet(monkeypatch, tmp_path):
     """Send any download to a closed port of this machine, and keep the user's cache out of it."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("EMTSCOPE_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        for name in ("EMTSCOPE_MIRROR", "https_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
         monkeypatch.setenv("EMTSCOPE_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield

@@ -1,12 +1,17 @@
 """The report in a real browser, and the figures in it."""
 
-import base64
+import inspect
+from typing import get_args
 
+import command_reference
 import pytest
+import typer
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import emtscope
+from emtscope.cli.app import app
+from emtscope.cli.line import PATHS, current_line
 from emtscope.plot.style import CLASS_COLOURS
 from emtscope.wording import interval
 
@@ -74,8 +79,22 @@ def test_an_interval_shows_on_which_side_of_one_it_lies(limits, words):
     assert interval(*limits) == words
 
 
-def test_dropping_folders_leaves_the_images_whole(write, counts, tmp_path, monkeypatch, run):
-    write(counts, "A/A")
-    monkeypatch.chdir(tmp_path)
-    folder = run("score", "A/A", report=True).folder
-    assert base64.b64encode((folder / "spectrum.png").read_bytes()) in (folder / "report.html").read_bytes()
+def test_every_option_that_takes_a_path_is_shortened_in_the_report():
+    for _, command in command_reference.commands():
+        annotations = inspect.get_annotations(command.callback)
+        for parameter in command.params:
+            if "pathlib" in str(get_args(annotations[parameter.name])[:1]):
+                assert parameter.metavar in PATHS
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("pairs predict a//x.tsv --signature=b/x.tsv -oE/M", "pairs predict x.tsv --signature 'x.tsv (2)' -o M"),
+        ("study --no-report ./a/x/ --where call=E/M --group E/M", "study --no-report x --where call=E/M --group E/M"),
+        ("pathways --sets hallmark,/a/b.gmt -- a/x a/./x", "pathways --sets hallmark,b.gmt -- x x"),
+    ],
+)
+def test_the_command_line_loses_its_folders_and_nothing_else(typed, shown):
+    with typer.main.get_command(app).make_context("emtscope", typed.split()):
+        assert current_line.get().without_folders == f"emtscope {shown}"

@@ -25,10 +25,12 @@ from emtscope.cli import (
     survival,
     train,
 )
+from emtscope.cli.line import Recording
 from emtscope.cli.options import command
 from emtscope.cli.terminal import say
 
 app = typer.Typer(
+    cls=Recording,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

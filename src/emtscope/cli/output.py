@@ -1,7 +1,5 @@
 """Write a command's results and tell the user."""
 
-import shlex
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emtscope._version import __version__
+from emtscope.cli.line import current_line
 from emtscope.cli.options import Output
 from emtscope.cli.terminal import say, working
 from emtscope.io.excel import split_sheet
-from emtscope.io.results import check_free, checksum, publish, scratch_in, writing_to
+from emtscope.io.results import check_free, checksum, publish, restore, scratch_in, writing_to
 from emtscope.io.tsv import write_tsv
 from emtscope.report.findings import Finding
 from emtscope.report.part import Part
@@ -29,17 +28,16 @@ class Run:
     """One run of a command. It is made first, so that the inputs' checksums are computed beside the work."""
 
     def __init__(self, name: str, output: Output, inputs: Sequence[Path]) -> None:
-        self._name, self._output = name, output
-        self._named: list[Path] = []
+        self._folder, self._report, self._line = output.folder(name), not output.no_report, current_line.get()
         self._streamed: Path | None = None
         self._checksums: dict[Path, Future[str]] = {}
+        restore(self._folder)
         self.reads(inputs)
 
     def reads(self, inputs: Iterable[Path]) -> None:
         """Note files, folders and accessions as inputs."""
         worker = ThreadPoolExecutor(1)
         for path in (split_sheet(path)[0] for path in inputs):
-            self._named.append(path)
             if path.is_file() and path not in self._checksums:
                 self._checksums[path] = worker.submit(checksum, path)
         worker.shutdown(wait=False)
@@ -50,7 +48,7 @@ class Run:
 
         A long run would be wasted on an output folder that cannot take these ``names``, so that is tried first.
         """
-        folder = self._output.folder(self._name)
+        folder = self._folder
         with writing_to(folder), scratch_in(folder) as scratch:
             check_free(folder, names, list(self._checksums))
             self._streamed = Path(scratch)
@@ -73,10 +71,10 @@ class Run:
                 checks=input_checks(cohort),
             )
         part = replace(part, notes=list(dict.fromkeys(part.notes)))
-        folder, line = self._output.folder(self._name), shlex.join(["emtscope", *sys.argv[1:]])
+        folder, line, kept = self._folder, self._line, list[str]()
         about = {
             "version": __version__,
-            "command": line,
+            "command": line.typed,
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "inputs": [
                 {"path": str(path), "sha256": done.result()}
@@ -88,20 +86,20 @@ class Run:
             "notes": part.notes,
             "findings": [" ".join(finding).strip() for finding in part.findings],
         }
-        with working("Writing"), publish(folder, self._name, about, list(self._checksums)) as scratch:
+        with working("Writing"), publish(folder, line.name, about, list(self._checksums), kept) as scratch:
             for name, table in part.tables.items():
                 write_tsv(table, scratch / f"{name}.tsv")
             for file in list(self._streamed.iterdir()) if self._streamed else []:
                 file.replace(scratch / file.name)
             if save is not None:
                 save(scratch)
-            if not self._output.no_report:
+            if self._report:
                 from emtscope.report.page import write_report
 
-                write_report(title, part, scratch, command=line, paths=[*self._named, folder])
+                write_report(title, part, scratch, command=line.without_folders)
         for finding in part.findings:
             say(finding.headline, bullet=True)
-        for note in part.notes:
+        for note in [*part.notes, *kept]:
             if not any(note in finding.headline for finding in part.findings):
                 say(f"Note: {note}")
-        say(f"Tables: {folder}" if self._output.no_report else f"Report: {folder / 'report.html'}")
+        say(f"Report: {folder / 'report.html'}" if self._report else f"Tables: {folder}")

@@ -1,17 +1,23 @@
-"""The output folder: a run's files arrive all together or not at all, and never over files that are not ours."""
+"""The output folder: a run's files arrive all together or not at all, and never over files that are not its own."""
 
 import hashlib
 import json
+import os
+import re
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from emtscope.errors import OutputError
+from emtscope.io.swap import EARLIER, settled, swap
 from emtscope.wording import listing
 
 RECORD = "run.json"
+_COMMAND = re.compile(r"[\w-]+")
+_Entry = dict[str, str]
 
 
 def checksum(path: Path) -> str:
@@ -21,28 +27,39 @@ def checksum(path: Path) -> str:
 
 
 @contextmanager
-def publish(folder: Path, command: str, record: Mapping[str, Any], inputs: Sequence[Path]) -> Iterator[Path]:
+def publish(
+    folder: Path, command: str, record: Mapping[str, Any], inputs: Sequence[Path], notes: list[str] | None = None
+) -> Iterator[Path]:
     """Yield a scratch folder to write into, then move its files into ``folder`` and describe the run in ``run.json``.
 
     What an earlier run of the same ``command`` left is removed, so that no stale figure stands beside new tables.
-    Results of other commands stay unless they have the same name, and so does everything that emtscope did not write.
+    Another command's file stays, as ``COMMAND.NAME`` if its name is needed; ``notes`` is told so.
     """
     with writing_to(folder), scratch_in(folder) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        new.mkdir()
-        old.mkdir()
-        yield new
-        written = {file.name: {"command": command, "sha256": checksum(file)} for file in sorted(new.iterdir())}
-        ours, read = check_free(folder, written, inputs)
-        stale = [name for name, entry in ours.items() if entry["command"] == command and name not in read]
-        kept = {name: entry for name, entry in ours.items() if name not in stale}
-        content = {"program": "emtscope", **record, "files": kept | written}
-        (new / RECORD).write_text(json.dumps(content, indent=2, default=str) + "\n", encoding="utf-8")
-        leaving = [name for name in dict.fromkeys([*stale, *written, RECORD]) if (folder / name).exists()]
-        _move_all(
-            [(folder / name, old / name) for name in leaving]
-            + [(new / name, folder / name) for name in [RECORD, *written]]
-        )
+        yield (new := Path(scratch))
+        written = {file.name: _entry(command, file) for file in sorted(new.iterdir())}
+        with settled(folder):
+            ours, read = _earlier_files(folder, written, inputs)
+            stale = {name for name, entry in ours.items() if entry["command"] == command and name not in read}
+            taken = {*written, RECORD}
+            renamed = {name: f"{ours[name]['command']}.{name}" for name in sorted(taken & ours.keys() - stale)}
+            _check_free(folder, renamed.values(), ())
+            for name, other in renamed.items():
+                shutil.copy2(folder / name, new / other)
+            kept = {renamed.get(name, name): entry for name, entry in ours.items() if name not in stale}
+            content = {"program": "emtscope", **record, "files": kept | written}
+            (new / RECORD).write_text(json.dumps(content, indent=2, default=str) + "\n", encoding="utf-8")
+            swap(folder, [name for name in sorted(stale | taken) if (folder / name).exists()], new)
+    if renamed and notes is not None:
+        notes.append(f"Another command's files of the same names were kept, as {listing(renamed.values(), 8)}.")
+
+
+def restore(folder: Path) -> None:
+    """Put back the results that a killed run was about to replace, if there are any."""
+    with writing_to(folder):
+        if (folder / EARLIER).exists():
+            with settled(folder):
+                pass
 
 
 def scratch_in(folder: Path) -> tempfile.TemporaryDirectory:
@@ -51,16 +68,10 @@ def scratch_in(folder: Path) -> tempfile.TemporaryDirectory:
     return tempfile.TemporaryDirectory(prefix=".emtscope-", dir=folder)
 
 
-def check_free(
-    folder: Path, names: Iterable[str], inputs: Sequence[Path]
-) -> tuple[dict[str, dict[str, str]], set[str]]:
-    """Refuse to replace files that are not ours or that the run reads. Give ours, and those of them that it reads."""
-    ours = _earlier_files(folder)
-    read = {name for name in ours if any(path.exists() and path.samefile(folder / name) for path in inputs)}
-    present = [name for name in names if (folder / name).exists() or (folder / name).is_symlink()]
-    if foreign := [name for name in present if name not in ours or name in read]:
-        raise _not_ours(folder, foreign)
-    return ours, read
+def check_free(folder: Path, names: Iterable[str], inputs: Sequence[Path]) -> None:
+    """Refuse to replace files that are not ours or that the run reads."""
+    with settled(folder):
+        _earlier_files(folder, names, inputs)
 
 
 @contextmanager
@@ -77,39 +88,35 @@ def writing_to(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _earlier_files(folder: Path) -> dict[str, dict[str, str]]:
-    """Give the files that ``run.json`` lists and that are still as they were written."""
-    if not (folder / RECORD).exists():
-        return {}
-    try:
+def _entry(command: str, file: Path) -> _Entry:
+    return {"command": command, "sha256": checksum(file)}
+
+
+def _earlier_files(folder: Path, needed: Iterable[str], inputs: Sequence[Path]) -> tuple[dict[str, _Entry], set[str]]:
+    """Give our files and those of them that the run reads, having checked that the ``needed`` names can be had."""
+    ours = _recorded(folder) if (folder / RECORD).exists() else {}
+    read = {name for name in ours if any(path.exists() and path.samefile(folder / name) for path in inputs)}
+    _check_free(folder, [*needed, RECORD], ours.keys() - read)
+    return ours, read
+
+
+def _recorded(folder: Path) -> dict[str, _Entry]:
+    """Give ``run.json``, if it is ours, and the files that it lists and that are still as they were written."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError, IndexError):
         record = json.loads((folder / RECORD).read_bytes())
-        if record["program"] == "emtscope":
+        commands = [entry["command"] for entry in record["files"].values()]
+        if record["program"] == "emtscope" and all(map(_COMMAND.fullmatch, commands)):
             here = {file.name for file in folder.iterdir() if file.is_file() and not file.is_symlink()}
-            return {
-                name: {"command": entry["command"], "sha256": entry["sha256"]}
-                for name, entry in record["files"].items()
-                if name in here and checksum(folder / name) == entry["sha256"]
-            }
-    except (ValueError, KeyError, TypeError, AttributeError):
-        pass
-    raise _not_ours(folder, [RECORD])
+            files = {name: entry for name, entry in record["files"].items() if name in here}
+            whole = {name: entry for name, entry in files.items() if checksum(folder / name) == entry["sha256"]}
+            # The record describes the run whose files it lists last.
+            return whole | {RECORD: _entry(commands[-1], folder / RECORD)}
+    return {}
 
 
-def _not_ours(folder: Path, names: list[str]) -> OutputError:
-    return OutputError(
-        f"{folder} already holds {listing(names)}, which emtscope did not write, or which was edited since or is an "
-        "input of this run. Nothing was replaced; move it away or choose another folder with -o."
-    )
-
-
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    started = []
-    try:
-        for source, target in moves:
-            started.append((source, target))
-            source.replace(target)
-    except BaseException:
-        for source, target in reversed(started):
-            if target.exists() and not source.exists():
-                target.replace(source)
-        raise
+def _check_free(folder: Path, names: Iterable[str], replaceable: Container[str]) -> None:
+    if foreign := [name for name in names if os.path.lexists(folder / name) and name not in replaceable]:
+        raise OutputError(
+            f"{folder} already holds {listing(foreign)}, which emtscope did not write, or which was edited since or is "
+            "an input of this run. Nothing was replaced; move it away or choose another folder with -o."
+        )

@@ -59,24 +59,13 @@ class Section:
     tables: Sequence[Table] = ()
 
 
-def write_report(title: str, part: Part, folder: Path, *, command: str, paths: Sequence[Path]) -> None:
-    """Write ``report.html``, and each figure as PNG and PDF. Reports get mailed, so ``paths`` lose their folders."""
+def write_report(title: str, part: Part, folder: Path, *, command: str) -> None:
+    """Write ``report.html``, and each figure as PNG and PDF."""
     sections = part.sections()
     images = {picture.name: _save(picture, folder) for section in sections for picture in section.pictures}
     methods = " ".join([*part.methods, SOFTWARE])
-    nested = sorted({path for path in paths if len(path.parts) > 1}, key=lambda path: -len(str(path)))
-
-    def without_folders(shown: object) -> object:
-        if isinstance(shown, str) and not shown.startswith("data:image/"):
-            for path in nested:
-                shown = shown.replace(str(path), path.name)
-        return shown
-
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        finalize=without_folders,
-        undefined=jinja2.StrictUndefined,
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {"cell": _cell, "is_numeric": pd.api.types.is_numeric_dtype}
     html = environment.get_template("report.html.jinja").render(
