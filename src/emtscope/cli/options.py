@@ -2,15 +2,16 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
-from emtscope.choices import Calibration, Orientation, Repeats, SampleType, Scale, Species, StatedUnits
+from emtscope.choices import Calibration, Orientation, Repeats, SampleType, Species, StatedScale, StatedUnits
 from emtscope.cli.terminal import say
 from emtscope.errors import EmtscopeError
 
@@ -54,20 +55,26 @@ class Reading:
         StatedUnits | None, option(_READING, "UNITS", "counts, umi, cpm, tpm, fpkm or array, if not as detected.")
     ] = None
     scale: Annotated[
-        Scale | None,
+        StatedScale | None,
         option(_READING, "SCALE", "linear, log2, log10, ln or ct (qPCR cycle thresholds), if not as detected."),
     ] = None
-    species: Annotated[Species | None, option(_READING, "NAME", "human or mouse, if not as detected.")] = None
+    species: Annotated[
+        Species | None,
+        option(_READING, "NAME", "human or mouse, if not as detected; of a xenograft, which genes to read."),
+    ] = None
     orientation: Annotated[Orientation | None, option(_READING, "SIDE", "genes-in-rows or samples-in-rows.")] = None
     platform: Annotated[
         Path | None, option(_READING, "FILE", "Table of probes or transcripts and their genes, or a GPL accession.")
     ] = None
     gene_lengths: Annotated[
-        Path | None, option(_READING, "FILE", "Table, GTF or 'gencode'; counts are then corrected for length.")
+        Path | None, option(_READING, "FILE", "Table, GTF or 'gencode', to use in place of the built-in gene lengths.")
     ] = None
     keep_ids: Annotated[bool, option(_READING, None, "Match gene names as written, resolving none.", "--keep-ids")] = (
         False
     )
+    pool: Annotated[
+        bool, option(_READING, None, "Analyse samples together although they look like separate batches.", "--pool")
+    ] = False
     single_cell: Annotated[
         bool | None, option(_CELLS, None, "Override the detected kind of data.", "--single-cell/--bulk")
     ] = None
@@ -116,7 +123,7 @@ class FollowUp:
     event_value: Annotated[
         list[str] | None, option(_SURVIVAL, "LIST", "The status values that are events, if ambiguous.")
     ] = None
-    time_unit: Annotated[str | None, option(_SURVIVAL, "UNIT", "For labels, if the column's name does not say.")] = None
+    time_unit: Annotated[str | None, option(_SURVIVAL, "UNIT", "The unit of --time, if the table does not say.")] = None
     repeats: Annotated[
         Repeats, option(_SURVIVAL, None, "If a patient has several tumours: stop, or keep the first by name.")
     ] = "stop"
@@ -144,6 +151,16 @@ class Output:
         return self.out or Path(f"emtscope-{command}")
 
 
+def _columns_named(parameters: list[inspect.Parameter], given: dict[str, Any]) -> Iterator[str]:
+    for parameter in parameters:
+        value = given.get(parameter.name) or []
+        if any(
+            getattr(about, "metavar", "") in ("COLUMN", "LIST", "'C=V'") for about in get_args(parameter.annotation)
+        ):
+            for entry in [value] if isinstance(value, str) else value:
+                yield from (entry, *re.split("[,()]", re.split("[!=<>]", entry)[0]))
+
+
 def command(function: Callable[..., None]) -> Callable[..., None]:
     """Spread each group of options into its fields for typer, and end a known error with a message and status 2."""
     parameters = inspect.signature(function).parameters
@@ -158,10 +175,14 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(function)
     def run(**given: Any) -> None:
+        from emtscope.io.clinical import wanting_columns
+
+        columns = list(_columns_named(spread, given))
         for name, group in groups.items():
             given[name] = group(**{field: given.pop(field) for field in inspect.signature(group).parameters})
         try:
-            function(**given)
+            with wanting_columns(columns):
+                function(**given)
         except EmtscopeError as error:
             say(f"Error: {error}", error=True)
             raise typer.Exit(2) from None

@@ -1,34 +1,90 @@
 """Clinical tables in any of their formats."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import pandas as pd
 
 from emtscope.errors import InputError
 from emtscope.io import excel, geo
+from emtscope.io.cells import NO_NUMBER, looks_numeric, name_key
 from emtscope.io.expression import holds_expression
 from emtscope.io.series_matrix import is_series_matrix, read_series_samples
 from emtscope.io.source import Text
 from emtscope.io.table import read_table
+from emtscope.wording import listing, shorten
+
+_MOST_LABEL_ROWS = 3
+_ROWS_COMPARED = 500
+_wanted: ContextVar[frozenset[str]] = ContextVar("wanted", default=frozenset())
 
 
 def read_clinical_table(path: Path) -> pd.DataFrame:
-    """Give a row a patient or sample, every cell as text or None. ``path`` may be a GEO series."""
+    """Give a row a patient or sample, every cell as text or None. ``path`` may be a GEO series.
+
+    ``attrs['notes']`` says what was passed over, in sentences that follow the table's name.
+    """
     if not path.is_file() and (accession := geo.SERIES.fullmatch(str(path).upper())):
         path = geo.fetch_series(accession[1], accession[2])
-    return excel.read_text_or_sheet(path, _read, _could_be_clinical, "the clinical table")
+
+    def read(text: Text) -> pd.DataFrame:
+        table = _read(text)
+        if text.name.startswith(f"{path}#"):
+            sheet = shorten(text.name.removeprefix(f"{path}#"))
+            table.attrs["notes"] = (f"was read from its sheet '{sheet}'.", *table.attrs.get("notes", ()))
+        return table
+
+    return excel.read_text_or_sheet(path, read, _merit, "the clinical table")
+
+
+@contextmanager
+def wanting_columns(names: Iterable[str]) -> Iterator[None]:
+    """For a while, as in a command, read of a workbook the sheet that has most of these columns."""
+    token = _wanted.set(frozenset(map(name_key, names)) - {""})
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
 
 
 def _read(text: Text) -> pd.DataFrame:
     if is_series_matrix(text):
         return read_series_samples(text).rename_axis("geo_accession").reset_index().rename_axis("row")
-    return read_table(text)
+    table = read_table(text)
+    labels = _label_rows(table)
+    # Tables that were pasted one below the other bring their headers along.
+    headers = (table == table.columns).sum(axis=1) > max(1, table.shape[1] - 2)
+    headers.iloc[:labels] = True
+    if headers.any():
+        lines = listing(table.index[headers])
+        table = table[~headers]
+        table.attrs["notes"] = (f"has further column labels, which were passed over: line {lines}.",)
+    return table
 
 
-def _could_be_clinical(text: Text) -> bool:
+def _label_rows(table: pd.DataFrame) -> int:
+    """Count the rows of labels or units below the header, as REDCap, Qualtrics and TCGA's Biotab files have."""
+    below = table.iloc[min(_MOST_LABEL_ROWS, len(table) // 3) : _ROWS_COMPARED]
+    held = [[cell for cell in column.dropna() if cell.lower() not in NO_NUMBER] for _, column in below.items()]
+    numeric = [len(cells) > 1 and sum(map(looks_numeric, cells)) >= 0.9 * len(cells) for cells in held]
+    groups = [{cell.casefold() for cell in cells} if 2 * len(set(cells)) <= len(cells) else set() for cells in held]
+    for at, row in enumerate(table.iloc[: min(_MOST_LABEL_ROWS, len(table) // 3)].to_numpy()):
+        cells = {i: cell.casefold() for i, cell in enumerate(row) if cell and cell.lower() not in NO_NUMBER}
+        like_data = any(looks_numeric(cell) or cell in groups[i] for i, cell in cells.items())
+        unlike = [i for i, cell in cells.items() if (numeric[i] or groups[i]) and any(map(str.isalpha, cell))]
+        if like_data or len(unlike) < 2 or not any(numeric[i] for i in unlike):
+            return at
+    return min(_MOST_LABEL_ROWS, len(table) // 3)
+
+
+def _merit(text: Text) -> int:
+    """Give 0 for a sheet that is no clinical table, else more the more of the wanted columns it has."""
     try:
         if holds_expression(text):
-            return False
+            return 0
     except InputError:
         pass
-    return min(_read(text).shape) > 1
+    table = _read(text)
+    return (min(table.shape) > 1) * (1 + len(_wanted.get() & set(map(name_key, table.columns))))

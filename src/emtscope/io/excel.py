@@ -7,19 +7,22 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from emtscope.errors import InputError
-from emtscope.io import limits
 from emtscope.io.layout import find_layout
+from emtscope.io.sheet_gaps import without_gaps
 from emtscope.io.source import Text, decode, read_bytes
 from emtscope.wording import listing
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 _Table = TypeVar("_Table")
 _OLD_FORMAT, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 
 
-def read_text_or_sheet(path: Path, read: Callable[[Text], _Table], suits: Callable[[Text], bool], what: str) -> _Table:
+def read_text_or_sheet(path: Path, read: Callable[[Text], _Table], suits: Callable[[Text], int], what: str) -> _Table:
     """Read a text file, or a workbook's sheet as ``read_sheet`` chooses it."""
     path, sheet = split_sheet(path)
     raw = read_bytes(path)
@@ -40,12 +43,13 @@ def is_workbook(raw: bytes) -> bool:
 
 
 def read_sheet(
-    name: str, raw: bytes, sheet: str | None, read: Callable[[Text], _Table], suits: Callable[[Text], bool], what: str
+    name: str, raw: bytes, sheet: str | None, read: Callable[[Text], _Table], suits: Callable[[Text], int], what: str
 ) -> _Table:
-    """Read the named sheet, the only one, or the only one that ``suits``."""
+    """Read the named sheet, the only one, or the one that ``suits`` better than all others."""
     sheets = _sheets(name, raw, sheet)
     if len(sheets) > 1:
-        suited = [title for title, text in sheets.items() if _holds(suits, text)]
+        merits = {title: _merit(suits, text) for title, text in sheets.items()}
+        suited = [title for title, merit in merits.items() if merit == max(merits.values()) > 0]
         if len(suited) != 1:
             raise InputError(
                 f"{name} has {'several sheets that could hold' if suited else 'no sheet that plainly holds'} {what}: "
@@ -59,27 +63,22 @@ def read_sheet(
     return read(text)
 
 
-def _holds(suits: Callable[[Text], bool], text: Text) -> bool:
+def _merit(suits: Callable[[Text], int], text: Text) -> int:
     try:
         return suits(text)
     except InputError:
-        return False
+        return 0
 
 
 def _sheets(name: str, raw: bytes, wanted: str | None) -> dict[str, Text]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        if raw.startswith(_ZIP):
-            _check_unpacked_size(name, raw)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(without_gaps(name, raw) if raw.startswith(_ZIP) else raw))
         titles = [title for title in workbook.sheet_names if wanted is None or title.casefold() == wanted.casefold()]
         if not titles:
             raise InputError(f"{name} has no sheet '{wanted}'. Its sheets are {listing(workbook.sheet_names, 10)}.")
-        cells = {
-            title: workbook.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
-            for title in titles
-        }
+        cells = {title: _rows(workbook.get_sheet_by_name(title, load_merged_cells=True)) for title in titles}
     except BaseException as error:
         # The parser is written in Rust, and its panics derive from no class that can be imported.
         if (
@@ -93,18 +92,13 @@ def _sheets(name: str, raw: bytes, wanted: str | None) -> dict[str, Text]:
     return {title: _as_text(f"{name}#{title}", rows) for title, rows in cells.items() if rows}
 
 
-def _check_unpacked_size(name: str, raw: bytes) -> None:
-    """A sheet is held as a full rectangle, so one stray cell in a far corner makes it huge."""
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_size(name, unpacked, limits.most_unpacked(len(raw)), "bytes when unpacked")
-        for member in archive.namelist():
-            if member.startswith("xl/worksheets/") and member.endswith(".xml"):
-                xml = archive.read(member)
-                last = re.compile(rb'<row [^>]*?r="(\d+)"').match(xml, max(0, xml.rfind(b"<row ")))
-                far = max(re.findall(rb' r="([A-Z]{3})\d', xml), default=b"")
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(far[::-1])) or 26
-                limits.check_size(name, int(last[1] if last else 0) * columns, limits.SHEET_CELLS, "cells in a sheet")
+def _rows(sheet: "CalamineSheet") -> list[list]:
+    """Give each row the value of a cell that is merged over several rows. One merged across is a heading."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
 
 
 def _as_text(name: str, rows: list[list]) -> Text:

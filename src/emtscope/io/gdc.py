@@ -48,7 +48,10 @@ def named_by_sheet(matrix: Matrix, sheets: list[Path]) -> Matrix:
         return matrix
     note = f"No GDC sample sheet names {count(len(unnamed), 'file')} ({listing(unnamed, 2)}); give it among the files."
     names = rows["sample id"].where(rows["sample id"].notna(), rows.index)
-    samples = rows[[column for column in _SHEET_COLUMNS if column in rows]].assign(file=rows.index)
+    described = rows[[column for column in _SHEET_COLUMNS if column in rows]]
+    # A file of pooled samples lists its case and tissue once for each of them.
+    samples = described.map(lambda cell: ", ".join(dict.fromkeys(re.split(", *", cell))), na_action="ignore")
+    samples = samples.assign(file=rows.index)
     return replace(
         matrix,
         samples=samples.set_axis(named(names, "sample").index),

@@ -1,15 +1,16 @@
 """GEO series matrices: an expression table below the samples' metadata."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.errors import TruncatedError
 from emtscope.io.cells import clean
 from emtscope.io.delimited import read_delimited
-from emtscope.io.layout import records
 from emtscope.io.matrix import Matrix, named
 from emtscope.io.source import Text
 from emtscope.io.table import make_unique, value
@@ -17,6 +18,7 @@ from emtscope.io.table import make_unique, value
 FORMAT = "GEO series matrix"
 _BEGIN = re.compile(rb'(?im)^"?!series_matrix_table_begin.*\n')
 _END = re.compile(rb'(?i)\n"?!series_matrix_table_end')
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 _KEPT_FIELDS = {"title": "title", "source_name_ch1": "source", "organism_ch1": "organism", "platform_id": "platform"}
 
 
@@ -37,8 +39,8 @@ def read_series_samples(text: Text) -> pd.DataFrame:
         raise _truncated(text)
     rows = [
         (cells[0].strip().lower().removeprefix("!sample_"), cells[1:])
-        for cells, _, _ in records(metadata, accessions[1].decode())
-        if cells and cells[0].lower().startswith("!sample_")
+        for cells in _metadata_rows(metadata.data.decode(errors="replace"), accessions[1].decode())
+        if cells[0].lower().startswith("!sample_")
     ]
     names = [clean(cell) for cell in dict(rows).get("geo_accession", []) if cell.strip()]
     samples: list[list[tuple[str, str | None]]] = [[] for _ in names]
@@ -48,10 +50,9 @@ def read_series_samples(text: Text) -> pd.DataFrame:
             if field in _KEPT_FIELDS:
                 pairs.append((_KEPT_FIELDS[field], value(cell)))
             elif field.startswith("characteristics") and cell.strip():
-                key, colon, content = cell.partition(":")
-                key, content = (clean(key), content) if colon else ("characteristic", cell)
-                key += "" if field.endswith("ch1") else field.removeprefix("characteristics")
-                pairs.append((spelling.setdefault(key.casefold(), key), value(content)))
+                for key, content in _characteristics(cell):
+                    named_key = key + ("" if field.endswith("ch1") else field.removeprefix("characteristics"))
+                    pairs.append((spelling.setdefault(named_key.casefold(), named_key), value(content)))
     table = [dict(zip(make_unique([key for key, _ in pairs]), (v for _, v in pairs), strict=True)) for pairs in samples]
     return pd.DataFrame(table, index=named(names, "sample").index, dtype=object)
 
@@ -80,6 +81,30 @@ def geo_folder(accession: str) -> str:
     return f"https://ftp.ncbi.nlm.nih.gov/geo/{kind}/{stub}/{accession}/"
 
 
+def _metadata_rows(text: str, separator: str) -> Iterator[list[str]]:
+    """GEO does not escape a quotation mark within a cell, so only one before a separator ends it."""
+    quoted = rf'"((?:(?!{separator}"[^"{separator}]|\n"?!).)*?)" *'
+    row = []
+    for inside, bare, end in re.findall(rf"(?s) *(?:{quoted}|([^{separator}\n]*))({separator}|\n|\Z)", text):
+        row.append(inside.replace('""', '"') or bare)
+        if end != separator:
+            yield row
+            row = []
+
+
+def _characteristics(cell: str) -> list[tuple[str, str]]:
+    """Read 'key: value', or several as in 'Side: left; Months: 3'. What stands in brackets divides nothing."""
+    plain = _BRACKETS.sub(lambda found: "_" * len(found[0]), cell)
+    sign = ":" if ":" in plain or plain.count("=") < 2 else "="
+    if sign not in plain:
+        return [("characteristic", cell)]
+    # A comma can belong to a value, a ratio or a time of day; a semicolon hardly does.
+    further = re.compile(rf"(?:;|,(?=[^,;{sign}]*(?:: |=)))\s*(?=[^\W\d][^,;{sign}]{{0,80}}{sign})")
+    starts = [0, *(found.end() for found in further.finditer(plain, plain.index(sign)))]
+    spans = [(start, plain.index(sign, start), end) for start, end in pairwise([*starts, len(cell)])]
+    return [(clean(cell[start:at]), cell[at + 1 : end].rstrip(",; ")) for start, at, end in spans]
+
+
 def _where_values_are(text: Text) -> str:
     found = re.search(rb"(?i)!series_geo_accession\W+(GSE\d+)", text.data)
     start = "The series matrix describes its samples but holds no values, as is usual for RNA-seq."
@@ -92,7 +117,7 @@ def _where_values_are(text: Text) -> str:
     )
 
 
-def _truncated(text: Text) -> InputError:
-    return InputError(
+def _truncated(text: Text) -> TruncatedError:
+    return TruncatedError(
         f"{text.name} is a truncated GEO series matrix: its table or its samples are cut off. Download it again."
     )

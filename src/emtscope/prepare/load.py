@@ -8,6 +8,7 @@ import pandas as pd
 
 from emtscope.cohort import Dataset
 from emtscope.errors import InputError
+from emtscope.file_names import file_names
 from emtscope.io.clinical import read_clinical_table
 from emtscope.prepare import cells
 from emtscope.prepare.columns import numbers, text
@@ -26,7 +27,7 @@ def load_expression(paths: Sequence[Path], options: InputOptions, *, prefer_coun
 
 def load_tables(paths: Sequence[Path]) -> dict[str, pd.DataFrame]:
     """Read clinical tables, each under the name by which messages call it."""
-    return {str(path): read_clinical_table(path) for path in paths}
+    return dict(zip(file_names(paths), map(read_clinical_table, paths), strict=True))
 
 
 def load_offset_reference(path: Path) -> dict[str, float]:
