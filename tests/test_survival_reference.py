@@ -113,3 +113,13 @@ def test_roc(expected, load):
 def test_each_patient_of_a_table_of_samples_counts_once(reference, run):
     done = run("survival", reference / "formats/xena/TCGA-COAD.survival.tsv", "--time", "OS.time", "--event", "OS")
     assert done.table("medians").loc["all", ["n", "events"]].tolist() == [437, 95]
+
+
+def test_roc_at_a_horizon_is_that_of_timeroc(load):
+    """timeROC's variance lacks DeLong's n / (n - 1), and it orders tied times otherwise."""
+    ours = emtscope.survival(
+        load("surv_gbsg.tsv"), time="time", event="status", roc=["nodes", "size"], horizon=1826
+    ).roc
+    assert ours.auc["auc"].tolist() == pytest.approx([0.657372, 0.618955], abs=2e-5)
+    assert np.sqrt(ours.auc["variance"]).tolist() == pytest.approx([0.027775, 0.031344], rel=0.005)
+    assert ours.comparisons["p"].item() == pytest.approx(0.2933, abs=0.002)

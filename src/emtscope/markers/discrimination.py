@@ -8,76 +8,60 @@ import numpy as np
 import pandas as pd
 
 from emtscope.errors import NotComputableError
+from emtscope.markers.risk_models import censored_at, timeline_order
 from emtscope.prepare.outcome import Outcome
-from emtscope.stats.roc import compare_auc, roc
+from emtscope.stats.roc import Censoring, compare_auc, roc
 from emtscope.wording import count
 
 
 @dataclass(frozen=True)
 class Discrimination:
-    """Areas under the ROC curve with Youden's thresholds, the curves, and DeLong's test for each pair of markers."""
+    """Areas under the ROC curve with Youden's thresholds, the curves, and a test for each pair of markers."""
 
     auc: pd.DataFrame
     curves: pd.DataFrame
     comparisons: pd.DataFrame
     notes: tuple[str, ...]
+    horizon: float | None
+    """The time by which cases had the event; None for a binary outcome."""
 
 
 def discrimination(outcome: Outcome, markers: Sequence[pd.Series], *, horizon: float | None = None) -> Discrimination:
     """Judge markers, higher meaning riskier, on the patients who have them all.
 
-    With a ``horizon``, cases have their event by then, and controls are known to be free of it then.
+    With a ``horizon``, cases have their event by then and are weighted for censoring, as in ``marker_increment``.
     """
-    case, known, notes = outcome.event > 0, np.ones(len(outcome.event), dtype=bool), []
+    notes, censoring = [], None
+    rows = np.flatnonzero(np.logical_and.reduce([marker.notna().to_numpy() for marker in markers]))
+    rows = rows[timeline_order(outcome.time[rows], outcome.event[rows])]
+    case = outcome.event[rows] > 0
     if horizon is not None:
-        case &= outcome.time <= horizon
-        known = case | (outcome.time >= horizon)
-        unusable = f" Left out {count((~known).sum(), 'patient')} censored before then." * (not known.all())
-        notes.append(f"ROC cases had the event by {outcome.in_words(horizon)}.{unusable}")
-    complete = known & np.logical_and.reduce([marker.notna().to_numpy() for marker in markers])
-    if lacking := (known & ~complete).sum():
+        timeline = censored_at(outcome.time[rows], case, horizon, efron=True)
+        case, censoring = timeline.event, Censoring(timeline.time, timeline.control, timeline.weight)
+        censored = (~case & ~timeline.control).sum()
+        weighted = f", and are weighted to allow for the {count(censored, 'patient')} censored by then" * bool(censored)
+        notes.append(f"ROC cases had the event by {outcome.in_words(horizon)}{weighted}.")
+    if lacking := len(outcome.time) - len(rows):
         notes.append(f"ROC leaves out {count(lacking, 'patient')} with a missing marker.")
-    values, case = {str(marker.name): marker.to_numpy(float)[complete] for marker in markers}, case[complete]
     try:
-        fits = {name: roc(marker, case) for name, marker in values.items()}
+        fits = {str(marker.name): roc(marker.to_numpy(float)[rows], case, censoring) for marker in markers}
     except NotComputableError as error:
         raise NotComputableError(f"{error}. Check the status column and --horizon.") from None
+    cases, controls = case.sum(), (~case if censoring is None else censoring.control).sum()
     auc = pd.DataFrame(
-        [
-            (
-                name,
-                fit.auc,
-                fit.lower,
-                fit.upper,
-                fit.variance,
-                case.sum(),
-                (~case).sum(),
-                fit.threshold[fit.youden],
-                fit.sensitivity[fit.youden],
-                fit.specificity[fit.youden],
-            )
-            for name, fit in fits.items()
-        ],
-        columns=[
-            "marker",
-            "auc",
-            "lower",
-            "upper",
-            "variance",
-            "cases",
-            "controls",
-            "threshold",
-            "sensitivity",
-            "specificity",
-        ],
-    )
+        {
+            "marker": name, "auc": fit.auc, "lower": fit.lower, "upper": fit.upper, "variance": fit.variance,
+            "cases": cases, "controls": controls, "threshold": fit.threshold[fit.youden],
+            "sensitivity": fit.sensitivity[fit.youden], "specificity": fit.specificity[fit.youden],
+        }
+        for name, fit in fits.items()
+    )  # fmt: skip
     curves = pd.concat(
         pd.DataFrame(
             {"marker": name, "threshold": f.threshold, "sensitivity": f.sensitivity, "specificity": f.specificity}
         )
         for name, f in fits.items()
     )
-    pairs = [(f"{a} vs {b}", *compare_auc(values[a], values[b], case)) for a, b in combinations(values, 2)]
-    return Discrimination(
-        auc, curves.reset_index(drop=True), pd.DataFrame(pairs, columns=["comparison", "z", "p"]), tuple(notes)
-    )
+    pairs = [(f"{a} vs {b}", *compare_auc(fits[a], fits[b])) for a, b in combinations(fits, 2)]
+    comparisons = pd.DataFrame(pairs, columns=["comparison", "z", "p"])
+    return Discrimination(auc, curves.reset_index(drop=True), comparisons, tuple(notes), horizon)

@@ -10,7 +10,7 @@ from emtscope.choices import Repeats, Ties
 from emtscope.errors import InputError, NotComputableError
 from emtscope.markers.marker import account_for_cores, stop_for_cores, with_cores_averaged
 from emtscope.markers.regression import CoxModel, cox_model, design
-from emtscope.markers.risk_models import Timeline, censored_at
+from emtscope.markers.risk_models import Timeline, censored_at, timeline_order
 from emtscope.prepare.options import as_list, check_choice
 from emtscope.prepare.outcome import Outcome, read_outcome
 from emtscope.prepare.patients import patients_of
@@ -113,7 +113,7 @@ def follow(
         raise NotComputableError(f"No patient with an event has every value; missing are {missing}.")
     if missing:
         notes.append(f"All models leave out {count(len(outcome.time) - len(kept), 'patient')} who lack {missing}.")
-    kept = kept[np.lexsort((outcome.event[kept], -outcome.time[kept]))]
+    kept = kept[timeline_order(outcome.time[kept], outcome.event[kept])]
     rows, outcome = (
         np.flatnonzero(outcome.used)[kept],
         replace(outcome, time=outcome.time[kept], event=outcome.event[kept]),

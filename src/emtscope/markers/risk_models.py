@@ -100,6 +100,11 @@ class Timeline:
         )  # fmt: skip
 
 
+def timeline_order(time: np.ndarray, event: np.ndarray) -> np.ndarray:
+    """Give the order of patients that a ``Timeline`` needs."""
+    return np.lexsort((event, -time))
+
+
 def censored_at(time: np.ndarray, event: np.ndarray, horizon: float, *, efron: bool) -> Timeline:
     """Censor ordered follow-up at the horizon; an event at the horizon counts."""
     control, at_end = time > horizon, (time == horizon) & ~event

@@ -104,7 +104,7 @@ def forest(terms: pd.DataFrame, *, label: str = "term", xlabel: str = "Hazard ra
 
 @styled
 def roc_curves(result: Discrimination, *, ax: Axes | None = None) -> Axes:
-    """Draw each marker's ROC curve, with its area and DeLong interval in the legend."""
+    """Draw each marker's ROC curve, with its area and 95% interval in the legend."""
     ax = axes(ax)
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--")
     lines = []

@@ -1,26 +1,45 @@
-"""ROC curves and DeLong's variance. Higher marker values always predict the outcome: nothing is flipped."""
+"""ROC curves with their variance. Higher marker values always predict the outcome: nothing is flipped.
+
+For a binary outcome the variance is DeLong's. For the event by some time, cases are weighted for censoring (Uno et al.
+2007), and the variance also allows for estimating those weights (Blanche et al. 2013).
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
 from emtscope.errors import NotComputableError
 from emtscope.stats.normal import Z_95
-from emtscope.stats.ranks import midranks
+
+
+class Censoring(NamedTuple):
+    """Follow-up until a horizon. A patient who is neither a case nor a ``control`` was censored before it."""
+
+    time: np.ndarray
+    control: np.ndarray
+    weight: np.ndarray
+    """For a case, one over the chance of being uncensored just before the event; zero for the others."""
 
 
 @dataclass(frozen=True)
 class Roc:
-    """The area with its 95% DeLong limits, and the curve; a sample is positive above the threshold."""
+    """The area with its 95% limits, and the curve; a sample is positive above the threshold."""
 
     auc: float
-    variance: float
     lower: float
     upper: float
+    influence: np.ndarray
+    """Each patient's part in the area's error."""
     threshold: np.ndarray
     sensitivity: np.ndarray
     specificity: np.ndarray
+
+    @property
+    def variance(self) -> float:
+        """The area's variance."""
+        return float(self.influence @ self.influence)
 
     @property
     def youden(self) -> int:
@@ -28,37 +47,39 @@ class Roc:
         return int(np.argmax(np.round(self.sensitivity + self.specificity, 12)))
 
 
-def roc(marker: np.ndarray, case: np.ndarray) -> Roc:
+def roc(marker: np.ndarray, case: np.ndarray, censoring: Censoring | None = None) -> Roc:
     """Judge a marker against the boolean ``case``; ties count half."""
-    of_cases, of_controls = _placements(marker, case)
-    auc, variance = float(of_cases.mean()), _variance(of_cases, of_controls)
-    # Perfect separation has a DeLong variance of zero, which is no interval.
-    margin = Z_95 * np.sqrt(variance) if variance > 0 else np.nan
-    levels, level = np.unique(marker, return_inverse=True)
-    below_cases = np.append(0, np.cumsum(np.bincount(level, weights=case)))
-    below_controls = np.append(0, np.cumsum(np.bincount(level, weights=~case)))
-    threshold = np.concatenate([[-np.inf], (levels[1:] + levels[:-1]) / 2, [np.inf]])
+    control, weight = (~case, 1.0 * case) if censoring is None else (censoring.control, censoring.weight)
+    cases, controls = int(case.sum()), int(control.sum())
+    if min(cases, controls) < 2:
+        raise NotComputableError(f"ROC needs two cases and two controls at least, and has {cases} and {controls}")
+    levels = np.unique(marker[case | control])
+    level = levels.searchsorted(marker).clip(max=len(levels) - 1)
+    below = (np.append(0, np.bincount(level, side, len(levels)).cumsum()) for side in (weight, control))
+    missed, specificity = (total / total[-1] for total in below)
+    # The share of the other class that each patient is rightly ordered against.
+    placed = np.where(case, specificity[level] + specificity[level + 1], 2 - missed[level] - missed[level + 1]) / 2
+    auc = float(np.average(placed, weights=weight))
+    of_cases, of_controls = weight * (placed - auc) / weight.sum(), control * (placed - auc) / controls
+    influence = of_cases * np.sqrt(cases / (cases - 1)) + of_controls * np.sqrt(controls / (controls - 1))
+    if censoring is not None:
+        influence += _through_weights(censoring.time, ~case & ~control, of_cases)
+    # Perfect separation has a variance of zero, which is no interval.
+    margin = Z_95 * np.linalg.norm(influence) or np.nan
     lower, upper = np.clip([auc - margin, auc + margin], 0, 1)
-    return Roc(auc, variance, lower, upper, threshold, 1 - below_cases / case.sum(), below_controls / (~case).sum())
+    threshold = np.concatenate([[-np.inf], (levels[1:] + levels[:-1]) / 2, [np.inf]])
+    return Roc(auc, lower, upper, influence, threshold, 1 - missed, specificity)
 
 
-def compare_auc(first: np.ndarray, second: np.ndarray, case: np.ndarray) -> tuple[float, float]:
-    """Give z and the two-sided p of DeLong's test for two markers measured in the same patients."""
-    (cases_a, controls_a), (cases_b, controls_b) = _placements(first, case), _placements(second, case)
-    variance = _variance(cases_a - cases_b, controls_a - controls_b)
-    if variance <= 0:
-        return float("nan"), float("nan")
-    z = float((cases_a - cases_b).mean() / np.sqrt(variance))
+def compare_auc(first: Roc, second: Roc) -> tuple[float, float]:
+    """Give z and the two-sided p of the difference between two markers measured in the same patients."""
+    z = float((first.auc - second.auc) / (np.linalg.norm(first.influence - second.influence) or np.nan))
     return z, float(2 * ndtr(-abs(z)))
 
 
-def _placements(marker: np.ndarray, case: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    cases, controls = int(case.sum()), int((~case).sum())
-    if min(cases, controls) < 2:
-        raise NotComputableError(f"ROC needs two cases and two controls at least, and has {cases} and {controls}")
-    pooled = midranks(marker)
-    return (pooled[case] - midranks(marker[case])) / controls, 1 - (pooled[~case] - midranks(marker[~case])) / cases
-
-
-def _variance(of_cases: np.ndarray, of_controls: np.ndarray) -> float:
-    return float(of_cases.var(ddof=1) / len(of_cases) + of_controls.var(ddof=1) / len(of_controls))
+def _through_weights(time: np.ndarray, censored: np.ndarray, of_cases: np.ndarray) -> np.ndarray:
+    """Give each patient's influence through the curve of censoring: one who is censored stands for later cases."""
+    level, leaving = np.unique(time, return_inverse=True, return_counts=True)[1:]
+    at_risk = leaving[::-1].cumsum()[::-1]
+    later = (of_cases.sum() - np.bincount(level, of_cases).cumsum()) / at_risk
+    return censored * later[level] - (later * np.bincount(level, censored) / at_risk).cumsum()[level]
