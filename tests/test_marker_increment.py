@@ -12,7 +12,9 @@ from scipy import stats
 
 import emtscope
 from emtscope.markers.cut_search import deal
+from emtscope.markers.risk_measures import group_risks
 from emtscope.markers.risk_models import STATISTICS, censored_at
+from emtscope.markers.risk_tables import calibration_test
 from emtscope.markers.staging import staging_tests
 from emtscope.prepare.frames import as_cohort
 from emtscope.prepare.outcome import read_outcome
@@ -177,7 +179,76 @@ def test_a_marker_of_two_values_follows_positive_and_names_its_direction():
         for side, ratio in ratios.items():
             result = emtscope.marker_increment(table.assign(stain=values), **MODEL, positive=side, bootstrap=0)
             assert result.statistics()["estimate"]["hr"] == pytest.approx(ratio)
+            assert result.statistics()["estimate"]["direction"] == (1 if side == "low" else -1)
     assert "for stain=High risk against Low risk" in increment_part(result).findings[1].detail
+    assert "'High risk' goes with a lower risk than 'Low risk'" in increment_part(result).findings[1].headline
+
+
+@pytest.mark.parametrize("positive", [None, "high", "low"])
+def test_of_a_marker_and_its_negative_only_one_adds(positive):
+    table, gains = cohort(effect=1), ["c_gain", "auc_gain", "nri", "nri_free", "idi"]
+    right, wrong = (
+        emtscope.marker_increment(table.eval(f"stain = {sign} * stain"), **MODEL, positive=positive, bootstrap=20)
+        for sign in ((-1, 1) if positive == "low" else (1, -1))
+    )
+    risks = ["lower", "higher"] if positive == "low" else ["higher", "lower"]
+    said = [increment_part(result).findings[1].headline for result in (right, wrong)]
+    assert said[0].startswith(f"stain adds to age: higher stain goes with a {risks[0]} risk")
+    assert said[1].startswith(
+        f"stain is no gain over age, as it runs the wrong way: higher stain goes with a {risks[1]}"
+    )
+    assert [result.statistics()["estimate"]["direction"] for result in (right, wrong)] == [1, -1]
+    assert (right.statistics()["estimate"][gains] > 0).all()
+    if positive:
+        assert (wrong.statistics().loc[gains] == 0).all(axis=None)
+        assert wrong.risks["continuous"].equals(wrong.risks["base"])
+
+
+def test_a_marker_of_many_categories_names_its_extremes():
+    table = cohort(400, effect=1)
+    table["stain"] = pd.cut(table["stain"], [-9, -0.5, 0.5, 9], labels=["b", "a", "c"]).astype(str)
+    said = increment_part(emtscope.marker_increment(table, **MODEL, bootstrap=0)).findings[1].headline
+    assert "the risk is highest for 'c' and lowest for 'b'" in said
+
+
+def test_censoring_does_not_make_true_risks_look_miscalibrated():
+    rng, cell, p = np.random.default_rng(0), np.arange(1200) % 6, []
+    for _ in range(200):
+        risk, lost = 0.2 + cell / 20, rng.exponential(0.6, len(cell))
+        death = rng.exponential(-1 / np.log1p(-risk))
+        order = np.argsort(-np.minimum(death, lost))
+        timeline = censored_at(np.minimum(death, lost)[order], (death < lost)[order], 1, efron=True)
+        n, observed = group_risks(timeline.event, cell[order], 6)
+        cells = pd.DataFrame({"n": n, "observed": observed, "mean_base": risk[:6], "mean_new": risk[:6]})
+        found = calibration_test(cells, timeline)
+        p.append(stats.chi2.sf(found["chisq_new"] / np.array([1, found["inflation"]]), 6))
+    as_shares, inflated = (np.array(p) < 0.05).mean(axis=0)
+    assert as_shares > 0.5
+    assert 0.02 < inflated < 0.1
+
+
+def test_roc_at_a_horizon_is_the_increments_auc_and_its_variance_the_jackknifes():
+    table = cohort(150, effect=0.7).assign(years=lambda t: t["years"].round(1))
+
+    def areas(rows):
+        return emtscope.survival(rows, **OUTCOME, roc=["age", "stain"], horizon=4).roc
+
+    ours = areas(table)
+    theirs = emtscope.marker_increment(table, **MODEL | {"horizon": 4}, bootstrap=0).statistics()["estimate"]
+    assert ours.auc["auc"][0] == pytest.approx(theirs["auc_base"], abs=1e-12)
+    curve = ours.curves.query("marker == 'stain'")
+    assert ours.auc["auc"][1] == pytest.approx(np.trapezoid(curve["sensitivity"], curve["specificity"]))
+    censored = len(table.query("status == 0 and years <= 4"))
+    assert ours.notes == (
+        f"ROC cases had the event by 4 years, and are weighted to allow for the {censored} patients censored by then.",
+    )
+    assert areas(table.assign(status=1)).notes == ("ROC cases had the event by 4 years.",)
+    without = np.array([areas(table.drop(row)).auc["auc"] for row in table.index])
+    assert ours.auc["variance"].tolist() == pytest.approx(149 * without.var(axis=0), rel=0.02)
+    z = -np.diff(ours.auc["auc"]) / np.sqrt(149 * np.diff(without).var())
+    assert ours.comparisons["z"].item() == pytest.approx(z.item(), rel=0.02)
+    with pytest.raises(emtscope.InputError, match="--horizon"):
+        emtscope.survival(table, **OUTCOME, roc=["stain"])
 
 
 def test_a_constant_base_predictor_is_left_out():
@@ -211,7 +282,11 @@ def test_the_best_cut_has_curves_and_a_direction_only_with_evidence():
         table = cohort(effect=effect)
         options = {"permutations": 99, "bootstrap": 0, "cuts": [0]}
         results = [emtscope.marker_cutpoints(table, **MODEL, **options, positive=side) for side in ("high", "low")]
-        assert any("fare better" in cutpoints_part(result).findings[1].headline for result in results) == told
+        high, low = (cutpoints_part(result).findings[2].headline for result in results)
+        assert ("is no gain, as it runs the wrong way: higher stain goes with a lower risk" in high) == told
+        assert ("beyond the base model, and higher stain goes with a lower risk" in low) == told
+        if told:
+            assert results[0].cuts["c_gain"].item() == 0 < results[1].cuts["c_gain"].item()
     curves, low = results[1].curves, table[table["stain"] < 0]
     assert curves.km["group"].iloc[-1] == "< 0" and curves.logrank.empty
     assert curves.km["survival"].iloc[-1] == pytest.approx(slow_survival(low["years"], low["status"], 2))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtri
+from scipy.stats import chi2
 
 from emtscope.markers.accuracy import marker_accuracy
 from emtscope.markers.cut_search import lausen_schumacher
@@ -121,9 +122,12 @@ def test_increment_matches_r(load, name):
         np.testing.assert_allclose(cells[column], case["table"][column], atol=1e-6)
     tests = result.calibration_tests.query("form == @form").set_index("smallest_cell")
     for smallest, theirs in ((20, case["calibration_min20"]), (1, case["calibration_all"])):
-        np.testing.assert_allclose(
-            tests.loc[smallest, list(theirs)].astype(float), pd.Series(theirs, dtype=float), atol=1e-6
-        )
+        ours = tests.drop(columns="form").loc[smallest]
+        # R's p-values do not allow for censoring.
+        same = ["cells", "df", "chisq_base", "chisq_new"]
+        np.testing.assert_allclose(ours[same], pd.Series(theirs, dtype=float)[same], atol=1e-6)
+        p = chi2.sf(theirs["chisq_new"] / ours["inflation"], theirs["df"])
+        np.testing.assert_allclose(ours["p_new"], p, atol=1e-6)
 
 
 def test_bootstrap_limits_match_r_with_tests_derived_from_stage(load):

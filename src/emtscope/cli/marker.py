@@ -33,7 +33,7 @@ class Measuring:
 
     cuts: Annotated[list[str] | None, option(_MARKER, "LIST", "Values at which to cut the marker.")] = None
     positive: Annotated[
-        Positive | None, option(_MARKER, None, "low: positive below a cut. high, the default: at or above it.")
+        Positive | None, option(_MARKER, None, "Which values mean risk or disease: low, or by default high.")
     ] = None
     area: Annotated[
         str | None, option(_MARKER, "COLUMN", "Average a patient's cores, weighted by this column; or 'equal'.")
@@ -96,7 +96,7 @@ def accuracy(
     *,
     table: Tables,
     model: LatentClasses,
-    count: Annotated[str | None, option(_MODEL, "COLUMN", "Patients a row, if rows are patterns of results.")] = None,
+    count: Annotated[str | None, option(_MODEL, "COLUMN", "Patients per row, for a frequency table.")] = None,
     marker: Annotated[str | None, option(_MARKER, "COLUMN", "The candidate test; with --cuts, continuous.")] = None,
     measuring: Measuring,
     repeats: Annotated[

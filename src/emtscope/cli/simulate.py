@@ -36,7 +36,7 @@ class _Perturbing:
     over_express: Annotated[list[str] | None, option(_PERTURB, "GENES", "GENE or GENE=FOLD; 10-fold by default.")] = (
         None
     )
-    down_express: Annotated[list[str] | None, option(_PERTURB, "GENES", "Likewise, downward.")] = None
+    down_express: Annotated[list[str] | None, option(_PERTURB, "GENES", "Reduce production: GENE or GENE=FOLD.")] = None
     remove_link: Annotated[list[str] | None, option(_PERTURB, "LINKS", "Each as SOURCE:TARGET.")] = None
 
 

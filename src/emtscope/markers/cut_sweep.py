@@ -51,7 +51,8 @@ def _fit_cuts(shared: tuple[Search, Marker, np.ndarray, Prediction], cuts: np.nd
         model = timeline.fit(x, start)
         fit, start = model.fit, model.start
         coef, chisq = fit.coef[-1] if np.isfinite(fit.se[-1]) else np.nan, 2 * (fit.loglik - search.base.fit.loglik)
-        new = base if fit.aliased[-1] else timeline.predict(model, x, risk_cuts)
+        useless = fit.aliased[-1] or (marker.stated and fit.coef[-1] < 0)
+        new = base if useless else timeline.predict(model, x, risk_cuts)
         counts = positive.sum(), timeline.event[positive].sum()
         rows.append((*counts, coef, fit.se[-1], max(chisq, 0), *timeline.compare(base, new)))
     return np.array(rows)

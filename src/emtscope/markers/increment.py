@@ -41,6 +41,9 @@ class Increment:
         Observed against predicted risk in groups; the AUC over time; the decision curve.
     labels
         Each form of the marker in words.
+
+    The statistic ``direction`` is 1 where positives fare worse and -1 where they fare better. Against a direction that
+    was stated, the marker stays out of the predictions, so that its gains are zero.
     """
 
     estimates: pd.DataFrame
@@ -106,8 +109,8 @@ def marker_increment(
     stage, n_stage
         Columns of overall and N stage, from which the predictors ``nodes`` and ``imaging`` are derived.
     cuts, positive
-        Cuts at which the marker is also judged, and whether values below a cut are positive, or by default those at
-        or above it. A marker of two values needs no cut.
+        Cuts at which the marker is also judged, and whether its ``"low"`` values are expected to be the risky ones, or
+        by default its ``"high"`` ones. Low is below a cut. A marker of two values needs no cut.
     risk_cuts
         The limits of the risk categories.
     bootstrap
@@ -134,8 +137,6 @@ def marker_increment(
             "Name others with --base, widen --where, or judge the marker alone with 'emtscope survival'."
         )
     chosen = checked_cuts(patients.marker, cuts)
-    if positive is not None and not chosen and patients.marker.nunique() > 2:
-        notes.append("Without --cuts, --positive has no effect on a marker of more than two values.")
     candidate = directed(patients.marker.name, positive, notes if chosen else None)
     return judge_increment(
         patients, candidate, chosen, risk_cuts, bootstrap, Resampler(seed, threads, scheduler), notes
@@ -172,7 +173,12 @@ def judge_increment(
     notes += [note for model in cox.values() for note in model.notes]
     x = {form: patients.columns(columns) for form, columns in variables.items()}
     models = {form: timeline.fit(columns) for form, columns in x.items()}
-    predicted = {form: timeline.predict(model, x[form], edges) for form, model in models.items()}
+    signs = {form: _expected_sign(marker.risky(values), x[form][:, -1]) for form, values in forms.items()}
+    directions = {form: sign * np.sign(models[form].fit.coef[-1]) for form, sign in signs.items()}
+    if marker.stated and not signs[CONTINUOUS]:
+        notes.append("--positive has no effect on a marker of more than two categories.")
+    counted = {form: BASE if marker.stated and directions.get(form) == -1 else form for form in models}
+    predicted = {form: timeline.predict(models[used], x[used], edges) for form, used in counted.items()}
     cells = {form: describe.reclassification(timeline, predicted[BASE], predicted[form], edges) for form in forms}
     if any(model.fit.diverges.any() for model in models.values()):
         notes.append(
@@ -180,7 +186,9 @@ def judge_increment(
             "which flatters the other measures."
         )
 
-    rivals = Rivals(timeline, list(x.values()), list(models.values()), edges)
+    rivals = Rivals(
+        timeline, list(x.values()), list(models.values()), edges, [marker.stated * s for s in signs.values()]
+    )
     drawn = resampler.repeat(resample_increment, rivals, resamples, len(timeline.time)) if resamples else None
     estimates = {}
     for i, (form, label) in enumerate(labels.items()):
@@ -188,14 +196,15 @@ def judge_increment(
         table, counts = with_limits(
             timeline.compare(before, after), None if drawn is None else drawn[:, i], label, notes
         )
-        single = model_tests(cox[BASE], cox[form], label, notes) | moves(before, after, cells[form]) | counts
+        single = model_tests(cox[BASE], cox[form], label, notes) | {"direction": directions[form] or np.nan}
+        single |= moves(before, after, cells[form], timeline) | counts
         further = [dict(zip(table.columns, (name, *np.atleast_1d(v)), strict=False)) for name, v in single.items()]
         estimates[form] = pd.concat([table, pd.DataFrame(further)])
 
     risk = {form: prediction.risk for form, prediction in predicted.items()}
     sizes = (describe.SMALLEST_CELL, 1)
     tests = {
-        f: pd.DataFrame([{"smallest_cell": n, **describe.calibration_test(c, n)} for n in sizes])
+        f: pd.DataFrame([{"smallest_cell": n, **describe.calibration_test(c, timeline, n)} for n in sizes])
         for f, c in cells.items()
     }
     return Increment(
@@ -206,12 +215,17 @@ def judge_increment(
         describe.stacked(cells),
         describe.stacked(tests),
         describe.stacked({form: describe.calibration_groups(timeline, own) for form, own in risk.items()}),
-        describe.stacked({form: describe.auc_over_time(patients, models[form], x[form]) for form in models}),
+        describe.stacked({form: describe.auc_over_time(patients, models[m], x[m]) for form, m in counted.items()}),
         describe.stacked(
             {form: describe.net_benefit(timeline, own) for form, own in (risk | {TREAT_ALL: risk[BASE] + 1}).items()}
         ),
         labels, marker, patients, tuple(edges.tolist()), resamples, resampler.seed, tuple(dict.fromkeys(notes)),
     )  # fmt: skip
+
+
+def _expected_sign(risky: np.ndarray | None, column: np.ndarray) -> float:
+    """Give the sign expected of a centred column's coefficient. A factor's column may stand for either level."""
+    return 0 if risky is None else np.sign((risky - risky.mean()) @ column)
 
 
 def checked_risk_cuts(risk_cuts: Sequence[float]) -> np.ndarray:

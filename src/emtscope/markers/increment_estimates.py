@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from emtscope.markers.regression import CoxModel
-from emtscope.markers.risk_models import STATISTICS, Prediction
+from emtscope.markers.risk_models import STATISTICS, Prediction, Timeline
 from emtscope.markers.risk_tables import calibration_test
 from emtscope.wording import count, shorten
 
@@ -28,9 +28,9 @@ def model_tests(base: CoxModel, new: CoxModel, label: str, notes: list[str]) -> 
     return {"hr": ratio, "lr_chisq": chisq, "lr_df": df, "lr_p": chdtrc(df, chisq), "ph_p": proportional}
 
 
-def moves(base: Prediction, new: Prediction, cells: pd.DataFrame) -> dict[str, float]:
+def moves(base: Prediction, new: Prediction, cells: pd.DataFrame, timeline: Timeline) -> dict[str, float]:
     """Give the shares of tied pairs, the patients who change category, and the tests of calibration."""
-    calibration = calibration_test(cells)
+    calibration = calibration_test(cells, timeline)
     return {
         "tied_base": base.tied, "tied_new": new.tied,
         "moved_up": (new.category > base.category).sum(), "moved_down": (new.category < base.category).sum(),

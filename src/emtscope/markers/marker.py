@@ -19,10 +19,12 @@ MOST_CUTS = 200
 
 @dataclass(frozen=True)
 class Marker:
-    """A marker's name, and the side of a cut on which it is ``positive``."""
+    """A marker's name, and whether its low or its high values are ``positive``: expected to be the risky ones."""
 
     name: str
     positive: Positive
+    stated: bool
+    """Whether that direction was given, and is not just the default."""
 
     def is_positive(self, values: np.ndarray, cut: float) -> np.ndarray:
         """Tell who is positive: strictly below the cut, or at or above it."""
@@ -35,6 +37,14 @@ class Marker:
         if isinstance(values.dtype, pd.CategoricalDtype):
             return values.cat.reorder_categories(values.cat.categories[::-1])
         return (values < values.max()).rename(self.label(values.max()))
+
+    def risky(self, form: pd.Series) -> np.ndarray | None:
+        """Give numbers that rise with the risk expected of a cut or ``oriented`` marker; None for many categories."""
+        if form.nunique() == 2:
+            return form.factorize(sort=True)[0]
+        if isinstance(form.dtype, pd.CategoricalDtype):
+            return None
+        return form.to_numpy(float) * (1 if self.positive == "high" else -1)
 
     def label(self, cut: float | None) -> str:
         """Give 'CDH1 < 0.85', or the name alone without a cut."""
@@ -50,7 +60,7 @@ def directed(name: object, positive: Positive | None, notes: list[str] | None) -
             f"High values of '{shorten(name)}' were taken as positive. For a marker that is lost, such as E-cadherin, "
             "give --positive low."
         )
-    return Marker(str(name), positive or "high")
+    return Marker(str(name), positive or "high", positive is not None)
 
 
 def checked_cuts(values: pd.Series, cuts: Sequence[float]) -> list[float]:

@@ -69,6 +69,8 @@ class Rivals:
     x: Sequence[np.ndarray]
     models: Sequence[RiskModel]
     risk_cuts: np.ndarray
+    signs: Sequence[float]
+    """For each form, the sign that its coefficient must have to count; 0 if either will do."""
 
 
 def resample_increment(rivals: Rivals, rng: np.random.Generator) -> np.ndarray:
@@ -89,7 +91,9 @@ def resample_increment(rivals: Rivals, rng: np.random.Generator) -> np.ndarray:
         refitted = drawn.fit(theirs, model.start)
         fits.append((refitted.fit, drawn.predict(refitted, theirs, cuts), original.predict(refitted, x, cuts)))
     base, base_drawn, base_original = fits[0]
-    for form, (fit, on_drawn, on_original) in zip(found, fits[1:], strict=True):
+    for form, sign, (fit, on_drawn, on_original) in zip(found, rivals.signs, fits[1:], strict=True):
+        if sign * fit.coef[-1] < 0:
+            on_drawn, on_original = base_drawn, base_original
         if not fit.aliased[len(base.coef) :].all():
             form[:, :-1] = drawn.compare(base_drawn, on_drawn), original.compare(base_original, on_original)
             form[:, -1] = base.diverges.any() or fit.diverges.any()

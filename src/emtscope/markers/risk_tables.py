@@ -49,14 +49,20 @@ def reclassification(timeline: Timeline, base: Prediction, new: Prediction, risk
     })  # fmt: skip
 
 
-def calibration_test(cells: pd.DataFrame, smallest: int = SMALLEST_CELL) -> dict[str, float]:
-    """Give Cook's reclassification calibration statistic of both models, over the cells of this size or more."""
-    used = cells[cells["n"] >= smallest]
-    found: dict[str, float] = {"cells": len(used), "df": max(len(used) - 2, 0)}
+def calibration_test(cells: pd.DataFrame, timeline: Timeline, smallest: int = SMALLEST_CELL) -> dict[str, float]:
+    """Give Cook's reclassification calibration statistic of both models, over the cells of this size or more.
+
+    It takes each cell's risk for a share of all its patients, but censoring leaves fewer. So it is tested after
+    dividing by the ``inflation``: how many times the variance of the Kaplan-Meier risk exceeds that of a share.
+    """
+    used, risk = cells[cells["n"] >= smallest], timeline.risk
+    inflation = kaplan_meier(timeline.time, timeline.event).se[-1] ** 2 * len(timeline.time) / (risk * (1 - risk))
+    df = max(len(used) - 2, 0)
+    found: dict[str, float] = {"cells": len(used), "df": df, "inflation": inflation}
     for model in ("base", "new"):
         mean = used[f"mean_{model}"]
         chisq = (used["n"] * (used["observed"] - mean) ** 2 / (mean * (1 - mean))).sum(min_count=1)
-        found |= {f"chisq_{model}": chisq, f"p_{model}": chdtrc(found["df"], chisq) if found["df"] else np.nan}
+        found |= {f"chisq_{model}": chisq, f"p_{model}": chdtrc(df, chisq / inflation) if df else np.nan}
     return found
 
 

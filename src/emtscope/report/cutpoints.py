@@ -45,8 +45,7 @@ def _best(result: Cutpoints) -> list[Finding]:
         Finding(
             f"The best of {count(int(best['cuts_searched']), 'cut')} is {result.marker.label(best['rounded_cut'])}, "
             f"with {count(int(best['n_positive']), 'positive')} and {ratio}"
-            + (f", adjusted for {increment.base_names(patients)}." if patients.base else ".")
-            + " Positives fare better than negatives." * int(row["z"] < 0 and best["p_corrected"] <= SIGNIFICANT),
+            + (f", adjusted for {increment.base_names(patients)}." if patients.base else "."),
             f"Any cut between {best['highest_below']:.7g} and {best['cut']:.7g} is the same. The search exaggerates "
             "this ratio, and the cut's other figures too.",
         )
@@ -55,10 +54,15 @@ def _best(result: Cutpoints) -> list[Finding]:
         p, least = best["p_corrected"], best["p_corrected"] * (best["permutations"] + 1) < 1.5
         beyond = " beyond the base model" * bool(patients.base)
         lausen = f" Lausen and Schumacher's approximation gives {p_value(best['p_lausen_schumacher'])}."
+        trend = increment.trend(result.marker, patients.marker, row["z"])
+        if p > SIGNIFICANT:
+            told = f"there is no evidence that {name} is related to the outcome{beyond}."
+        elif row["z"] > 0:
+            told = f"{name} is related to the outcome{beyond}, and {trend}."
+        else:
+            told = f"{name} is no gain, as it runs the wrong way: {trend}. {increment.wrong_way(result.marker)}"
         findings.append(Finding(
-            f"Corrected for the search, {f'p ≤ {p:.1g}' if least else p_value(p)}: "
-            + "there is no evidence that " * int(p > SIGNIFICANT)
-            + f"{name} is related to the outcome{beyond}.",
+            f"Corrected for the search, {f'p ≤ {p:.1g}' if least else p_value(p)}: {told}",
             f"Uncorrected, the likelihood-ratio test gives {p_value(best['lr_p'])}."
             + lausen * int(np.isfinite(best["p_lausen_schumacher"])),
         ))  # fmt: skip

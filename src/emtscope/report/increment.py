@@ -8,6 +8,7 @@ import pandas as pd
 
 from emtscope.markers.followed import Followed
 from emtscope.markers.increment import CONTINUOUS, Increment
+from emtscope.markers.marker import Marker
 from emtscope.markers.risk_tables import SMALLEST_CELL, category_names
 from emtscope.report.accuracy import BUSCH
 from emtscope.report.findings import SIGNIFICANT, Finding, caveats
@@ -54,7 +55,7 @@ def increment_part(result: Increment) -> Part:
     if len(result.labels) > 1:
         notes.append("The cuts' p-values hold for cuts chosen beforehand. To search, use 'emtscope marker cutpoints'.")
     record = described(result.patients, result.seed) | {
-        "positive": result.marker.positive if len(result.labels) > 1 or result.patients.marker.nunique() == 2 else None,
+        "positive": result.marker.positive,
         "risk_cuts": result.risk_cuts,
         "resamples": result.resamples,
     }
@@ -103,11 +104,37 @@ def with_limits(row: pd.Series) -> str:
     return estimate if lower == "NA" else f"{estimate} ({lower} to {upper})"
 
 
+def trend(marker: Marker, values: pd.Series, direction: float) -> str:
+    """Give 'higher CDH1 goes with a lower risk'; the ``direction`` is positive if the positives fare worse."""
+    risk = "a higher risk" if (direction > 0) == (marker.positive == "high") else "a lower risk"
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return f"higher {shorten(marker.name, 30)} goes with {risk}"
+    first, last = map(shorten, values.cat.remove_unused_categories().cat.categories)
+    return f"'{last}' goes with {risk} than '{first}'"
+
+
+def wrong_way(marker: Marker) -> str:
+    """Say what follows if positives fare better than negatives."""
+    if marker.stated:
+        return f"That is against --positive {marker.positive}, so its gains are zero."
+    return "The tables describe the model as fitted. They show a gain only if you expected this: give --positive low."
+
+
+def _trend(result: Increment, form: str) -> str:
+    if np.isfinite(direction := result.statistics(form)["estimate"]["direction"]):
+        return f": {trend(result.marker, result.patients.marker, direction)}"
+    terms = result.cox[(result.cox["form"] == form) & (result.cox["variable"] == result.marker.name)]
+    ratios = terms.set_index(terms["term"].str[len(result.marker.name) + 1 :])["hr"]
+    ratios[terms["reference"].iloc[0]] = 1
+    highest, lowest = shorten(ratios.idxmax()), shorten(ratios.idxmin())
+    return f": the risk is highest for '{highest}' and lowest for '{lowest}'" if ratios.notna().all() else ""
+
+
 def verdict(result: Increment, form: str = CONTINUOUS, unit: str = "unit") -> Finding:
-    """Say whether one form of the marker adds to the base model, and how much."""
+    """Say whether one form of the marker adds to the base model, in which direction, and how much."""
     found, label, base = result.statistics(form), result.labels[form], base_names(result.patients)
     value, ratio, corrected = found["estimate"], found.loc["hr"], found["corrected"]["c_gain"]
-    adds = value["lr_p"] < SIGNIFICANT
+    related, test = value["lr_p"] < SIGNIFICANT, f"(likelihood-ratio {p_value(value['lr_p'])})"
     hazard = ""
     if np.isfinite(ratio["estimate"]):
         numeric = form == CONTINUOUS and result.patients.marker.nunique() > 2
@@ -116,13 +143,15 @@ def verdict(result: Increment, form: str = CONTINUOUS, unit: str = "unit") -> Fi
         if pd.notna(term["reference"]):
             basis = f" for {shorten(term['term'])} against {shorten(term['reference'])}"
         hazard = f"Its hazard ratio is {interval(*ratio.iloc[:3])}{basis}. "
-    against = " Positives fare better than negatives." * int(adds and form != CONTINUOUS and ratio["estimate"] < 1)
+    if value["direction"] < 0 and (related or result.marker.stated):
+        runs = "runs the wrong way" if related else "leans the wrong way"
+        told = f"{label} is no gain over {base}, as it {runs}{_trend(result, form)} {test}."
+        return Finding(f"{told} {wrong_way(result.marker)}", hazard.strip())
+    adds = f"{label} adds to {base}"
     return Finding(
-        (f"{label} adds to {base}" if adds else f"There is no evidence that {label} adds to {base}")
-        + f" (likelihood-ratio {p_value(value['lr_p'])}). The C-index goes from {value['c_base']:.3f} to "
-        f"{value['c_new']:.3f}"
-        + (f"; corrected for optimism, the gain is {corrected:z.3f}." if np.isfinite(corrected) else ".")
-        + against,
+        (adds + _trend(result, form) if related else f"There is no evidence that {adds}")
+        + f" {test}. The C-index goes from {value['c_base']:.3f} to {value['c_new']:.3f}"
+        + (f"; corrected for optimism, the gain is {corrected:z.3f}." if np.isfinite(corrected) else "."),
         f"{hazard}IDI is {with_limits(found.loc['idi'])}. {value['moved_up']:,.0f} patients move up a risk category "
         f"and {value['moved_down']:,.0f} down: event NRI {with_limits(found.loc['nri_event'])}, non-event NRI "
         f"{with_limits(found.loc['nri_nonevent'])}.",
@@ -141,6 +170,7 @@ def method(result: Increment, added: str | None = None) -> str:
         f"{all_of(category_names(np.array(result.risk_cuts)))}, and net benefit (Vickers and Elkin 2006) use "
         "Kaplan-Meier risks. The integrated discrimination improvement (IDI) and the time-dependent AUC (Uno et al. "
         "2007) weight events by the inverse probability of remaining uncensored."
+        + " A fit in which the marker ran against its expected direction was counted as no gain." * result.marker.stated
         + (
             f" Percentile limits and the correction for optimism come from {result.resamples:,} bootstrap resamples, "
             "to each of which both models were refitted."
@@ -231,7 +261,8 @@ def _sections(result: Increment) -> list["Section"]:
                 ),
                 Table(
                     f"Reclassification calibration, over cells of {SMALLEST_CELL} patients or more and over all. A "
-                    "small p suggests poor calibration; heavy censoring makes it too small.",
+                    "small p suggests poor calibration. The statistic is tested after dividing by its inflation by "
+                    "censoring.",
                     result.calibration_tests,
                     "calibration_tests.tsv",
                 ),
