@@ -109,4 +109,4 @@ def _log_medians(network: Network, spans: Spans) -> np.ndarray:
         np.interp(0.5, np.fft.irfft(alone * activated**up * inhibited**down).cumsum(), np.arange(bins) + 0.5)
         for up, down in kinds
     ]
-    return np.log(top) - width * np.array(medians)[kind]
+    return np.log(top) - width * np.array(medians)[kind.ravel()]
