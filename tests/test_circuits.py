@@ -152,20 +152,33 @@ def test_a_perturbed_run_keeps_the_meaning_of_the_names():
     assert table.loc["M", "share"] < 0.1 < 0.35 < table.loc["M", "unperturbed_share"]
 
 
+def test_the_screen_moves_cells_the_way_that_the_genes_do(run):
+    done = run("simulate", "emt26", "--models", 500, "--starts", 32, "--screen-kinds", "over-express")
+    table = done.table("screen").set_index(["phenotype", "target"]).sort_index()
+    for toward, away, genes in (("E", "M", ["GRHL2", "miR200c"]), ("M", "E", ["ZEB1", "SNAI1", "TGFbeta"])):
+        assert (table.loc[toward].loc[genes, "lower"] > 0).all()
+        assert (table.loc[away].loc[genes, "upper"] < 0).all()
+    said = run("simulate", "emt26", "--models", 500, "--starts", 32, "--over-express", "GRHL2", out="one").said
+    assert "M {:.1%} (unperturbed {:.1%})".format(*table.loc[("M", "GRHL2"), ["share", "unperturbed_share"]]) in said
+
+
 def test_a_screen_matches_separate_runs_and_its_intervals_a_bootstrap():
     network = table("A B 2, B A 2, A C 1, B D 1")
     screen = emtscope.screen_perturbations(network, models=400, starts=40).table.set_index(
         ["kind", "target", "phenotype"]
     )
     assert len(screen.droplevel("phenotype").index.unique()) == 3 * 4 + 4
-    runs = [
-        emtscope.simulate(network, models=400, starts=40, remove_link=links).state_phenotypes for links in (["A:B"], [])
-    ]
-    after, before = (pd.crosstab(run["model"], run["phenotype"]) for run in runs)
+    runs = [emtscope.simulate(network, models=400, starts=40, remove_link=links) for links in (["A:B"], [])]
+    after, before = (
+        (run.states["basin"] * (run.state_phenotypes["phenotype"] == "B D high")).groupby(run.states["model"]).sum()
+        for run in runs
+    )
     times = np.vstack([np.ones(400), np.random.default_rng(0).multinomial(400, np.full(400, 1 / 400), 2000)])
-    shifts = np.subtract(*(times @ counts["B D high"] / (times @ counts.sum(axis=1)) for counts in (after, before)))
+    shifts = times @ (after - before) / 400
     row = screen.loc["remove-link", "A:B", "B D high"]
     assert row["shift"] == pytest.approx(shifts[0])
+    alone = runs[0].phenotypes.set_index("phenotype").loc["B D high", ["basin_share", "unperturbed_basin_share"]]
+    assert alone.tolist() == pytest.approx([row["share"], row["unperturbed_share"]])
     assert [row["lower"], row["upper"]] == pytest.approx(np.quantile(shifts, [0.025, 0.975]), abs=0.005)
     assert screen.loc[("over-express", "A", "A C high"), "lower"] > 0.1
 

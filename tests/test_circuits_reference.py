@@ -59,7 +59,10 @@ def test_a_fresh_ensemble_is_distributed_like_the_stored_one(reference, emt26):
     stored = pd.read_csv(reference / "racipe/emt26_states.tsv.gz", sep="\t")
     assert max(ks_2samp(emt26.levels[gene], stored[gene]).statistic for gene in emt26.levels) < 0.068
     shares = emt26.multistability.set_index("states")["share"]
-    assert shares[[1, 2, 3, 4, 5]].tolist() == pytest.approx([0.047, 0.563, 0.286, 0.075, 0.022], abs=0.025)
+    theirs = np.array([0.047, 0.563, 0.286, 0.075, 0.022])
+    # Three standard errors of the difference between our models and their 10,000: 0.01 for the last share.
+    noise = np.sqrt(theirs * (1 - theirs) * (1 / emt26.plan.models + 1 / 10_000))
+    assert (np.abs(shares[[1, 2, 3, 4, 5]] - theirs) < 3 * noise).all()
 
 
 def test_the_scalings_are_the_training_lines_and_give_the_stored_scores(reference):

@@ -1,6 +1,7 @@
 """Solve a plan's chunks on threads or a cluster."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -76,13 +77,15 @@ def first_batches(batches: Iterator[Batch]) -> list[Batch]:
     return taken
 
 
-def unperturbed_states(plan: Plan, threads: int | None, scheduler: str | None) -> np.ndarray:
-    """Give the log2 levels that define the phenotypes of a perturbed run."""
-    batches = solve_plan(plan, (), None, threads, scheduler)
-    try:
-        return np.concatenate([batch.solved.log2 for batch in first_batches(batches)])
-    finally:
-        batches.close()
+def unperturbed_batches(plan: Plan, threads: int | None, scheduler: str | None) -> list[Batch]:
+    """Give the models that define the phenotypes of a perturbed run."""
+    with closing(solve_plan(plan, (), None, threads, scheduler)) as batches:
+        return first_batches(batches)
+
+
+def levels_of(batches: Sequence[Batch]) -> np.ndarray:
+    """Give the log2 levels of all their states."""
+    return np.concatenate([batch.solved.log2 for batch in batches])
 
 
 def _solve_chunk(shared: tuple[Plan, Sequence[Perturbation], Render | None], chunk: Chunk) -> Batch:

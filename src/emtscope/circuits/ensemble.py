@@ -9,7 +9,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.circuits.batches import Batch, Render, first_batches, solve_plan, unperturbed_states
+from emtscope.circuits.batches import Batch, Render, first_batches, levels_of, solve_plan, unperturbed_batches
 from emtscope.circuits.choices import Scaling
 from emtscope.circuits.perturb import Folds, Perturbation, forced_genes, named
 from emtscope.circuits.phenotypes import Phenotypes, check_clusters, find_phenotypes
@@ -120,9 +120,9 @@ def run_ensemble(
     check_choice("scaling", scaling, Scaling)
     with closing(solve_plan(plan, perturbations, render, threads, scheduler)) as batches:
         head = [] if perturbations else first_batches(batches)
-        usual = np.concatenate([b.solved.log2 for b in head]) if head else unperturbed_states(plan, threads, scheduler)
+        usual = head or unperturbed_batches(plan, threads, scheduler)
         try:
-            found, why_not = find_phenotypes(plan.network, usual, clusters), ""
+            found, why_not = find_phenotypes(plan.network, levels_of(usual), clusters), ""
         except NotComputableError as error:
             found, why_not = None, str(error)
         forced = forced_genes(perturbations)
@@ -131,8 +131,10 @@ def run_ensemble(
             receive(batch, tally.add(batch))
     (states, labels), signatures = tally.sample(), tally.signatures()
     if found is not None and signatures is not None and perturbations:
-        before = np.bincount(found.of(usual, forced), minlength=len(found.names)) / len(usual)
-        signatures.insert(3, "unperturbed_share", pd.Series(before))
+        places = found.of(levels_of(usual), forced)
+        basins = np.concatenate([found.basin_shares(b.solved, len(b.numbers), b.starts, forced) for b in usual])
+        signatures.insert(3, "unperturbed_share", pd.Series(np.bincount(places, None, len(found.names)) / len(places)))
+        signatures.insert(5, "unperturbed_basin_share", pd.Series(basins.mean(axis=0)))
     return Ensemble(
         plan, tuple(perturbations), scaling, states, None, tally.multistability(), labels, signatures, found, why_not
     )

@@ -8,6 +8,7 @@ from scipy.cluster.hierarchy import linkage
 
 from emtscope.circuits.emt26 import EPITHELIAL_MARKERS, HYBRID_MARKERS, MESENCHYMAL_MARKERS
 from emtscope.circuits.network import Network
+from emtscope.circuits.solver import Solved
 from emtscope.errors import InputError, NotComputableError
 
 CLUSTERED_STATES = 6_000
@@ -52,6 +53,13 @@ class Phenotypes:
         if len(set(ignoring)) == len(self.mean):
             return np.full(len(log2), len(self.names) - 1)
         return self.phenotype[self.branch(log2, ignoring)]
+
+    def basin_shares(self, solved: Solved, models: int, starts: int, ignoring: Sequence[int]) -> np.ndarray:
+        """Give each model's share of starts that end in each phenotype. Those that end nowhere are ``OTHER``."""
+        reached = np.zeros((models, len(self.names)))
+        np.add.at(reached, (solved.model, self.of(solved.log2, ignoring)), solved.reached)
+        reached[:, -1] = starts - reached[:, :-1].sum(axis=1)
+        return reached / starts
 
 
 def check_clusters(clusters: int | None) -> None:

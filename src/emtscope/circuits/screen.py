@@ -1,4 +1,7 @@
-"""Try every single perturbation on the same models, and measure how the phenotypes' shares shift."""
+"""Try every single perturbation on the same models, and measure how the phenotypes' shares of the starts shift.
+
+Shares of distinct states would mislead: a perturbation that drains a state's basin leaves the state there.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +10,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.circuits.batches import unperturbed_states
+from emtscope.circuits.batches import levels_of, unperturbed_batches
 from emtscope.circuits.choices import Kind
 from emtscope.circuits.ensemble import USUAL_MODELS
 from emtscope.circuits.perturb import USUAL_FOLD, Perturbation, every_single, forced_genes, perturbed
@@ -26,7 +29,7 @@ _MOST_RUNS_A_CHUNK = 12
 
 @dataclass(frozen=True)
 class Screen:
-    """The share of each phenotype under each perturbation, and its shift with a 95% interval."""
+    """Each phenotype's share of the starts under each perturbation, and its shift with a 95% interval."""
 
     plan: Plan
     table: pd.DataFrame
@@ -59,9 +62,9 @@ def screen_perturbations(
     check_clusters(clusters)
     plan = plan_of(network, models, USUAL_SCREEN_MODELS, **options)
     perturbations = every_single(plan.network, screen_kinds, screen_fold)
-    usual = unperturbed_states(plan.drawing(USUAL_MODELS) if models is None else plan, threads, scheduler)
+    usual = unperturbed_batches(plan.drawing(USUAL_MODELS) if models is None else plan, threads, scheduler)
     try:
-        phenotypes = find_phenotypes(plan.network, usual, clusters)
+        phenotypes = find_phenotypes(plan.network, levels_of(usual), clusters)
     except NotComputableError as error:
         raise nothing_to_screen(plan, str(error)) from None
     return run_screen(plan, perturbations, phenotypes, threads, scheduler)
@@ -80,18 +83,14 @@ def run_screen(
     scheduler: str | None,
 ) -> Screen:
     """Screen with phenotypes that are already known."""
-    moments = np.zeros((len(perturbations), len(phenotypes.names), 6, 6))
+    sums = np.zeros((len(perturbations), 5, len(phenotypes.names)))
     shared, chunks = (plan, perturbations, phenotypes), plan.chunks(min(len(perturbations), _MOST_RUNS_A_CHUNK))
-    for part in map_chunks(_moments, shared, chunks, threads=threads, scheduler=scheduler):
-        moments += part
-        advance("Screening", moments[0, 0, 0, 0], plan.models)
-    _, own, states, own_before, states_before, unsettled = np.moveaxis(moments[..., 0, :], -1, 0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        share, before = own / states, own_before / states_before
-        # The delta method over models, which are independent while a model's states are not.
-        zero = np.zeros_like(share)
-        slope = np.stack([zero, 1 / states, -share / states, -1 / states_before, before / states_before, zero], -1)
-        margin = Z_95 * np.sqrt(np.maximum(np.einsum("...i,...ij,...j", slope, moments, slope), 0))
+    for part in map_chunks(_sums, shared, chunks, threads=threads, scheduler=scheduler):
+        sums += part
+        advance("Screening", round(sums[0, 0].sum()), plan.models)
+    share, before, square, states, unsettled = sums.swapaxes(0, 1) / plan.models
+    # Models are independent, while a model's starts are not.
+    margin = Z_95 * np.sqrt(np.maximum(square - (share - before) ** 2, 0) / (plan.models - 1 or np.nan))
     index = pd.MultiIndex.from_tuples(
         [(one.kind, one.target, name) for one in perturbations for name in phenotypes.names],
         names=["kind", "target", "phenotype"],
@@ -102,28 +101,24 @@ def run_screen(
         "shift": share - before,
         "lower": share - before - margin,
         "upper": share - before + margin,
-        "states_per_model": states / plan.models,
-        "unsettled": unsettled / plan.models,
+        "states_per_model": states,
+        "unsettled": unsettled,
     }
     return Screen(plan, pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index())
 
 
-def _moments(shared: tuple[Plan, Sequence[Perturbation], Phenotypes], chunk: Chunk) -> np.ndarray:
-    """Sum, over models, the products of: 1; states of a phenotype, and all states; those before; unsettled share."""
+def _sums(shared: tuple[Plan, Sequence[Perturbation], Phenotypes], chunk: Chunk) -> np.ndarray:
+    """Sum over models: a phenotype's share, that before, and the squared shift; the states; the unsettled share."""
     plan, perturbations, phenotypes = shared
-    parameters, k = plan.models_of(chunk)[1], len(phenotypes.names)
+    parameters = plan.models_of(chunk)[1]
 
     def solved(changes: Sequence[Perturbation]) -> Solved:
         return solve(plan.network, perturbed(plan.network, parameters, changes), plan.starts, plan.starts_of(chunk))
 
-    def counts(states: Solved, ignoring: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-        own = np.bincount(states.model * k + phenotypes.of(states.log2, ignoring), minlength=chunk.size * k)
-        return own.reshape(-1, k), own.reshape(-1, k).sum(axis=1, keepdims=True)
-
-    before, moments = solved([]), []
+    usual, sums = solved([]), []
     for one in perturbations:
-        after, forced = solved([one]), forced_genes([one])
-        unsettled = 1 - np.bincount(after.model, after.reached, chunk.size)[:, None] / plan.starts
-        terms = np.array(np.broadcast_arrays(1.0, *counts(after, forced), *counts(before, forced), unsettled))
-        moments.append(np.einsum("imk,jmk->kij", terms, terms))
-    return np.array(moments)
+        changed, forced = solved([one]), forced_genes([one])
+        after, before = (phenotypes.basin_shares(own, chunk.size, plan.starts, forced) for own in (changed, usual))
+        totals = after.sum(axis=0), before.sum(axis=0), ((after - before) ** 2).sum(axis=0)
+        sums.append(np.broadcast_arrays(*totals, len(changed.model), chunk.size - changed.reached.sum() / plan.starts))
+    return np.array(sums)

@@ -65,11 +65,12 @@ class Tally:
             return None
         names = [*self._phenotypes.names, *(f"purified {name}" for name in self._purest)]
         sums = np.array([self._sums[name] for name in names])
+        states, basins, other = sums[:, 0], sums[:, 1] / self._models.total(), len(self._phenotypes.names) - 1
+        # It includes the starts that end nowhere.
+        basins[other] = max(1 - basins[:other].sum(), 0)
         with np.errstate(invalid="ignore"):
-            means, shares = sums[:, 2:] / sums[:, :1], sums[:, :2] / sums[: len(self._phenotypes.names), :2].sum(axis=0)
-        table = pd.DataFrame(
-            {"phenotype": names, "states": sums[:, 0].astype(int), "share": shares[:, 0], "basin_share": shares[:, 1]}
-        )
+            means, shares = sums[:, 2:] / sums[:, :1], states / states[: other + 1].sum()
+        table = pd.DataFrame({"phenotype": names, "states": states.astype(int), "share": shares, "basin_share": basins})
         levels = pd.DataFrame(means, columns=[f"mean_{gene}" for gene in self._network.genes])
         return pd.concat([table, self._scores(self._phenotypes, means), levels], axis=1)
 

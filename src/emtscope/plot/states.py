@@ -116,7 +116,7 @@ def screen_shifts(screen: Screen, *, most: int = 25, ax: Axes | None = None) -> 
         )
     ax.axvline(0, color=GREY, linewidth=0.7)
     ax.set_yticks(range(len(top)), [shorten(name, 36) for name in top], fontsize=8)
-    ax.set(xlabel="Shift in the share of states (points)", ylim=(-0.7, len(top) - 0.3))
+    ax.set(xlabel="Shift in the share of starts (points)", ylim=(-0.7, len(top) - 0.3))
     ax.grid(axis="y", color="#eeeeee")
     ax.legend(ncols=min(len(palette), 4), loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=1)
     return ax

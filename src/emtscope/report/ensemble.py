@@ -89,13 +89,20 @@ def _phenotype_findings(ensemble: Ensemble) -> list[Finding]:
     if ensemble.phenotypes is None or ensemble.clusters is None:
         return [Finding(f"No phenotypes were named: {ensemble.why_no_phenotypes}.")]
     table = ensemble.phenotypes.iloc[: len(ensemble.clusters.names)].dropna(subset="share")
-    table = table[(table["phenotype"] != OTHER) | (table["share"] >= 0.005)]
-    shares = [
-        f"{shorten(row.phenotype)} {row.share:.1%}"
-        + (f" (unperturbed {row.unperturbed_share:.1%})" if ensemble.perturbations else "")
-        for row in table.itertuples()
-    ]
-    findings = [Finding(f"Phenotypes, by share of the states: {'; '.join(shares)}.")] if shares else []
+    table = table[(table["phenotype"] != OTHER) | (table[["share", "basin_share"]].max(axis=1) >= 0.005)]
+
+    def shares(column: str, of: str) -> str:
+        told = (
+            f"{shorten(row['phenotype'])} {row[column]:.1%}"
+            + (f" (unperturbed {row[f'unperturbed_{column}']:.1%})" if ensemble.perturbations else "")
+            for _, row in table.iterrows()
+        )
+        return f"Phenotypes, by share of the {of}: {'; '.join(told)}."
+
+    of_starts = shares("basin_share", "starts that end in them")
+    # A perturbation can drain a state's basin and leave the state, so only the starts show which way it pushes.
+    told = Finding(of_starts) if ensemble.perturbations else Finding(shares("share", "distinct states"), of_starts)
+    findings = [told] if len(table) else []
     if _scored(ensemble):
         scored = table[table["phenotype"] != OTHER].dropna(subset="mu")
         findings.append(
@@ -114,7 +121,8 @@ def _screen_findings(screen: Screen) -> list[Finding]:
     findings = [
         Finding(
             f"{count(len(table) // table['phenotype'].nunique(), 'single perturbation')} screened, each on the same "
-            f"{count(screen.plan.models, 'model')}.",
+            f"{count(screen.plan.models, 'model')}. A shift is the change in the share of starts that end in a "
+            "phenotype, in percentage points.",
             "The intervals are not corrected for the number of perturbations.",
         )
     ]
@@ -122,7 +130,7 @@ def _screen_findings(screen: Screen) -> list[Finding]:
         best = rows[rows["lower"] > 0].nlargest(3, "shift")
         told = [f"{row.kind} {shorten(row.target)} ({100 * row.shift:+.0f} points)" for row in best.itertuples()]
         findings.append(
-            Finding(f"Toward {shorten(name)}: {all_of(told) or 'no perturbation clearly shifts the states'}.")
+            Finding(f"Toward {shorten(name)}: {all_of(told) or 'no perturbation clearly shifts the starts'}.")
         )
     return findings
 
@@ -174,7 +182,10 @@ def _methods(ensemble: Ensemble, screen: Screen | None) -> list[str]:
     if _scored(ensemble):
         methods.append(f"The EMT metric (George et al. 2017) was computed after {_SCALINGS[ensemble.scaling]}.")
     if screen is not None:
-        methods.append("Shifts in the screen have 95% intervals by the delta method over paired models.")
+        methods.append(
+            "A perturbation's shift is the change in the share of starts that end in a phenotype, averaged over paired "
+            "models, with a normal 95% interval."
+        )
     return methods
 
 
