@@ -1,6 +1,8 @@
 """Accuracy without a gold standard: the likelihood and sampler against slow twins, and the command."""
 
 import json
+import threading
+from concurrent.futures import Future
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from scipy.special import ndtr, ndtri
 
 import emtscope
 from emtscope.markers import posterior
+from emtscope.markers.hamiltonian import run_chain
 from emtscope.markers.latent_class import build_model, log_likelihood, normal_tails
 from emtscope.markers.patterns import all_patterns
 from emtscope.markers.priors import Prior, read_priors, read_structures
@@ -234,3 +237,27 @@ def test_a_column_that_may_count_patients_is_never_ignored_or_guessed(run, write
     run("marker", "accuracy", write(unnamed), "--tests", "a,b,c").refused("--count")
     rows = patients(60).assign(id=range(60), N=2)
     assert emtscope.marker_accuracy(rows, tests=TESTS, marker="stain", cuts=[1.5], ess=400).patients == 60
+
+
+def test_an_interrupted_run_does_not_wait_for_the_sampler_and_ends_it(monkeypatch):
+    sampling, interrupted, calls = threading.Event(), threading.Event(), []
+
+    def held(*arguments):
+        calls.append(threading.current_thread())
+        sampling.set()
+        assert interrupted.wait(20)
+        return run_chain(*arguments)
+
+    def ctrl_c(_):
+        sampling.wait(20)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(posterior, "run_chain", held)
+    monkeypatch.setattr(Future, "result", ctrl_c)
+    table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(50, 3)), columns=list("abc"))
+    with pytest.raises(KeyboardInterrupt):
+        emtscope.marker_accuracy(table, tests=list("abc"))
+    assert calls[0].is_alive()
+    interrupted.set()
+    calls[0].join()
+    assert len(calls) == 1

@@ -3,16 +3,17 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
+from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
 
 from emtscope._version import __version__
 from emtscope.errors import ClusterError, InputError
-from emtscope.progress import advance
+from emtscope.progress import waiting
 
 _Shared = TypeVar("_Shared")
 _Chunk = TypeVar("_Chunk")
@@ -24,6 +25,7 @@ MOST_THREADS = 1024
 _AHEAD = 3
 """Chunks under way for each thread: enough to keep it busy behind a slow one, few enough to bound memory."""
 _CONNECT_SECONDS = 10
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 def chunk_rng(seed: int, *place: int) -> np.random.Generator:
@@ -59,17 +61,30 @@ def map_chunks(
             yield running.popleft().result()
 
 
+def stop_if_abandoned() -> None:
+    """End a long chunk whose result nobody waits for any more, as after Ctrl-C."""
+    if (abandoned := _abandoned.get()) is not None and abandoned.is_set():
+        raise CancelledError
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
 def _threads(work: Callable[[Any, Any], Any], shared: object, threads: int) -> Iterator[_Pool]:
-    executor = ThreadPoolExecutor(threads)
+    executor, abandoned = ThreadPoolExecutor(threads), Event()
+
+    def run(chunk: object) -> object:
+        _abandoned.set(abandoned)
+        return work(shared, chunk)
+
     try:
-        yield (lambda chunk: executor.submit(copy_context().run, work, shared, chunk)), (lambda: threads)
+        yield (lambda chunk: executor.submit(copy_context().run, run, chunk)), (lambda: threads)
     finally:
-        executor.shutdown(cancel_futures=True)
+        abandoned.set()
+        # Compiled code cannot be interrupted, and Ctrl-C must not wait for it.
+        executor.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
@@ -89,7 +104,7 @@ def _cluster(work: Callable[[Any, Any], Any], shared: object, address: str) -> I
     with client:
         try:
             if not client.nthreads():
-                advance("Waiting for a worker to join the cluster", 0, None)
+                waiting("Waiting for a worker to join the cluster", 0, None)
             # The result of a task, unlike scattered data, is made again when its worker dies.
             held = client.submit(_Sealed.open, _Sealed(shared), pure=False)
             yield (

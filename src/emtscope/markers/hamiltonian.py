@@ -63,11 +63,13 @@ def run_chain(
     reach: float,
     most_steps: int,
     tuning: bool,
+    done: int,
 ) -> tuple[np.ndarray, np.ndarray, float, int]:
     """Give a draw for each row of ``kicks``, their log densities, the step size and the number of steps taken.
 
     ``kicks`` are normal with the ``covariance`` guessed for the posterior, so a ``reach`` of pi / 2 would cross it.
-    ``chances`` holds four uniform numbers a draw. While ``tuning``, the step size adapts.
+    ``chances`` holds four uniform numbers a draw. While ``tuning``, the step size adapts. The call
+    continues a round that has ``done`` draws.
     """
     size, walls, floors = len(start), target.walls, target.floors
     draws, densities, taken = np.empty(kicks.shape), np.empty(len(kicks)), 0
@@ -101,8 +103,8 @@ def run_chain(
         if chances[draw, 2] < acceptance:
             x, trial, gradient, slope, density = trial, x, slope, gradient, found
         if tuning:
-            step = min(step * math.exp((acceptance - _ACCEPTANCE) * 2 / math.sqrt(draw + 4)), 2.0)
-        if draw % _MIRROR_EVERY == 0:
+            step = min(step * math.exp((acceptance - _ACCEPTANCE) * 2 / math.sqrt(done + draw + 4)), 2.0)
+        if (done + draw) % _MIRROR_EVERY == 0:
             # No path leads from one labelling of the classes to the other, so the exchange is proposed outright.
             for i in range(size):
                 trial[i] = -x[target.mirror[i]] if i < len(target.shapes) else x[target.mirror[i]]

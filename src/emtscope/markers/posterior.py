@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from emtscope.markers.hamiltonian import Target, run_chain
 from emtscope.markers.latent_class import build_model
 from emtscope.markers.priors import Priors
-from emtscope.parallel import chunk_rng
+from emtscope.parallel import chunk_rng, stop_if_abandoned
 
 GOOD_RHAT = 1.01
 FEWEST_EFFECTIVE = 400
@@ -30,6 +30,8 @@ _TERMS_A_STEP = 10_000
 _FAIR_TRIAL = 16_000
 """No model fails with fewer draws, however costly."""
 _LEFT_BEHIND = 10
+_WORK_AT_ONCE = 30_000
+"""A chain can be stopped after this much work, which takes a fraction of a second."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ class Posterior:
 def sample(question: Question, ess: int, seed: int) -> Posterior:
     """Draw until R-hat is good and every parameter has ``ess`` effective draws, or the work allowed is spent."""
     rng, target = chunk_rng(seed), _target(question)
-    chains = _Chains(target, _starts(question, rng), rng)
+    model = target.model
+    cost = 1 + len(model.nodes) * (question.loaded.sum(axis=1) @ [len(set(row)) for row in model.group]) / _TERMS_A_STEP
+    chains = _Chains(target, _starts(question, rng), rng, cost)
     for length, most_steps in _WARM_UP:
         chains.adapt(*chains.run(length, most_steps, tuning=True))
     chains.run(50, _MOST_STEPS, tuning=True)
@@ -91,8 +95,6 @@ def sample(question: Question, ess: int, seed: int) -> Posterior:
         False,
     )
     most_draws, most_work = (max(ess, 2000) * allowed for allowed in _PATIENCE)
-    model = target.model
-    cost = 1 + len(model.nodes) * (question.loaded.sum(axis=1) @ [len(set(row)) for row in model.group]) / _TERMS_A_STEP
     while True:
         more, densities = chains.run(length, _MOST_STEPS, tuning=False)
         loadings = np.arange(more.shape[2]) >= len(target.shapes)
@@ -117,22 +119,33 @@ def sample(question: Question, ess: int, seed: int) -> Posterior:
 
 
 class _Chains:
-    def __init__(self, target: Target, starts: np.ndarray, rng: np.random.Generator) -> None:
-        self._target, self._at, self._rng = target, starts, rng
+    def __init__(self, target: Target, starts: np.ndarray, rng: np.random.Generator, cost: float) -> None:
+        self._target, self._at, self._rng, self._cost = target, starts, rng, cost
         self._covariance, self._step = 0.3**2 * np.eye(starts.shape[1]), 3 / np.sqrt(9 + target.model.counts.sum())
         self.steps, self.reach = 0, np.pi / 2
 
     def run(self, length: int, most_steps: int, *, tuning: bool) -> tuple[np.ndarray, np.ndarray]:
         kicks = self._rng.standard_normal((_CHAINS, length, self._at.shape[1])) @ np.linalg.cholesky(self._covariance).T
         chances = self._rng.random((_CHAINS, length, 4))
-        runs = (
-            run_chain(self._target, at, self._covariance, kick, chance, self._step, self.reach, most_steps, tuning)
-            for at, kick, chance in zip(self._at, kicks, chances, strict=True)
-        )
+        runs = (self._follow(*chain, most_steps, tuning) for chain in zip(self._at, kicks, chances, strict=True))
         draws, densities, step, taken = map(np.array, zip(*runs, strict=True))
         self._at, self._step = draws[:, -1].copy(), float(np.median(step))
         self.steps += taken.sum()
         return draws, densities
+
+    def _follow(
+        self, at: np.ndarray, kicks: np.ndarray, chances: np.ndarray, most_steps: int, tuning: bool
+    ) -> tuple[np.ndarray, np.ndarray, float, int]:
+        draws, densities, step, taken = np.empty(kicks.shape), np.empty(len(kicks)), self._step, 0
+        at_once = 1 + int(_WORK_AT_ONCE / (self._cost * most_steps))
+        for done in range(0, len(kicks), at_once):
+            stop_if_abandoned()
+            part, tuned = slice(done, done + at_once), (step, self.reach, most_steps, tuning)
+            draws[part], densities[part], step, steps = run_chain(
+                self._target, at, self._covariance, kicks[part], chances[part], *tuned, done
+            )
+            at, taken = draws[part][-1], taken + steps
+        return draws, densities, step, taken
 
     def adapt(self, draws: np.ndarray, densities: np.ndarray) -> None:
         """Learn the posterior's shape, and restart any chain that is stuck on a negligible peak."""
