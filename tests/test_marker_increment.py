@@ -16,6 +16,7 @@ from emtscope.markers.risk_measures import group_risks
 from emtscope.markers.risk_models import STATISTICS, censored_at
 from emtscope.markers.risk_tables import calibration_test
 from emtscope.markers.staging import staging_tests
+from emtscope.markers.tables import FLATTERED
 from emtscope.prepare.frames import as_cohort
 from emtscope.prepare.outcome import read_outcome
 from emtscope.prepare.variables import covariates_of
@@ -277,6 +278,35 @@ def test_a_signatures_own_patients_are_said_to_flatter_it(run, write, line):
     assert "90 patients" in said and "flatters it" not in said
 
 
+def test_in_python_too_the_first_note_says_so():
+    table = cohort()
+    tables = [table[["patient"]].assign(votes=table["stain"], training=table.index < 80, screened=False), table]
+    quick = OUTCOME | {"marker": "votes", "bootstrap": 0}
+    assert emtscope.survival(tables, **OUTCOME, covariates=["votes"]).notes[0] == FLATTERED
+    assert FLATTERED in emtscope.marker_increment(tables, **quick, base=["age"], horizon=2).notes
+    assert FLATTERED in emtscope.marker_cutpoints(tables, **quick, permutations=0).notes
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("survival --covariates stain", "cox"),
+        ("marker increment --marker stain --base age --horizon 700 --bootstrap 0", "increment"),
+        ("marker cutpoints --marker stain --bootstrap 0 --permutations 0", "cutpoints"),
+    ],
+)
+def test_time_may_be_in_two_columns_of_dates(run, write, line, name):
+    table = cohort().assign(days=lambda t: np.ceil(365 * t["years"]))
+    table["diagnosed"] = 40_000 + 7 * table.index
+    last = table["diagnosed"] + table["days"]
+    path = write(table.assign(died=last.where(table["status"] == 1), seen=last.where(table["status"] == 0)))
+    plain, dated = (
+        run(*line.split(), path, "--event", "status", "--time", *time).table(name)
+        for time in (["days"], ["died,seen", "--start", "diagnosed"])
+    )
+    pd.testing.assert_frame_equal(dated, plain)
+
+
 def test_the_best_cut_has_curves_and_a_direction_only_with_evidence():
     for effect, told in ((-1.5, True), (0, False)):
         table = cohort(effect=effect)
@@ -448,7 +478,7 @@ def test_a_study_asks_whether_each_score_adds(simulated, tmp_path):
     ours = part.tables["score_increment"].query("score == 'mu'").drop(columns="score").set_index("statistic")
     pd.testing.assert_frame_equal(ours.drop("hr"), alone.statistics().drop("hr"))
     assert "by 60 months from age and stage" in part.findings[0].headline
-    write_report("Study", part, tmp_path, command="", paths=[])
+    write_report("Study", part, tmp_path, command="")
     assert (tmp_path / "score_net_benefit.png").exists()
     with pytest.raises(emtscope.NotComputableError, match="--covariates"):
         score_increments(replace(setting, covariates=[]))

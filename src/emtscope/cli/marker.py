@@ -74,7 +74,7 @@ class LatentClasses:
 class Predicting:
     """The outcome, and the model that the marker is to improve."""
 
-    time: Annotated[str, option("Survival", "COLUMN", "Follow-up time.")]
+    time: Annotated[str, option("Survival", "COLUMN", "Follow-up time; of A,B the first that has a value.")]
     event: Annotated[str, option("Survival", "COLUMN", "Status at that time.")]
     base: Annotated[list[str] | None, option(_RISK, "LIST", "Established predictors; also factor(C), log(C).")] = None
     risk_cuts: Annotated[str, option(_RISK, "LIST", "Limits of the risk categories.")] = ",".join(map(str, RISK_CUTS))
@@ -86,6 +86,7 @@ class Predicting:
         return asdict(self) | {
             "base": split(self.base),
             "risk_cuts": _numbers("--risk-cuts", [self.risk_cuts.replace("%", "e-2")]),
+            "start": follow_up.start,
             "event_values": split(follow_up.event_value),
             "time_unit": follow_up.time_unit,
             "repeats": follow_up.repeats,

@@ -50,6 +50,7 @@ def survival(
         result = analysis.survival(
             load_tables(table),
             time=time,
+            start=follow_up.start,
             event=event,
             group=group,
             covariates=split(covariates),

@@ -63,7 +63,7 @@ class Cutpoints:
 def marker_cutpoints(
     data: Tables,
     *,
-    time: str,
+    time: str | Sequence[str],
     event: str,
     marker: str,
     horizon: float | None = None,
@@ -81,6 +81,7 @@ def marker_cutpoints(
     dependent: str | Sequence[str] = "none",
     ess: int = EFFECTIVE_DRAWS,
     area: str | None = None,
+    start: str | None = None,
     event_values: Sequence[str] = (),
     time_unit: str | None = None,
     id: str | None = None,
@@ -123,7 +124,7 @@ def marker_cutpoints(
     check_resamples("--permutations", permutations, _FEWEST_PERMUTATIONS)
     staged, edges = staging_tests(table, stage, n_stage, notes), checked_risk_cuts(risk_cuts)
     patients = read_followed(
-        table, time=time, event=event, marker=marker, base=base, staged=staged, horizon=horizon, area=area,
+        table, time=time, start=start, event=event, marker=marker, base=base, staged=staged, horizon=horizon, area=area,
         event_values=event_values, time_unit=time_unit, patient=patient, repeats=repeats, ties=ties, notes=notes,
     )  # fmt: skip
     search = _search(patients, cuts, min_share, notes)

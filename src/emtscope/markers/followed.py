@@ -60,7 +60,8 @@ class Followed:
 def read_followed(
     table: pd.DataFrame,
     *,
-    time: str,
+    time: str | Sequence[str],
+    start: str | None,
     event: str,
     marker: str,
     base: Sequence[str],
@@ -82,8 +83,8 @@ def read_followed(
     if repeats == "stop":
         stop_for_cores(table, values, names)
     outcome = read_outcome(
-        table, time=time, event=event, event_values=as_list(event_values), time_unit=time_unit, patient=patient,
-        repeats=repeats, same_in=[values, *predictors],
+        table, time=time, start=start, event=event, event_values=as_list(event_values), time_unit=time_unit,
+        patient=patient, repeats=repeats, same_in=[values, *predictors],
     )  # fmt: skip
     notes += [account_for_cores(note, area) for note in outcome.notes]
     patients = follow(outcome, predictors, values, names, horizon=horizon, ties=ties, notes=notes)

@@ -71,7 +71,7 @@ class Increment:
 def marker_increment(
     data: Tables,
     *,
-    time: str,
+    time: str | Sequence[str],
     event: str,
     marker: str,
     horizon: float,
@@ -83,6 +83,7 @@ def marker_increment(
     risk_cuts: Sequence[float] = RISK_CUTS,
     bootstrap: int = RESAMPLES,
     area: str | None = None,
+    start: str | None = None,
     event_values: Sequence[str] = (),
     time_unit: str | None = None,
     id: str | None = None,
@@ -100,7 +101,7 @@ def marker_increment(
     ----------
     data
         A row a patient or tissue core; an AnnData, whose ``obs`` is used; or a list of tables to join.
-    time, event, event_values, time_unit, id, patient, where, repeats, ties
+    time, start, event, event_values, time_unit, id, patient, where, repeats, ties
         As for ``survival``.
     marker, base
         Columns, written as the covariates of ``survival`` are: the marker, and the established predictors.
@@ -129,7 +130,7 @@ def marker_increment(
     patients = read_followed(
         table, time=time, event=event, marker=marker, base=base, staged=staging_tests(table, stage, n_stage, notes),
         horizon=float(horizon), area=area, event_values=event_values, time_unit=time_unit, patient=patient,
-        repeats=repeats, ties=ties, notes=notes,
+        start=start, repeats=repeats, ties=ties, notes=notes,
     )  # fmt: skip
     if not patients.base:
         raise NotComputableError(

@@ -8,7 +8,7 @@ from emtscope.errors import InputError, NotComputableError
 from emtscope.markers.curves import Curves, compare_curves
 from emtscope.markers.discrimination import Discrimination, discrimination
 from emtscope.markers.regression import CoxModel, cox_model
-from emtscope.markers.tables import Tables, patient_rows
+from emtscope.markers.tables import FLATTERED, Tables, patient_rows
 from emtscope.prepare.options import as_list, check_choice
 from emtscope.prepare.outcome import Outcome, read_outcome
 from emtscope.prepare.variables import covariates_of, crossed, grouping, measured, reference_levels
@@ -33,7 +33,8 @@ def survival(
     data: Tables,
     *,
     event: str,
-    time: str | None = None,
+    time: str | Sequence[str] | None = None,
+    start: str | None = None,
     group: str | None = None,
     covariates: Sequence[str] = (),
     strata: Sequence[str] = (),
@@ -58,7 +59,10 @@ def survival(
         A row a sample or patient; an AnnData, whose ``obs`` is used; or a list of tables to join, of which the first
         gives the rows. In a dict, messages call each table by its key.
     event, time
-        The columns of status and follow-up. Only ROC against a binary outcome can do without ``time``.
+        The columns of status and follow-up. Only ROC against a binary outcome can do without ``time``. Of
+        several time columns, the first that has a value counts.
+    start
+        The column of dates from which ``time`` is counted, if that holds dates.
     covariates
         Column names, or ``factor(C)``, ``linear(C)``, ``log(C)`` and ``log2(C)``. Text and stage are factors.
     strata
@@ -91,8 +95,8 @@ def survival(
     layers = crossed([grouping(table, name, notes) for name in as_list(strata)])
     markers = [measured(table, name, notes) for name in as_list(roc)]
     outcome = read_outcome(
-        table, time=time, event=event, event_values=as_list(event_values), time_unit=time_unit, patient=patient,
-        repeats=repeats, same_in=[*terms, *markers, *([] if layers is None else [layers])],
+        table, time=time, start=start, event=event, event_values=as_list(event_values), time_unit=time_unit,
+        patient=patient, repeats=repeats, same_in=[*terms, *markers, *([] if layers is None else [layers])],
     )  # fmt: skip
     used = outcome.used
     groups, layers = (None if column is None else column[used] for column in (groups, layers))
@@ -114,10 +118,11 @@ def survival(
             notes.append(f"No Cox model: {error}.")
     judged = discrimination(outcome, [marker[used] for marker in markers], horizon=horizon) if markers else None
     later = [note for part in (curves, cox, judged) if part is not None for note in part.notes]
-    return Survival(outcome, curves, cox, judged, (*outcome.notes, *dict.fromkeys(notes), *later), tuple(read))
+    told = (*[FLATTERED] * (FLATTERED in read), *outcome.notes, *dict.fromkeys(notes), *later)
+    return Survival(outcome, curves, cox, judged, told, tuple(read))
 
 
-def _check_request(*, time: str | None, modelled: bool, roc: bool, horizon: float | None) -> None:
+def _check_request(*, time: object, modelled: bool, roc: bool, horizon: float | None) -> None:
     if time is None and (modelled or not roc or horizon is not None):
         raise InputError("Name the column of follow-up times with --time; only --roc can do without.")
     if roc and time is not None and horizon is None:
