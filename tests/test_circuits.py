@@ -176,6 +176,9 @@ def test_a_screen_matches_separate_runs_and_its_intervals_a_bootstrap():
     times = np.vstack([np.ones(400), np.random.default_rng(0).multinomial(400, np.full(400, 1 / 400), 2000)])
     shifts = times @ (after - before) / 400
     row = screen.loc["remove-link", "A:B", "B D high"]
+    assert screen["label"].xs("B D high", level=2)["remove-link"].tolist() == [
+        "remove-link A:B", "remove-link B:A", "lock-on A:C", "lock-on B:D",
+    ]  # fmt: skip
     assert row["shift"] == pytest.approx(shifts[0])
     alone = runs[0].phenotypes.set_index("phenotype").loc["B D high", ["basin_share", "unperturbed_basin_share"]]
     assert alone.tolist() == pytest.approx([row["share"], row["unperturbed_share"]])

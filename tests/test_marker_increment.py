@@ -12,6 +12,7 @@ from scipy import stats
 
 import emtscope
 from emtscope.markers.cut_search import deal
+from emtscope.markers.discrimination import discrimination
 from emtscope.markers.risk_measures import group_risks
 from emtscope.markers.risk_models import STATISTICS, censored_at
 from emtscope.markers.risk_tables import calibration_test
@@ -134,15 +135,15 @@ def test_results_depend_on_the_seed_alone_and_the_input_is_kept():
     pd.testing.assert_frame_equal(table, cohort(80))
 
 
-def test_direction_only_turns_the_hazard_ratio():
+def test_without_a_stated_direction_the_tables_are_those_of_the_fit():
     low, high = (
         emtscope.marker_increment(cohort(), **MODEL, cuts=[0.2], positive=side, bootstrap=0).statistics("0.2")[
             "estimate"
         ]
-        for side in ("low", "high")
+        for side in ("low", None)
     )
     assert low["hr"] == pytest.approx(1 / high["hr"]) and low["hr"] > 1
-    np.testing.assert_allclose(low.drop("hr"), high.drop("hr"), atol=1e-8)
+    np.testing.assert_allclose(low.drop(["hr", "direction"]), high.drop(["hr", "direction"]), atol=1e-8)
 
 
 def test_a_diverging_fit_and_failed_resamples_are_reported():
@@ -229,7 +230,7 @@ def test_censoring_does_not_make_true_risks_look_miscalibrated():
 
 
 def test_roc_at_a_horizon_is_the_increments_auc_and_its_variance_the_jackknifes():
-    table = cohort(150, effect=0.7).assign(years=lambda t: t["years"].round(1))
+    table = cohort(600, effect=0.7).assign(years=lambda t: t["years"].round(1))
 
     def areas(rows):
         return emtscope.survival(rows, **OUTCOME, roc=["age", "stain"], horizon=4).roc
@@ -244,10 +245,16 @@ def test_roc_at_a_horizon_is_the_increments_auc_and_its_variance_the_jackknifes(
         f"ROC cases had the event by 4 years, and are weighted to allow for the {censored} patients censored by then.",
     )
     assert areas(table.assign(status=1)).notes == ("ROC cases had the event by 4 years.",)
-    without = np.array([areas(table.drop(row)).auc["auc"] for row in table.index])
-    assert ours.auc["variance"].tolist() == pytest.approx(149 * without.var(axis=0), rel=0.02)
-    z = -np.diff(ours.auc["auc"]) / np.sqrt(149 * np.diff(without).var())
-    assert ours.comparisons["z"].item() == pytest.approx(z.item(), rel=0.02)
+    outcome, markers = read_outcome(table, **OUTCOME), [table["age"], table["stain"]]
+    without = np.array([
+        discrimination(
+            replace(outcome, time=outcome.time[kept], event=outcome.event[kept]), [m[kept] for m in markers], horizon=4
+        ).auc["auc"]
+        for kept in ~np.eye(600, dtype=bool)
+    ])  # fmt: skip
+    assert ours.auc["variance"].tolist() == pytest.approx(599 * without.var(axis=0), rel=0.01)
+    z = -np.diff(ours.auc["auc"]) / np.sqrt(599 * np.diff(without).var())
+    assert ours.comparisons["z"].item() == pytest.approx(z.item(), rel=0.01)
     with pytest.raises(emtscope.InputError, match="--horizon"):
         emtscope.survival(table, **OUTCOME, roc=["stain"])
 
@@ -280,7 +287,7 @@ def test_a_signatures_own_patients_are_said_to_flatter_it(run, write, line):
 
 def test_in_python_too_the_first_note_says_so():
     table = cohort()
-    tables = [table[["patient"]].assign(votes=table["stain"], training=table.index < 80, screened=False), table]
+    tables = [table[["patient"]].assign(votes=table["stain"], risk="low", training=table.index < 80), table]
     quick = OUTCOME | {"marker": "votes", "bootstrap": 0}
     assert emtscope.survival(tables, **OUTCOME, covariates=["votes"]).notes[0] == FLATTERED
     assert FLATTERED in emtscope.marker_increment(tables, **quick, base=["age"], horizon=2).notes

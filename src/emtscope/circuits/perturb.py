@@ -24,9 +24,15 @@ class Perturbation(NamedTuple):
     target: str
     place: int
     fold: float = 1
+    activation: bool = False
+
+    @property
+    def label(self) -> str:
+        """Name it by what it does. Removing an activation, as RACIPE does it, leaves the target fully activated."""
+        return f"{'lock-on' if self.activation else self.kind} {self.target}"
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.target}" + (f" {self.fold:g}-fold" if self.fold != 1 else "")
+        return self.label + (f" {self.fold:g}-fold" if self.fold != 1 else "")
 
 
 def named(
@@ -92,9 +98,8 @@ def _of_gene(network: Network, kind: Kind, gene: int, fold: float) -> Perturbati
 
 
 def _of_link(network: Network, link: int) -> Perturbation:
-    return Perturbation(
-        "remove-link", f"{network.genes[network.source[link]]}:{network.genes[network.target[link]]}", link
-    )
+    target = f"{network.genes[network.source[link]]}:{network.genes[network.target[link]]}"
+    return Perturbation("remove-link", target, link, activation=bool(network.activates[link]))
 
 
 def _link(network: Network, entry: str) -> int:

@@ -104,7 +104,8 @@ def run_screen(
         "states_per_model": states,
         "unsettled": unsettled,
     }
-    return Screen(plan, pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index())
+    table = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
+    return Screen(plan, table.assign(label=[one.label for one in perturbations for _ in phenotypes.names]))
 
 
 def _sums(shared: tuple[Plan, Sequence[Perturbation], Phenotypes], chunk: Chunk) -> np.ndarray:

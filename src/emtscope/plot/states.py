@@ -103,7 +103,7 @@ def state_plane(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
 def screen_shifts(screen: Screen, *, most: int = 25, ax: Axes | None = None) -> Axes:
     """Draw the shifts of the phenotypes' shares, with 95% intervals, under the ``most`` effective perturbations."""
     ax, table = axes(ax), screen.table[screen.table["phenotype"] != OTHER]
-    label = table["kind"] + " " + table["target"]
+    label = table["label"]
     top = table["shift"].abs().groupby(label, sort=False).sum().nlargest(most).index
     first = table["phenotype"] == table["phenotype"].iloc[0]
     top = table["shift"][first].set_axis(label[first])[top].sort_values().index

@@ -128,7 +128,7 @@ def _screen_findings(screen: Screen) -> list[Finding]:
     ]
     for name, rows in table.groupby("phenotype", sort=False):
         best = rows[rows["lower"] > 0].nlargest(3, "shift")
-        told = [f"{row.kind} {shorten(row.target)} ({100 * row.shift:+.0f} points)" for row in best.itertuples()]
+        told = [f"{shorten(row.label)} ({100 * row.shift:+.0f} points)" for row in best.itertuples()]
         findings.append(
             Finding(f"Toward {shorten(name)}: {all_of(told) or 'no perturbation clearly shifts the starts'}.")
         )
@@ -153,10 +153,13 @@ def _notes(ensemble: Ensemble, screen: Screen | None) -> list[str]:
         notes.append(
             "Any perturbation of the run that saved the parameters is in them, and counts as unperturbed here."
         )
-    if any(one.kind == "remove-link" and network.activates[one.place] for one in ensemble.perturbations) or (
+    if any(one.activation for one in ensemble.perturbations) or (
         screen is not None and network.activates.any() and (screen.table["kind"] == "remove-link").any()
     ):
-        notes.append("As in RACIPE, removing an activation leaves its target at full production, not at the basal one.")
+        notes.append(
+            "As in RACIPE, removing an activation leaves its target fully activated, so it is called lock-on. To "
+            "silence an activator, knock it down."
+        )
     return notes
 
 
@@ -242,7 +245,8 @@ def _sections(ensemble: Ensemble, screen: Screen | None) -> "list[Section]":
     if screen is not None:
         rows = min(25, len(screen.table) // screen.table["phenotype"].nunique())
         caption = "The perturbations that shift the phenotypes most, with 95% intervals."
-        largest = screen.table.sort_values("shift", key=abs, ascending=False).head(20)
+        largest = screen.table.sort_values("shift", key=abs, ascending=False).head(20).drop(columns=["kind", "target"])
+        largest.insert(0, "perturbation", largest.pop("label"))
         picture = Picture("screen", caption, [panel(plot.screen_shifts, screen)], (4.2, 0.4 + 0.21 * rows))
         sections.append(Section("Screen", (), [picture], [Table("The largest shifts.", largest, "screen.tsv")]))
     return sections
