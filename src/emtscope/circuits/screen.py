@@ -18,7 +18,7 @@ from emtscope.circuits.phenotypes import Phenotypes, check_clusters, find_phenot
 from emtscope.circuits.plan import Chunk, ModelOptions, NetworkLike, Plan, plan_of
 from emtscope.circuits.solver import Solved, solve
 from emtscope.errors import NotComputableError
-from emtscope.parallel import map_chunks
+from emtscope.parallel import map_chunks, stop_if_abandoned
 from emtscope.progress import advance
 from emtscope.stats.normal import Z_95
 
@@ -118,6 +118,7 @@ def _sums(shared: tuple[Plan, Sequence[Perturbation], Phenotypes], chunk: Chunk)
 
     usual, sums = solved([]), []
     for one in perturbations:
+        stop_if_abandoned()
         changed, forced = solved([one]), forced_genes([one])
         after, before = (phenotypes.basin_shares(own, chunk.size, plan.starts, forced) for own in (changed, usual))
         totals = after.sum(axis=0), before.sum(axis=0), ((after - before) ** 2).sum(axis=0)
