@@ -11,8 +11,9 @@ from scipy import stats
 
 import emtscope
 from emtscope import InputError, NotComputableError
+from emtscope.genes.reference import exon_lengths
 from emtscope.pairs import screen as screening
-from emtscope.pairs.threshold import best_threshold, leads
+from emtscope.pairs.threshold import best_threshold, leads, threshold_for_share
 from emtscope.plot.style import colours
 from emtscope.prepare.frames import as_cohort
 from emtscope.prepare.outcome import read_outcome
@@ -141,16 +142,24 @@ def test_results_do_not_depend_on_the_threads(fit):
     pd.testing.assert_frame_equal(again.performance, fit.performance)
 
 
-def test_missing_genes_refit_the_threshold_on_the_training_patients(fit):
-    values, clinical = cohort()
+@given(st.integers(0, 10**6))
+def test_a_share_is_kept_as_nearly_as_any_threshold_can(seed):
+    rng = np.random.default_rng(seed)
+    votes, high_risk = rng.integers(0, 10, 25), rng.integers(26)
+    errors = [abs((votes >= k).sum() - high_risk) for k in range(1, 13)]
+    assert threshold_for_share(votes, high_risk, 12) == np.argmin(errors) + 1
+
+
+def test_with_missing_genes_the_threshold_keeps_the_training_share(fit):
+    values, training = cohort()[0], fit.risk["training"]
     lost = [EMT[0], EMT[1], STABLE[2], EMT[3]]
     risk = emtscope.predict_risk(values.drop(lost), fit.signature)
-    votes, patients = risk.table["votes"][fit.risk["training"]].to_numpy(int), clinical[fit.risk["training"]]
-    c = [concordance(patients["days"].to_numpy(), patients["relapse"].to_numpy(), votes >= k).c for k in range(1, 5)]
-    assert (risk.rule, risk.threshold) == ("refitted", np.argmax(c) + 1)
+    shares = np.array([(risk.table["votes"][training] >= k).mean() for k in range(1, 5)])
+    nearest = np.abs(shares - (fit.risk["risk"][training] == "high").mean()).argmin()
+    assert (risk.rule, risk.threshold, risk.training_high_risk) == ("share", nearest + 1, shares[nearest])
     values.loc[lost, "P0_0"], values["P0_1"] = np.nan, np.nan
     table = emtscope.predict_risk(values, fit.signature).table
-    assert table.iloc[0].tolist() == risk.table.iloc[0].tolist()
+    assert table.iloc[0, :5].tolist() == risk.table.iloc[0, :5].tolist()
     assert table.iloc[1][["votes", "risk"]].isna().all()
     assert table["threshold"].iloc[2] == fit.signature.threshold
     with pytest.raises(NotComputableError, match="only 1 of the signature's 8 pairs"):
@@ -205,6 +214,8 @@ def test_published_tables_vote_or_weigh():
         ("high\tlow\nE1\tR1\nE1\tR1\n", "repeats a pair"),
         ("high\tlow\tweight\nE1\tR1\tmuch\n", "'much'"),
         ("high\tlow\tLasso coef.\nE1\tR1\t0.3\n", "may hold weights"),
+        ("high\tlow\tthreshold\nE1\tR1\t3\n", "'threshold' 3.0 for 1 pair"),
+        ("high\tlow\tthreshold\nE1\tR1\t1\nE2\tR1\t2\n", "Give one number"),
     ],
 )
 def test_wrong_tables_are_refused(run, write, table, words):
@@ -268,7 +279,9 @@ def test_an_empty_result_is_explained_and_leaves_no_signature(fit_command, optio
 
 
 def test_training_on_screened_patients_is_called_out(fit_command):
-    assert "These checks flatter too" in fit_command([cohort()], "--train-where=stage=II,III").said
+    said = fit_command([cohort()], "--train-where=stage=II,III").said
+    assert "is no evidence" in said
+    assert "better than chance" not in said
 
 
 @pytest.mark.parametrize(
@@ -291,6 +304,110 @@ def test_wrong_requests_are_refused(options, words):
 def test_a_saved_signature_is_the_same_signature(fit, tmp_path):
     emtscope.write_signature(fit.signature, tmp_path / "signature.json")
     assert emtscope.read_signature(tmp_path) == fit.signature
+
+
+def test_a_saved_signature_is_the_same_whoever_relapsed(fit, tmp_path):
+    values, clinical = cohort()
+    votes = pd.DataFrame({pair: values.loc[pair[0]] > values.loc[pair[1]] for pair in PLANTED})
+    # Patients who vote alike trade outcomes, which leaves every estimate as it was.
+    alike = votes.join(clinical["stage"].rename(("stage", ""))).groupby([*PLANTED, ("stage", "")]).ngroup()
+    traded = clinical.assign(**clinical[["days", "relapse"]].groupby(alike).transform(np.roll, 1))
+    assert (traded["relapse"] != clinical["relapse"])[fit.risk["training"]].sum() > 10
+    for name, table in {"a.json": clinical, "b.json": traded}.items():
+        emtscope.write_signature(emtscope.fit_pairs(values, table, **COLUMNS, **QUICK).signature, tmp_path / name)
+    assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
+    assert json.loads((tmp_path / "a.json").read_text())["format_version"] == 2
+
+
+def test_saving_a_signature_of_format_1_drops_its_outcomes(write, tmp_path):
+    old = json.loads((FIXTURES / "signature_v1.json").read_text())
+    patients = [one | {"checksum": f"{i:03}"} for i, one in enumerate(old["patients"])]
+    opposite = sorted((one | {"lead": -one["lead"]} for one in patients), key=lambda one: (one["votes"], one["lead"]))
+    for name, listed in {"a.json": patients, "b.json": opposite}.items():
+        opened = emtscope.read_signature(write(json.dumps(old | {"patients": listed})))
+        emtscope.write_signature(opened, tmp_path / name)
+    assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
+    values = cohort(3, 40)[0]
+    before, after = (emtscope.predict_risk(values, one) for one in (opened, tmp_path / "b.json"))
+    pd.testing.assert_frame_equal(before.table, after.table)
+    assert ["format 1" in " ".join(risk.notes) for risk in (before, after)] == [True, False]
+
+
+def test_a_fit_s_table_of_pairs_gives_the_calls_of_its_signature(fit_command, write):
+    def counts_of(values):
+        return (2 ** (values / 2 + 9)).mul(length, axis=0).round()
+
+    values, clinical = cohort(1)
+    length = pd.Series(np.resize([500, 4000, 1500], 28), values.index, name="length")
+    folder = fit_command([(counts_of(values), clinical)], "--gene-lengths", write(length.to_frame(), "l.tsv")).folder
+    alone, new = write((folder / "pairs.tsv").read_bytes(), "pairs.tsv"), counts_of(cohort(2)[0])
+    assert emtscope.read_signature(folder).threshold != 4
+    for data, all_called in ((new, True), (new.drop(EMT[:3]), False)):
+        whole, beside, apart = (emtscope.predict_risk(data, one).table for one in (folder, folder / "pairs.tsv", alone))
+        pd.testing.assert_frame_equal(beside, whole)
+        called = apart["risk"].notna()
+        assert apart["votes"].equals(whole["votes"])
+        assert apart["risk"][called].tolist() == whole["risk"][called].tolist()
+        assert (called.any(), called.all()) == (True, all_called)
+
+
+def test_in_python_a_fit_s_pairs_stand_for_its_signature_until_they_are_changed(fit):
+    values = cohort()[0]
+    assert emtscope.predict_risk(values, fit.pairs).table.equals(emtscope.predict_risk(values, fit.signature).table)
+    assert emtscope.predict_risk(values, fit.pairs[:5]).rule == "half"
+
+
+def test_survival_knows_the_training_patients_in_python_too(fit):
+    values, clinical = cohort()
+    calls = emtscope.predict_risk(values, fit.signature).table
+    assert calls["training"].equals(fit.risk["training"])
+
+
+def test_counts_and_their_tpm_give_one_signature_and_the_same_votes():
+    counts, clinical = emtscope.simulate_cohort(200, 0, seed=1)
+    clinical["stage"] = 1 + (clinical["true_emt"] > 0.1) + 1 * (clinical["true_emt"] > 0.85)
+    rates = counts.div(exon_lengths().reindex(counts.index).fillna(exon_lengths().median()), axis=0)
+    tpm, columns = rates / rates.sum() * 1e6, {"stage": "stage", "time": "os_months", "event": "status"}
+    fits = [emtscope.fit_pairs(data, clinical, **columns, genes=["ZEB1"], **QUICK) for data in (counts, tpm)]
+    pd.testing.assert_frame_equal(fits[0].steps, fits[1].steps)
+    published = pd.DataFrame(fits[0].pairs.to_dict())
+    for signature in (fits[0].signature, fits[1].signature, published):
+        for data in (counts, tpm):
+            assert emtscope.predict_risk(data, signature).table["votes"].equals(fits[0].risk["votes"])
+    raw = (counts.loc[published["high"]].to_numpy() > counts.loc[published["low"]].to_numpy()).sum(axis=0)
+    of_format_1 = replace(fits[1].signature, kind="unknown", built_in_lengths=False)
+    assert emtscope.predict_risk(counts, of_format_1).table["votes"].tolist() == raw.tolist()
+    assert emtscope.predict_risk(counts, fits[0].signature, units="umi").table["votes"].tolist() == raw.tolist()
+
+
+def test_times_are_read_as_in_other_commands(fit_command, run, write):
+    values, clinical = cohort()
+    plain = fit_command([(values, clinical)], "--time-unit=weeks", out="plain")
+    assert f"followed to {clinical['days'][clinical['stage'] == 'II'].median():g} weeks" in plain.said
+    dated = clinical.assign(entry=40_000 + np.arange(300), days=clinical["days"] + 40_000 + np.arange(300))
+    assert fit_command([(values, dated)], "--start=entry").table("screen").equals(plain.table("screen"))
+    inputs = write(values), "--signature", plain.folder, "--time=days", "--event=relapse", "--clinical"
+    tested = run("pairs", "predict", *inputs, write(dated, "c.tsv"), "--start=entry").table("cox")
+    assert tested.equals(run("pairs", "predict", *inputs, write(clinical, "c.tsv")).table("cox"))
+
+
+def test_gaps_in_a_sample_do_not_make_it_safer():
+    values, clinical = cohort(2, 100)
+    values.loc[EMT[:2]], table = 30.5, pd.DataFrame({"high": EMT[:2], "low": STABLE[:2]})
+    values.loc[EMT[0], clinical["relapse"] == 0] = np.nan
+    result = emtscope.evaluate_signature(values, clinical, signature=table, **OUTCOME)
+    assert result.judgement.performance["c"].tolist() == [0.5, 0.5]
+
+
+def test_predicting_into_the_folder_of_the_fit_keeps_the_fit(fit_command, run, write, tmp_path):
+    before = {path.name: path.read_bytes() for path in fit_command([cohort()]).folder.iterdir()}
+    values, clinical = cohort(2, 60)
+    outcome = "--clinical", write(clinical, "c.tsv"), "--time=days", "--event=relapse"
+    done = run("pairs", "predict", write(values), "--signature", tmp_path / "out", *outcome)
+    assert len(done.table("risk")) == 60
+    for name, content in before.items():
+        taken = name in ("risk.tsv", "performance.tsv", "run.json")
+        assert (done.folder / ("pairs-fit." * taken + name)).read_bytes() == content
 
 
 def test_a_signature_of_format_1_gives_its_stored_answers():
@@ -324,7 +441,7 @@ def test_a_study_sets_the_signature_beside_its_scores(simulated, write):
     outcome = read_outcome(data.samples, time="os_months", event="status")
     tumours = (clinical["tissue"] == "tumour").to_numpy()
     setting = Setting(data, "tumour", emtscope.score(data), ["mu", "gs76"], tumours, outcome, [], None, 0)
-    signature = emtscope.read_signature(write("high\tlow\nVIM\tCDH1\nVIM\tCLDN7\n"))
+    signature = emtscope.read_signature(write("high\tlow\nVIM\tCDH1\nVIM\tCLDN7\nZEB1\tGRHL2\nFN1\tEPCAM\n"))
     part = signature_part(apply_signature(setting, signature))
     performance = part.tables["signature_performance"].set_index("marker")
     assert performance.index.tolist() == ["signature call", "signature votes", "mu", "minus gs76"]
@@ -336,7 +453,7 @@ def test_a_study_sets_the_signature_beside_its_scores(simulated, write):
         "pairs_found",
     ]
     with pytest.raises(NotComputableError, match="--gene-lengths"):
-        apply_signature(setting, replace(signature, kind="array"))
+        apply_signature(setting, replace(signature, kind="array", built_in_lengths=False))
 
 
 OUTCOME = {"time": "days", "event": "relapse"}

@@ -53,7 +53,9 @@ def fit(
     ] = None,
     cox_p: Annotated[float, option(_FILTER, "P", "The level of the Wald test.")] = 0.05,
     ties: Annotated[Ties, option(_FILTER, None, "The method for tied times.")] = "efron",
-    time: Annotated[str, option(_SURVIVAL, "COLUMN", "Follow-up time.")],
+    time: Annotated[
+        str, option(_SURVIVAL, "COLUMN", "Follow-up time; of several with commas, the first with a value.")
+    ],
     event: Annotated[str, option(_SURVIVAL, "COLUMN", "Status at that time.")],
     covariates: Covariates = None,
     follow_up: FollowUp,
@@ -72,7 +74,7 @@ def fit(
     from emtscope.cli.inputs import input_paths
     from emtscope.cli.output import Run
     from emtscope.pairs.fit import fit_pairs
-    from emtscope.pairs.store import write_signature
+    from emtscope.pairs.store import FILE, write_signature
     from emtscope.report.findings import Finding
     from emtscope.report.pairs import fit_part
     from emtscope.report.reading import concluded, what_was_read
@@ -85,7 +87,8 @@ def fit(
             train_where=train_where or [], covariates=split(covariates), late=split([late]), early=split([early]),
             max_cv=max_cv, screen_p=screen_p, adjust=adjust, cox_p=cox_p, ties=ties, folds=folds,
             cv_repeats=cv_repeats, shuffles=shuffles, patient=joining.patient,
-            event_values=split(follow_up.event_value), repeats=follow_up.repeats, seed=seed, **asdict(workers),
+            start=follow_up.start, event_values=split(follow_up.event_value), time_unit=follow_up.time_unit,
+            repeats=follow_up.repeats, seed=seed, **asdict(workers),
         )  # fmt: skip
     part = fit_part(found, seed)
     part = replace(
@@ -97,7 +100,7 @@ def fit(
 
     def save(folder: Path) -> None:
         if found.signature is not None:
-            write_signature(found.signature, folder / "signature.json")
+            write_signature(found.signature, folder / FILE)
 
     run.present(part, "A gene-pair signature", first, save)
 
@@ -107,7 +110,7 @@ def predict(
     reading: Reading,
     signature: Annotated[
         list[Path],
-        option(_SIGNATURE, "FILE", "A signature.json, or a table 'high low', perhaps with 'weight'; repeatable."),
+        option(_SIGNATURE, "FILE", "A signature.json, or a table of 'high' and 'low' genes; repeatable."),
     ],
     threshold: Annotated[
         list[float] | None, option(_SIGNATURE, "K", "The least votes that mean high risk; one for each signature.")
@@ -143,7 +146,7 @@ def predict(
             cohort, signature=signature, time=time, event=event, covariates=split(covariates), compare=split(compare),
             horizon=horizon, threshold=threshold, ignore_units=ignore_units, patient=joining.patient,
             event_values=split(follow_up.event_value), time_unit=follow_up.time_unit, repeats=follow_up.repeats,
-            seed=seed,
+            start=follow_up.start, seed=seed,
         )  # fmt: skip
     part = signature_part(result, prefix="")
     run.present(replace(part, record={"seed": seed, **part.record}), "Risk by gene pairs", cohort)

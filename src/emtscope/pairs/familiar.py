@@ -1,13 +1,12 @@
 """Recognise the tumours that a signature was made from, although it holds no names."""
 
-from collections.abc import Sequence
 from hashlib import sha256
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from emtscope.pairs.signature import Patient, Screened, Signature, vote_matrix
+from emtscope.pairs.signature import Signature, vote_matrix
 
 _BEYOND_CHANCE = 1e-4
 
@@ -25,7 +24,6 @@ def familiar(signature: Signature, values: np.ndarray, votes: np.ndarray, found:
     ``votes`` are samples by the pairs ``found``. The same values settle it. In other units or with other genes, a
     sample is known by its votes, provided that far more of the known patterns recur than would by chance.
     """
-    groups: dict[str, Sequence[Patient | Screened]]
     groups = {"training": signature.patients, "screened": signature.screened}
     if not any(groups.values()):
         return pd.DataFrame(False, range(len(values)), list(groups))

@@ -1,4 +1,4 @@
-"""Derive a gene-pair risk signature as Wang et al. 2020 did, and measure how much its training figures flatter."""
+"""Derive a gene-pair risk signature as Wang et al. 2020 did, and measure the optimism of its training figures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,10 +17,11 @@ from emtscope.pairs.discovery import Staged, discover, stage_groups
 from emtscope.pairs.familiar import checksums
 from emtscope.pairs.predict import predict_risk
 from emtscope.pairs.prognostic import Patients, check, distinct_patterns
-from emtscope.pairs.signature import Pair, Patient, Screened, Signature
+from emtscope.pairs.signature import Pair, Signature, Tumour
+from emtscope.pairs.table import carrying
 from emtscope.pairs.threshold import best_threshold, leads
 from emtscope.pairs.training_group import TrainingGroup, training_group
-from emtscope.pairs.values import doubts, gene_lengths, kind_of_values, ordered_values
+from emtscope.pairs.values import doubts, gene_lengths, kind_of_values, ordered_values, with_best_lengths
 from emtscope.prepare.bulk import Clinical
 from emtscope.prepare.frames import Expression
 from emtscope.prepare.lengths import has_lengths
@@ -64,8 +65,9 @@ class PairFit:
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """``high low`` of the signature."""
-        return self.screen.loc[self.screen["selected"], ["high", "low"]].reset_index(drop=True)
+        """``high low`` of the signature. Unchanged, it gives the same calls as the signature."""
+        pairs = self.screen.loc[self.screen["selected"], ["high", "low"]].reset_index(drop=True)
+        return pairs if self.signature is None else carrying(pairs, self.signature)
 
 
 def fit_pairs(
@@ -73,8 +75,9 @@ def fit_pairs(
     clinical: Clinical = None,
     *,
     stage: str,
-    time: str,
+    time: str | Sequence[str],
     event: str,
+    start: str | None = None,
     genes: GeneList | None = None,
     restrict_genes: GeneList | None = None,
     train_where: Sequence[str] = (),
@@ -93,6 +96,7 @@ def fit_pairs(
     patient: str | None = None,
     where: Sequence[str] = (),
     event_values: Sequence[str] = (),
+    time_unit: str | None = None,
     repeats: Repeats = "stop",
     seed: int = 0,
     threads: int | None = None,
@@ -107,7 +111,7 @@ def fit_pairs(
         A cohort or a list of them, with one clinical table or one each. All are screened; the first is trained on.
     stage, late, early
         The column of stages, and the two groups that the screen compares.
-    time, event, covariates, id, patient, event_values, repeats, ties
+    time, event, start, covariates, id, patient, event_values, time_unit, repeats, ties
         As for ``survival`` and ``run_study``.
     genes, restrict_genes
         The EMT genes, by default the built-in lists; and the only genes to use, such as another platform's.
@@ -133,18 +137,21 @@ def fit_pairs(
     if not inputs or len(tables) != len(inputs):
         raise InputError(f"Give one clinical table, or one for each of the {count(len(inputs), 'cohort')}.")
     cohorts, notes = list[Staged](), list[str]()
-    for own, table in zip(inputs, tables, strict=True):
-        cohort = named_cohort(own, options, table, id=id, patient=patient, where=where)
+    for number, (own, table) in enumerate(zip(inputs, tables, strict=True), 1):
+        said = list[str]()
+        cohort = with_best_lengths(named_cohort(own, options, table, id=id, patient=patient, where=where), said)
         try:
             cohorts.append(stage_groups(cohort, stage, settings["late"], settings["early"], patient, repeats))
         except InputError as error:
             raise InputError(f"{cohort.facts.source}: {error}") from None
-        notes += _about_values(cohort)
+        notes += [f"Cohort {number}: " * (len(inputs) > 1) + note for note in said + _about_values(cohort)]
     first = cohorts[0]
     group = training_group(
-        first.cohort, notes, stage=stage, conditions=settings["train_where"], time=time, event=event,
-        covariates=settings["covariates"], event_values=as_list(event_values), patient=patient, repeats=repeats,
+        first.cohort, notes, stage=stage, conditions=settings["train_where"], covariates=settings["covariates"],
+        time=time, event=event, start=start, event_values=as_list(event_values), time_unit=time_unit, patient=patient,
+        repeats=repeats,
     )  # fmt: skip
+    settings["time_unit"] = group.time_unit
     if folds > len(group.rows):
         raise InputError(f"--folds must not exceed the {len(group.rows):,} training patients.")
     training = np.isin(np.arange(len(first.late)), group.rows)
@@ -192,13 +199,11 @@ def _check_settings(settings: dict[str, Any]) -> None:
 
 
 def _about_values(cohort: Cohort) -> list[str]:
-    if has_lengths(cohort):
-        return [f"The {cohort.facts.units} of {cohort.facts.source} were divided by gene length, as in FPKM."]
     raw = (
-        f"{cohort.facts.source} holds {cohort.facts.units} without gene lengths, so long genes rank high and the pairs "
-        "will hold only for counts and CPM. Give --gene-lengths for a signature that suits FPKM, TPM and arrays too."
+        f"{cohort.facts.source} has too few genes to be known for read counts, so it was not corrected for gene length "
+        f"and the pairs will hold only for such counts. If they are read counts, give --units {cohort.facts.units}."
     )
-    return doubts(cohort) + [raw] * (kind_of_values(cohort) == "counts")
+    return doubts(cohort) + [raw] * (kind_of_values(cohort) == "counts" and not has_lengths(cohort))
 
 
 def _packed_votes(cohort: Cohort, rows: np.ndarray, pairs: pd.DataFrame) -> np.ndarray:
@@ -231,12 +236,13 @@ def _signature(cohorts: Sequence[Staged], pairs: pd.DataFrame, votes: np.ndarray
         rows = np.flatnonzero(staged.late | staged.early)
         own = np.unpackbits(_packed_votes(staged.cohort, rows, pairs), axis=1, count=len(rows)).T
         screened += zip(_digits(own), checksums(staged.cohort.values[rows]), strict=True)
-    trained = zip(_digits(votes), lead.tolist(), checksums(cohort.values[group.rows]), strict=True)
+    trained = zip(_digits(votes), checksums(cohort.values[group.rows]), strict=True)
     signature = Signature(
         tuple(map(Pair, pairs["high"], pairs["low"])),
         best_threshold(votes.sum(axis=1), lead, len(pairs)),
         "fpkm" if has_lengths(cohort) else kind_of_values(cohort),
-        patients=tuple(Patient(*patient) for patient in sorted(trained)),
-        screened=tuple(Screened(*tumour) for tumour in sorted(screened)),
+        # Sorted, as the order of the training group is that of its times.
+        patients=tuple(Tumour(*tumour) for tumour in sorted(trained)),
+        screened=tuple(Tumour(*tumour) for tumour in sorted(screened)),
     )
     return replace(signature, lengths=gene_lengths(cohort, signature.genes))

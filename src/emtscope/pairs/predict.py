@@ -1,6 +1,5 @@
 """Apply a gene-pair signature. Each sample's votes and call depend on that sample alone."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -13,12 +12,15 @@ from emtscope.pairs.familiar import familiar
 from emtscope.pairs.rule import LEAST_COVERAGE, Rule
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import SignatureSource, as_signature
-from emtscope.pairs.values import KIND_NAMES, doubts, kind_of_values, ordered_values
+from emtscope.pairs.values import KIND_NAMES, doubts, kind_of_values, ordered_values, with_best_lengths
 from emtscope.prepare.frames import Expression
 from emtscope.prepare.lengths import has_lengths, to_units
 from emtscope.prepare.named_genes import cohort_genes, named_cohort
 from emtscope.prepare.options import InputOptions
 from emtscope.wording import count, listing
+
+# With built-in lengths, only a panel too small to be known for read counts goes uncorrected.
+_FOR_LENGTHS = {True: "--units counts (or cpm)", False: "--gene-lengths"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Risk:
     ----------
     table
         A row a sample: ``votes`` (their weighted sum, if the pairs have weights), ``risk`` (``high`` or ``low``), the
-        ``pairs`` and the ``threshold`` behind them, and a ``note`` on what is withheld.
+        ``pairs`` and the ``threshold`` behind them, and a ``note`` on what is withheld. If any sample is
+        ``seen``, those two columns follow, by which ``survival`` knows it too.
     pairs
         ``high low found``: whether the data have both genes.
     threshold, rule
@@ -72,8 +75,8 @@ def predict_risk(
     signature
         From ``fit_pairs``, a table ``high low [weight]``, or a path as for ``read_signature``.
     threshold
-        The least votes that mean high risk. By default the signature's, refitted on its training patients where pairs
-        are missing; for a table, half of the pairs; for weights, none.
+        The least votes that mean high risk. By default the signature's or, where pairs are missing, the one that keeps
+        its training share of high risk. A table that states none takes half of the pairs, and with weights none.
     ignore_units
         Apply the signature even to values whose genes are known to stand in another order than in training.
     """
@@ -90,11 +93,17 @@ def predict_risk(
             f"fifth is needed (missing: {listing(values.columns[~held], 3)}). Fit it again with --restrict-genes, or "
             "check --platform and --keep-ids."
         )
-    if threshold is not None and not (math.isfinite(threshold) if signature.weighted else 0 < threshold <= found.sum()):
+    if threshold is not None and not signature.admits(threshold, found.sum()):
         raise InputError(f"--threshold {threshold:g} is out of range for the {count(found.sum(), 'pair')} found.")
     if not found.all():
         notes.append(
             f"The data lack {count((~held).sum(), 'gene')} of the signature: {listing(values.columns[~held])}."
+        )
+
+    if signature.leads:
+        notes.append(
+            "The signature's file has format 1, from which a training patient's outcome can be worked out. Before "
+            "sharing it, save it again in Python: emtscope.write_signature(emtscope.read_signature(OLD), NEW)."
         )
 
     rule = Rule(signature, threshold)
@@ -110,10 +119,11 @@ def predict_risk(
     share = float(np.mean(rule.training[:, found].sum(axis=1) >= usual)) if signature.patients else np.nan
     seen = familiar(signature, cohort.values, np.array(votes), found).set_axis(table.index)
     if known := int(seen.any(axis=1).sum()):
+        table = table.assign(**seen)
         cautions.append(
             f"The signature was made from {known:,} of these {count(len(seen), 'sample')} (in training: "
-            f"{seen['training'].sum():,}; in the screen by stage: {seen['screened'].sum():,}). On those, every figure "
-            "flatters."
+            f"{seen['training'].sum():,}; in the screen by stage: {seen['screened'].sum():,}). Estimates that include "
+            "them are optimistic."
         )
     if threshold is not None and not found.all():
         cautions.append(f"--threshold was applied as given to the {found.sum():,} pairs found, of {len(found):,}.")
@@ -125,31 +135,26 @@ def _values(
 ) -> pd.DataFrame:
     """Give samples by the signature's genes, made as like its training values as they can be."""
     genes, fitted, kind = cohort_genes(signature.genes, cohort), signature.kind, kind_of_values(cohort)
-    per_length = has_lengths(cohort) and fitted != "counts"
+    per_length = kind == "counts" and fitted != "counts" and (has_lengths(cohort) or not ignore_units)
     if per_length:
-        # Only to refuse lengths that are not those of exons.
-        to_units(replace(cohort, values=cohort.values[:1]), "fpkm")
-        notes.append(f"The {cohort.facts.units} were divided by gene length, as in FPKM.")
-    elif kind == "counts" and signature.lengths and not ignore_units:
-        lengths = {gene: signature.lengths.get(name, np.nan) for name, gene in genes.items()}
-        cohort = replace(cohort, features=cohort.features.assign(length=cohort.features["gene"].map(lengths)))
-        notes.append(f"The {cohort.facts.units} were divided by the gene lengths that the signature was fitted with.")
-        per_length = True
+        cohort = _with_lengths(cohort, signature, genes, notes)
+        per_length = has_lengths(cohort)
     kind = "fpkm" if per_length else kind
     mismatch = f"The signature was fitted on {KIND_NAMES[fitted]}, and {cohort.facts.source} holds {KIND_NAMES[kind]}"
     way_out = {
-        (kind == "counts" and fitted in ("fpkm", "array")): "Give --gene-lengths",
-        (fitted == "counts" and kind in ("fpkm", "array")): "Give counts, or fit it again with --gene-lengths",
+        (kind == "counts" and fitted in ("fpkm", "array")): f"Give {_FOR_LENGTHS[signature.built_in_lengths]}",
+        (fitted == "counts" and kind in ("fpkm", "array")): f"Give counts, or refit it with {_FOR_LENGTHS[True]}",
         (kind == "centred") != (fitted == "centred"): "Use values that were not centred",
     }.get(True)
     if way_out and not ignore_units:
         raise NotComputableError(
             f"{mismatch}, in which genes stand in another order. {way_out}; if the units were misread, give --units. "
-            "--ignore-units applies it regardless."
+            "'pairs predict --ignore-units' applies it regardless."
         )
     if kind == "counts" and fitted == "unknown":
         cautions.append(
-            "Long genes rank high in counts and CPM. Unless the pairs come from those, give --gene-lengths."
+            "The counts were not corrected for gene length, as suits counts of molecules. Long genes rank high in "
+            f"read counts: for those, give {_FOR_LENGTHS[signature.built_in_lengths]}."
         )
     elif kind != fitted and (signature.patients or fitted != "unknown"):
         cautions.append(f"{mismatch}. Genes can stand in another order there, so the calls may not carry over.")
@@ -157,3 +162,18 @@ def _values(
     local = list(dict.fromkeys(genes.values()))
     values = pd.DataFrame(ordered_values(cohort, local, per_length=per_length), columns=local)
     return values.reindex(columns=[genes.get(name, "") for name in signature.genes]).set_axis(signature.genes, axis=1)
+
+
+def _with_lengths(cohort: Cohort, signature: Signature, genes: dict[str, str], notes: list[str]) -> Cohort:
+    """Give counts their own gene lengths, else those that the signature was fitted with, else the built-in ones."""
+    if signature.lengths and not has_lengths(cohort):
+        lengths = {gene: signature.lengths.get(name, np.nan) for name, gene in genes.items()}
+        notes.append(f"The {cohort.facts.units} were divided by the gene lengths that the signature was fitted with.")
+        return replace(cohort, features=cohort.features.assign(length=cohort.features["gene"].map(lengths)))
+    if signature.built_in_lengths:
+        return with_best_lengths(cohort, notes)
+    if has_lengths(cohort):
+        # Only to refuse lengths that are not those of exons.
+        to_units(replace(cohort, values=cohort.values[:1]), "fpkm")
+        notes.append(f"The {cohort.facts.units} were divided by gene length, as in FPKM.")
+    return cohort

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from emtscope.pairs.signature import Signature, vote_matrix
-from emtscope.pairs.threshold import best_threshold
+from emtscope.pairs.threshold import best_threshold, threshold_for_share
 
 LEAST_COVERAGE = 0.2
 MANY_PAIRS = 30
@@ -20,26 +20,33 @@ class Rule:
     def __init__(self, signature: Signature, given: float | None) -> None:
         self._signature, self._given = signature, given
         self._weights = np.array([1 if pair.weight is None else pair.weight for pair in signature.pairs])
-        self._leads = np.array([patient.lead for patient in signature.patients])
         self._known: dict[bytes, float] = {}
         self.training = vote_matrix(signature.patients, len(signature.pairs))
 
     def source(self, usable: np.ndarray) -> str:
         """Say where the threshold for these pairs comes from."""
-        if self._given is not None or self._signature.weighted:
-            return "none" if self._given is None else "given"
-        if self._signature.threshold is not None and usable.all():
+        signature = self._signature
+        if self._given is not None:
+            return "given"
+        if signature.threshold is None:
+            return "none" if signature.weighted else "half"
+        if usable.all() or not signature.patients:
             return "saved"
-        return "refitted" if self._signature.patients else "half"
+        return "refitted" if signature.leads else "share"
 
     def threshold(self, usable: np.ndarray) -> float:
         """Give the threshold for these pairs."""
         source, pairs, key = self.source(usable), int(usable.sum()), np.packbits(usable).tobytes()
-        if source != "refitted":
-            fixed = {"given": self._given, "saved": self._signature.threshold, "half": math.ceil(pairs / 2)}.get(source)
-            return np.nan if fixed is None else fixed
+        fixed = {"given": self._given, "saved": self._signature.threshold, "half": math.ceil(pairs / 2), "none": np.nan}
+        if (threshold := fixed.get(source)) is not None:
+            return threshold
         if key not in self._known:
-            self._known[key] = best_threshold(self.training[:, usable].sum(axis=1), self._leads, pairs)
+            votes = self.training[:, usable].sum(axis=1)
+            if source == "refitted":
+                self._known[key] = best_threshold(votes, np.array(self._signature.leads), pairs)
+            else:
+                high_risk = np.sum(self.training.sum(axis=1) >= self._signature.threshold)
+                self._known[key] = threshold_for_share(votes, int(high_risk), pairs)
         return self._known[key]
 
     def judge(self, margin: np.ndarray, found: np.ndarray) -> tuple[float, str | None, int, float, str]:
@@ -53,8 +60,10 @@ class Rule:
         votes, threshold = round(float(self._weights[margin > 0].sum()), _DECIMALS), self.threshold(usable)
         if np.isnan(threshold):
             return votes, None, pairs, threshold, "weighted pairs have no threshold; see 'pairs predict --threshold'"
-        unknown = self._weights[found & ~usable] if self._given is not None else np.empty(0)
+        # A given threshold is meant for the pairs that the data have, and a saved one for all.
+        meant = {"given": found, "saved": np.ones_like(usable)}.get(self.source(usable), usable)
+        unknown = self._weights[meant & ~usable]
         least, most = (round(votes + part.sum(), _DECIMALS) for part in (unknown[unknown < 0], unknown[unknown > 0]))
         if least < threshold <= most:
-            return votes, None, pairs, threshold, "the pairs with missing values could change the call"
+            return votes, None, pairs, threshold, "the pairs without values could change the call"
         return votes, "high" if votes >= threshold else "low", pairs, threshold, ""

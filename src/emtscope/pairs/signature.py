@@ -1,5 +1,6 @@
 """A gene-pair signature, as it is saved."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -19,24 +20,14 @@ class Pair:
     weight: float | None = None
 
 
-@dataclass(frozen=True)
-class Patient:
-    """All that a threshold needs of a training patient: no name, time or status."""
+@dataclass(frozen=True, order=True)
+class Tumour:
+    """What is kept of a tumour that a signature was made from. Both follow from its expression alone."""
 
     votes: str
     """A 0 or 1 for each pair."""
-    lead: int
-    """The patients known to have outlasted this one, less those whom this one is known to have outlasted."""
     checksum: str = ""
-    """Of the tumour's values, by which it is recognised."""
-
-
-@dataclass(frozen=True)
-class Screened:
-    """A tumour whose stage helped to choose the pairs, described as a ``Patient`` is."""
-
-    votes: str
-    checksum: str
+    """Of its values."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +35,18 @@ class Signature:
     """Pairs of genes; a sample is at high risk with ``threshold`` votes or more. A published table has pairs alone."""
 
     pairs: tuple[Pair, ...]
-    threshold: int | None = None
+    threshold: int | float | None = None
     kind: Kind = "unknown"
     lengths: dict[str, float] = field(default_factory=dict)
     """Of the genes, where counts were divided by them."""
-    patients: tuple[Patient, ...] = ()
-    screened: tuple[Screened, ...] = ()
+    patients: tuple[Tumour, ...] = field(default=(), repr=False)
+    """Those on whom the pairs were filtered and the threshold was chosen."""
+    screened: tuple[Tumour, ...] = field(default=(), repr=False)
+    """Those whose stage helped to choose the pairs."""
+    built_in_lengths: bool = True
+    """Whether counts are divided by the built-in gene lengths where there are no others; format 1 had none."""
+    leads: tuple[int, ...] = field(default=(), repr=False)
+    """Only from format 1, and never saved: the ``leads`` of the ``patients``, by which it refits its threshold."""
 
     @property
     def genes(self) -> list[str]:
@@ -61,8 +58,12 @@ class Signature:
         """Whether the pairs have weights."""
         return self.pairs[0].weight is not None
 
+    def admits(self, threshold: float, pairs: int) -> bool:
+        """Tell whether a threshold makes sense for so many of the pairs."""
+        return math.isfinite(threshold) if self.weighted else 0 < threshold <= pairs
 
-def vote_matrix(tumours: Sequence[Patient | Screened], pairs: int) -> np.ndarray:
+
+def vote_matrix(tumours: Sequence[Tumour], pairs: int) -> np.ndarray:
     """Give the tumours by the pairs."""
     digits = np.frombuffer("".join(one.votes for one in tumours).encode(), dtype=np.uint8)
     return digits.reshape(len(tumours), pairs) == ord("1")

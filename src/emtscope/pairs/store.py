@@ -1,48 +1,80 @@
-"""Save and open a gene-pair signature, or read a published table of pairs."""
+"""Save and open a gene-pair signature."""
 
 import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
 from emtscope.errors import InputError
-from emtscope.io.cells import name_key
 from emtscope.io.clinical import read_clinical_table
 from emtscope.io.saved import read_saved, write_saved
 from emtscope.io.source import read_head
-from emtscope.pairs.signature import Pair, Signature
-from emtscope.prepare.columns import column_named, numbers, text
-from emtscope.wording import listing, shorten
+from emtscope.pairs.signature import Signature, Tumour
+from emtscope.pairs.table import completed, from_table
 
 SignatureSource: TypeAlias = Signature | pd.DataFrame | str | Path
-_KIND, _VERSION = "gene-pair signature", 1
-_WEIGHTS = ("weight", "weights", "coefficient", "coef", "beta")
+FILE = "signature.json"
+_KIND, _VERSION = "gene-pair signature", 2
+
+
+@dataclass(frozen=True)
+class _RankedPatient(Tumour):
+    lead: int = 0
+
+
+@dataclass(frozen=True)
+class _Format1(Signature):
+    patients: tuple[_RankedPatient, ...] = ()
+
+    def upgraded(self) -> Signature:
+        patients, leads = (Tumour(one.votes, one.checksum) for one in self.patients), (p.lead for p in self.patients)
+        return Signature(
+            self.pairs, self.threshold, self.kind, self.lengths, tuple(patients), self.screened, False, tuple(leads)
+        )
 
 
 def write_signature(signature: Signature, path: str | Path) -> None:
-    """Save ``fit_pairs(...).signature`` as JSON, for ``read_signature`` or ``pairs predict``."""
+    """Save ``fit_pairs(...).signature`` as JSON, for ``read_signature`` or ``pairs predict``.
+
+    The file holds nothing about one patient's outcome, even if the signature was opened from one that did.
+    """
     if not isinstance(signature, Signature):
         raise InputError(f"Expected fit_pairs(...).signature, with pairs in it, not {type(signature).__name__}.")
-    write_saved(Path(path), _KIND, _VERSION, signature)
+    # The order of the patients would tell of their outcomes too.
+    fields = vars(replace(signature, patients=tuple(sorted(signature.patients))))
+    write_saved(Path(path), _KIND, _VERSION, {name: value for name, value in fields.items() if name != "leads"})
 
 
 def read_signature(path: str | Path) -> Signature:
-    """Open a ``signature.json``, the folder that holds one, or a table ``high low [weight]``."""
-    path = Path(path, "signature.json") if Path(path).is_dir() else Path(path)
-    if not (path.is_file() and (path.suffix.lower() == ".json" or read_head(path).lstrip().startswith(b"{"))):
-        return from_table(read_clinical_table(path), str(path))
-    signature = read_saved(path, _KIND, {_VERSION: Signature})
+    """Open a ``signature.json``, the folder that holds one, or a table ``high low [weight] [threshold]``.
+
+    A fit's own ``pairs.tsv`` stands for the ``signature.json`` beside it.
+    """
+    path = Path(path, FILE) if Path(path).is_dir() else Path(path)
+    if path.is_file() and (path.suffix.lower() == ".json" or read_head(path).lstrip().startswith(b"{")):
+        return _read_json(path)
+    listed = from_table(read_clinical_table(path), str(path))
+    with suppress(InputError):
+        return completed(listed, _read_json(path.parent / FILE))
+    return listed
+
+
+def _read_json(path: Path) -> Signature:
+    signature = read_saved(path, _KIND, {1: _Format1, _VERSION: Signature})
+    signature = signature.upgraded() if isinstance(signature, _Format1) else replace(signature, leads=())
     pairs, threshold = signature.pairs, signature.threshold
-    votes = [one.votes for one in signature.patients] + [one.votes for one in signature.screened]
+    votes = [one.votes for one in (*signature.patients, *signature.screened)]
     faults = {
         "it has no pairs": not pairs,
         "only some pairs have weights": len({pair.weight is None for pair in pairs}) > 1,
         "a number is out of range": not all(math.isfinite(pair.weight or 0) for pair in pairs)
         or not all(0 < length < math.inf for length in signature.lengths.values())
-        or not (threshold is None or 1 <= threshold <= len(pairs)),
+        or not (threshold is None or not pairs or signature.admits(threshold, len(pairs))),
         "its training patients do not fit its pairs": bool(signature.patients and threshold is None)
-        or any(abs(one.lead) > 1e9 for one in signature.patients),
+        or any(abs(lead) > 1e9 for lead in signature.leads),
         "its votes do not fit its pairs": any(len(own) != len(pairs) or own.strip("01") for own in votes),
     }
     if fault := next((fault for fault, found in faults.items() if found), None):
@@ -59,32 +91,3 @@ def as_signature(source: object) -> Signature:
     if not isinstance(source, Signature):
         raise InputError(f"signature takes fit_pairs(...).signature, a table or a path, not {type(source).__name__}.")
     return source
-
-
-def from_table(table: pd.DataFrame, name: str) -> Signature:
-    """Read the columns ``high``, ``low`` and, if there is one, ``weight``."""
-    if column_named(table, "high") is None or column_named(table, "low") is None:
-        raise InputError(
-            f"{name} needs the columns 'high' and 'low', for a vote where gene high exceeds gene low, and may have "
-            f"'weight'. It has {listing(table.columns, 8)}."
-        )
-    weight = next(filter(None, (column_named(table, word) for word in _WEIGHTS)), None)
-    if weight is None and (alike := [c for c in table if any(word in name_key(c) for word in _WEIGHTS)]):
-        raise InputError(f"{name}: '{shorten(alike[0])}' may hold weights. Rename it to 'weight', or remove it.")
-    try:
-        pairs = pd.DataFrame({"high": text(table, "high"), "low": text(table, "low")})
-        pairs = pairs if weight is None else pairs.assign(weight=numbers(table, weight))
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    pairs = pairs.dropna(how="all")
-    faults = {
-        "has an empty cell": pairs.isna().any(axis=1),
-        "pairs a gene with itself": pairs["high"] == pairs["low"],
-        "repeats a pair": pairs.duplicated(["high", "low"]),
-    }
-    for fault, rows in faults.items():
-        if rows.any():
-            raise InputError(f"{name}, {table.index.name or 'row'} {shorten(rows.idxmax())}, {fault}. Correct it.")
-    if pairs.empty:
-        raise InputError(f"{name} holds no pairs.")
-    return Signature(tuple(Pair(*row) for row in pairs.itertuples(index=False)))

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats
 from emtscope.cohort import Cohort
 from emtscope.errors import InputError
 from emtscope.pairs.discovery import in_stages, measured
@@ -27,6 +27,7 @@ class TrainingGroup:
     time: np.ndarray
     event: np.ndarray
     covariates: pd.DataFrame
+    time_unit: str
 
 
 def training_group(
@@ -35,14 +36,13 @@ def training_group(
     *,
     stage: str,
     conditions: Sequence[str],
-    time: str,
-    event: str,
     covariates: Sequence[str],
-    event_values: Sequence[str],
-    patient: str | None,
-    repeats: Repeats,
+    **follow_up: Any,
 ) -> TrainingGroup:
-    """Take one tumour of each patient who meets the conditions, which are stage II by default."""
+    """Take one tumour of each patient who meets the conditions, which are stage II by default.
+
+    ``follow_up`` are the keywords of ``read_outcome``.
+    """
     samples = cohort.samples
     if conditions:
         chosen, said = matching_samples(samples, conditions, "--train-where")
@@ -50,9 +50,7 @@ def training_group(
     else:
         chosen = in_stages(cohort, stage, ["II"], "--train-where")
     rows = np.flatnonzero(chosen & measured(cohort))
-    outcome = read_outcome(
-        samples.iloc[rows], time=time, event=event, event_values=event_values, patient=patient, repeats=repeats
-    )
+    outcome = read_outcome(samples.iloc[rows], **follow_up)
     notes.append(f"Training group: {' '.join(outcome.notes)}")
     rows = rows[outcome.used]
     columns = covariates_of(samples.iloc[rows], covariates, notes)
@@ -70,4 +68,6 @@ def training_group(
             f"The training group has {count(len(order), 'patient')} with {count(events.sum(), 'event')}, and the Cox "
             f"filter needs {needed} events. Widen --train-where{', or give fewer --covariates' * bool(columns)}."
         )
-    return TrainingGroup(rows[order], outcome.time[order].astype(float), events, design)
+    middle = outcome.in_words(float(np.median(outcome.time[order])))
+    notes.append(f"Half of the training patients were followed to {middle} or beyond.")
+    return TrainingGroup(rows[order], outcome.time[order].astype(float), events, design, outcome.time_unit)

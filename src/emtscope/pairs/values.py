@@ -9,7 +9,7 @@ import pandas as pd
 from emtscope.cohort import LENGTH_BIASED, LOG_BASE, RAW_COUNTS, Cohort, to_linear
 from emtscope.pairs.signature import Kind
 from emtscope.prepare.collapse import collapse
-from emtscope.prepare.lengths import has_lengths, to_units
+from emtscope.prepare.lengths import has_lengths, length_corrected, needs_lengths, to_units
 
 KIND_NAMES: dict[Kind, str] = {
     "counts": "counts or CPM",
@@ -27,6 +27,19 @@ def kind_of_values(cohort: Cohort) -> Kind:
         return "centred"
     units = cohort.facts.units
     return "counts" if units in LENGTH_BIASED else units if units == "array" or units == "unknown" else "fpkm"
+
+
+def with_best_lengths(cohort: Cohort, notes: list[str]) -> Cohort:
+    """Give read counts and CPM a length for every gene. The values stay, since tumours are known by them."""
+    if not needs_lengths(cohort):
+        return cohort
+    corrected = length_corrected(_first_sample(cohort), "fpkm")
+    notes.append(corrected.facts.notes[-1])
+    return replace(cohort, features=corrected.features)
+
+
+def _first_sample(cohort: Cohort) -> Cohort:
+    return replace(cohort, values=cohort.values[:1], samples=cohort.samples[:1])
 
 
 def doubts(cohort: Cohort) -> list[str]:
@@ -58,6 +71,8 @@ def floored_log2(cohort: Cohort, genes: Sequence[str]) -> np.ndarray:
     """Give the values by which stability is judged: log2 of FPKM, CPM or intensity, floored at 1."""
     if has_lengths(cohort):
         cohort = to_units(cohort, "fpkm")
+    elif cohort.facts.units == "tpm":
+        cohort = _tpm_as_fpkm(cohort)
     elif cohort.facts.units in RAW_COUNTS:
         cohort = to_units(replace(cohort, facts=replace(cohort.facts, centred="")), "cpm")
     facts = cohort.facts
@@ -67,6 +82,16 @@ def floored_log2(cohort: Cohort, genes: Sequence[str]) -> np.ndarray:
         return collapse(cohort, genes, "mean", log2=True)
     linear = replace(cohort, values=to_linear(cohort.values, facts.scale), facts=replace(facts, scale="linear"))
     return np.log2(np.maximum(collapse(linear, genes, "mean"), 1))
+
+
+def _tpm_as_fpkm(cohort: Cohort) -> Cohort:
+    """Divide by the mean length of a sample's transcripts, so that counts and their TPM find the same genes stable."""
+    as_reads = replace(cohort, facts=replace(cohort.facts, units="cpm", units_evidence=""))
+    if not needs_lengths(as_reads):
+        return cohort
+    length, tpm = with_best_lengths(as_reads, []).features["length"], to_linear(cohort.values, cohort.facts.scale)
+    kilobases = np.nansum(tpm * length.to_numpy(), axis=1) / np.nansum(tpm, axis=1) / 1e3
+    return replace(cohort, values=tpm / kilobases[:, None], facts=replace(cohort.facts, scale="linear"))
 
 
 def gene_lengths(cohort: Cohort, genes: Sequence[str]) -> dict[str, float]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from emtscope.pairs.fit import PairFit
+from emtscope.pairs.table import to_table
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part
 from emtscope.wording import all_of, count, interval, p_value
@@ -46,6 +47,7 @@ def fit_part(fit: PairFit, seed: int) -> Part:
     findings = [_why_empty(fit), _funnel(fit)]
     if fit.signature is not None:
         tables |= {
+            "pairs": to_table(fit.signature),
             "risk": fit.risk.rename_axis("sample").reset_index(),
             "performance": fit.performance,
             "cross_validation": fit.cross_validation,
@@ -78,6 +80,8 @@ def _verdict(fit: PairFit) -> str:
     figures = _figures(fit)
     if not figures["lower"]["cross_validated_c"] > 0.5:
         return ": not clearly better than chance (0.5) on held-out patients"
+    if _n(fit, "also_screened")[0]:
+        return ", which is no evidence, as the held-out patients helped to choose the pairs"
     doubt = ". That is above chance (0.5), but the interval is approximate, and"
     if len(fit.shuffles) < _FEWEST_SHUFFLES:
         return f"{doubt} a verdict also needs {_FEWEST_SHUFFLES} or more --shuffles"
@@ -99,6 +103,7 @@ def _checks(fit: PairFit) -> list[Finding]:
         p, training = figures["estimate"][["shuffled_p", "training_c"]]
         verdict = "exceeds what chance gives" if p < SIGNIFICANT else "could be chance"
         verdict = verdict if len(fit.shuffles) >= _FEWEST_SHUFFLES else "needs more shuffles to be judged"
+        verdict = "cannot be judged" if _n(fit, "also_screened")[0] and p < SIGNIFICANT else verdict
         headline = (
             f"Shuffled outcomes reach a median training C of {figures['estimate']['shuffled_c']:.2f}, so the real "
             f"{training:.2f} {verdict} ({p_value(p)}, {count(len(fit.shuffles), 'shuffle')})."
@@ -108,8 +113,8 @@ def _checks(fit: PairFit) -> list[Finding]:
         return [Finding("The signature was neither cross-validated nor tested against shuffled outcomes.")]
     if shared := _n(fit, "also_screened")[0]:
         headline = (
-            f"These checks flatter too: the screen, which they do not repeat, saw {count(shared, 'training patient')}. "
-            "Train on stages that the screen does not use."
+            f"These checks are optimistic: they do not repeat the screen, which saw "
+            f"{count(shared, 'training patient')}. Train on stages that the screen does not use."
         )
         findings.append(Finding(headline))
     return findings
@@ -125,10 +130,11 @@ def _training(fit: PairFit) -> Finding:
     )
     return Finding(
         f"The signature has {count(len(fit.pairs), 'pair')}, and its threshold for high risk is "
-        f"{count(fit.signature.threshold or 0, 'vote')}. "
+        f"{count(int(fit.signature.threshold or 0), 'vote')}. "
         "Test it on another cohort with 'pairs predict' before relying on it.",
-        f"The training figures flatter: among {_each(fit, 'patients')} patients with {_each(fit, 'events')} events, "
-        f"{estimate['training_high_risk']:.0%} are at high risk, the hazard ratio is {hr}, and C is "
+        f"The training figures are optimistic: among {_each(fit, 'patients')} patients with "
+        f"{_each(fit, 'events')} events, {estimate['training_high_risk']:.0%} are at high risk, the hazard ratio is "
+        f"{hr}, and C is "
         f"{estimate['training_c']:.2f} ({estimate['training_c_ties_dropped']:.2f} without tied calls). The votes tell "
         f"the screen's late from its early tumours with AUC {auc}.",
     )

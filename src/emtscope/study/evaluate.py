@@ -28,8 +28,9 @@ def evaluate_signature(
     clinical: Clinical = None,
     *,
     signature: SignatureSource | Sequence[SignatureSource] | Mapping[str, SignatureSource],
-    time: str | None = None,
+    time: str | Sequence[str] | None = None,
     event: str | None = None,
+    start: str | None = None,
     covariates: Sequence[str] = (),
     compare: Sequence[str] = (),
     horizon: float | None = None,
@@ -52,7 +53,7 @@ def evaluate_signature(
         As for ``compare``.
     signature, threshold, ignore_units
         As for ``predict_risk``. Several signatures come as a list or by name, and take their thresholds in order.
-    time, event, covariates, patient, event_values, time_unit, repeats
+    time, event, start, covariates, patient, event_values, time_unit, repeats
         As for ``survival``.
     compare, seed
         Columns of other scores, higher meaning riskier, and the seed of the bootstrap that compares their C-indices.
@@ -65,8 +66,8 @@ def evaluate_signature(
         ``risks`` holds each signature's calls by its name, which is ``"signature"`` for a single one. ``judgement``
         has the tables ``performance``, ``cox`` and ``differences``, and the ``curves``.
     """
-    if (time is None) != (event is None) or (time is None and (covariates or compare or horizon is not None)):
-        raise InputError("Testing the calls needs --time and --event; --covariates, --compare and --horizon serve it.")
+    if (time is None) != (event is None) or (time is None and (start or covariates or compare or horizon is not None)):
+        raise InputError("Give both --time and --event, which --start, --covariates, --compare and --horizon need.")
     signatures = _by_name(signature)
     thresholds = [] if threshold is None else list(threshold) if isinstance(threshold, Sequence) else [threshold]
     if len(thresholds) > len(signatures):
@@ -77,8 +78,8 @@ def evaluate_signature(
     scores = [numbers(samples, name) for name in as_list(compare)]
     if event is not None:
         outcome = read_outcome(
-            samples, time=time, event=event, event_values=as_list(event_values), time_unit=time_unit, patient=patient,
-            repeats=repeats,
+            samples, time=time, event=event, start=start, event_values=as_list(event_values), time_unit=time_unit,
+            patient=patient, repeats=repeats,
         )  # fmt: skip
         notes += outcome.notes
     risks = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import EmtscopeError, NotComputableError
+from emtscope.errors import NotComputableError
 from emtscope.pairs.predict import Risk, predict_risk
 from emtscope.pairs.signature import Signature
 from emtscope.prepare.outcome import Outcome
@@ -37,10 +37,7 @@ def apply_signature(setting: Setting, signature: Signature) -> Signatures:
 
     ``setting.cohort`` must hold the values that its facts describe.
     """
-    try:
-        risk = predict_risk(setting.cohort, signature)
-    except EmtscopeError as error:
-        raise NotComputableError(str(error).partition(" --ignore-units")[0].rstrip(".")) from None
+    risk = predict_risk(setting.cohort, signature)
     # Mesenchymal counts as riskier, and 76GS is low there.
     scores = [setting.scores.table[name] for name in setting.main_scores]
     scores = [(-score).rename("minus gs76") if score.name == "gs76" else score for score in scores]
@@ -76,7 +73,9 @@ def with_outcome(
         if risk.table["risk"].count():
             calls.append(f"{name} call")
             markers[f"{name} call"] = risk.table["risk"].map({"low": 0.0, "high": 1.0})
-        markers[f"{name} votes"] = risk.table["votes"]
+        # A sample's own gaps must not make it look safer than the others.
+        share_used = 1 if risk.weighted else risk.table["pairs"] / risk.pairs["found"].sum()
+        markers[f"{name} votes"] = risk.table["votes"] / share_used
     markers |= {str(score.name): score for score in scores}
     table = pd.DataFrame({name: column.to_numpy(float, na_value=np.nan) for name, column in markers.items()})
     try:

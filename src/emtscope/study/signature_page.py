@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _RULES = {
     "saved": "",
     "given": ", as given",
+    "share": ", which keeps the training share of high risk with the pairs found",
     "refitted": ", refitted on the training patients for the pairs found",
     "half": ", which is half of them, as its table gives none ('pairs predict --threshold' sets another)",
 }
@@ -27,9 +28,8 @@ _SPOKEN = {"minus gs76": "gs76 with its sign reversed"}
 
 
 def calls_table(risk: Risk) -> pd.DataFrame:
-    """Give ``risk.tsv``, which marks the samples that the signature was made from if there are any."""
-    table = risk.table.assign(**risk.seen) if risk.seen.any(axis=None) else risk.table
-    return table.rename_axis("sample").reset_index()
+    """Give ``risk.tsv``."""
+    return risk.table.rename_axis("sample").reset_index()
 
 
 def findings(result: "Signatures") -> list[Finding]:
