@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 from typing import Annotated
@@ -81,4 +82,10 @@ def main() -> None:
     gc.set_threshold(100_000)
     # A job that is told to end then removes its scratch files, as after Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    app(prog_name="emtscope")
+    try:
+        app(prog_name="emtscope")
+    except SystemExit as ending:
+        if ending.code == 128 + signal.SIGINT:
+            # Scratch files are gone by now, and Python would wait for threads that cannot be interrupted.
+            os._exit(128 + signal.SIGINT)
+        raise
