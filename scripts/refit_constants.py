@@ -111,14 +111,10 @@ def fit(data: Path) -> dict[Path, str]:
         quantiles(sequenced, sequenced.loc[list(PREDICTOR_PROBES)], ranks),
     ])  # fmt: skip
     q = q[q.index.isin(training.index)]
-    typical_length = lengths[lengths.index.isin(ranks.index)].median()
     means = array.mean(axis=1)
     ratio = training["VIM"] / training["CDH1"]
     constants = {
-        "rank": {
-            gene: fit_ramp(q[gene], training[gene]) | {"count_factor": round(typical_length / lengths[gene], 2)}
-            for gene in PREDICTOR_PROBES
-        },
+        "rank": {gene: fit_ramp(q[gene], training[gene]) for gene in PREDICTOR_PROBES},
         "training_ratio": {"low": round(ratio.min(), 3), "high": round(ratio.max(), 3)},
         "normalizers": {
             gene: {"probe": probes.idxmax(), "mean": round(probes.max(), 6)}

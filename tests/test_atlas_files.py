@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 import emtscope
 from emtscope.atlas.cohorts import cohort_names
 from emtscope.atlas.labels import gather_labels
+from emtscope.genes.reference import exon_lengths
 from emtscope.io.results import checksum
 from emtscope.markers.regression import cox_model
 from emtscope.plot.profile import sample_profile
@@ -102,10 +103,42 @@ def test_an_atlas_of_format_1_opens():
         assert placement.pathways.neighbourhood[column].tolist() == pytest.approx(stored[column])
 
 
+def test_only_an_atlas_of_format_2_corrects_counts_by_built_in_lengths(counts, tmp_path):
+    def place(data, units):
+        return emtscope.place_in_atlas(data, tmp_path / "atlas", units=units).coordinates[["x", "y"]]
+
+    emtscope.write_atlas(emtscope.fit_atlas(counts.join(counts[::-1].add_suffix("b") + 1)), tmp_path / "atlas")
+    rates = counts.div(exon_lengths().reindex(counts.index, fill_value=exon_lengths().median()), axis=0)
+    np.testing.assert_allclose(place(counts, "counts"), place(rates, "fpkm"), atol=0.01)
+    assert not np.allclose(place(counts, "counts"), place(counts, "fpkm"), atol=0.01)
+    fields = json.loads((file := tmp_path / "atlas" / "atlas.json").read_text())
+    assert fields.pop("built_in_lengths")
+    file.write_text(json.dumps(fields | {"format_version": 1}))
+    np.testing.assert_array_equal(place(counts, "counts"), place(counts, "fpkm"))
+
+
+def test_a_radius_past_any_map_is_refused(fit_command):
+    fit_command("--radius", "1e300").refused("--radius", "1,000,000")
+
+
+def test_cells_are_chosen_before_they_are_summed(run, write, counts, tmp_path):
+    from anndata import AnnData
+
+    rng = np.random.default_rng(0)
+    molecules = np.vstack([rng.multinomial(30_000, column / column.sum(), 8) for _, column in counts.items()])
+    cells = pd.DataFrame({"donor": [f"d{i // 4}" for i in range(96)], "kind": ["a", "b"] * 48})
+    cells.index = [f"c{i}" for i in range(96)]
+    AnnData(molecules.astype("float32"), cells[["donor"]], counts[[]]).write_h5ad(tmp_path / "cells.h5ad")
+    options = "--clinical", write(cells.rename_axis("cell")[["kind"]]), "--pseudobulk", "donor", "--where", "kind=a"
+    done = run("atlas", "fit", tmp_path / "cells.h5ad", "--single-cell", *options)
+    assert len(done.table("coordinates")) == 24
+    assert "Summed 48 cells" in done.said
+
+
 @pytest.mark.parametrize(
     ("fields", "arrays", "words"),
     [
-        ({"numbers_sha256": "0"}, {}, "another atlas"), ({"format_version": 2}, {}, "Upgrade"),
+        ({"numbers_sha256": "0"}, {}, "another atlas"), ({"format_version": 3}, {}, "Upgrade"),
         ({"radius": -1}, {}, "radius"), ({"stable": ["NOTHING"]}, {}, "genes disagree"),
         ({"samples": ["one"]}, {}, "damaged"), ({"labels": {"cohort": ["a", "b"], "er": []}}, {}, "damaged"),
         ({}, {"points": np.zeros((3, 2))}, "wrong size"), ({}, {"misfit_limits": np.full((2, 2), np.nan)}, "finite"),

@@ -1,11 +1,13 @@
 """Pathway scores against R, and atlases against stored answers, on four breast cancer cohorts."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import emtscope
 from emtscope.atlas.neighbours import neighbourhoods
@@ -53,9 +55,25 @@ def breast(reference):
 def test_scores_match_r(breast, answer, name, method, tolerance):
     expected, cohort = breast.expected(answer), breast.cohort(name)
     scores = emtscope.score_pathways(
-        cohort.select(cohort.samples.index.isin(expected.index)), breast.sets, method=method
+        cohort.select(cohort.samples.index.isin(expected.index)),
+        breast.sets,
+        method=method,
+        kernel="poisson" if "poisson" in answer else "auto",
     )
     pd.testing.assert_frame_equal(scores.table, expected, rtol=0, atol=tolerance, check_index_type=False)
+
+
+def test_half_the_reads_make_no_pathway_differ(reference, breast):
+    counts = pd.read_csv(reference / "colorectal/tcga_coad_counts.tsv.gz", sep="\t", index_col=0, usecols=range(81))
+    thinned = np.arange(80) % 2 == 0
+    counts[:] = np.random.default_rng(0).binomial(counts, np.where(thinned, 0.5, 1))
+
+    def differing(**options):
+        table = emtscope.score_pathways(counts, breast.sets[0], **options).table
+        return (stats.false_discovery_control(stats.ttest_ind(table[thinned], table[~thinned]).pvalue) < 0.05).sum()
+
+    assert differing() == 0
+    assert differing(kernel="poisson") > 10
 
 
 def test_the_grid_alone_matches_r(breast, monkeypatch):
@@ -100,11 +118,12 @@ def test_the_papers_recipe_matches_the_stored_models(breast, model, names):
     [(("tcga", "gse3143"), 1.68, [0.969, 0.949, 0.877]), (tuple(FILES), 2.58, [0.968, 0.948, 0.880])],
 )
 def test_the_default_recipe_on_the_published_panel(breast, names, mixing, areas):
-    fit = breast.fit(*names, panel="published")
+    # The independent version ranked TCGA's counts without correcting them for length.
+    cohorts = {name: breast.cohort(name) for name in FILES}
+    cohorts["tcga"] = replace(cohorts["tcga"], facts=replace(cohorts["tcga"].facts, units="umi"))
+    fit = emtscope.fit_atlas({name: cohorts[name] for name in names}, panel="published")
     assert fit.samples["lisi"].mean() == pytest.approx(mixing, abs=0.005)
-    found = [
-        breast.auc(emtscope.place_in_atlas(breast.cohort(name), fit).coordinates, name) for name in list(FILES)[:3]
-    ]
+    found = [breast.auc(emtscope.place_in_atlas(cohorts[name], fit).coordinates, name) for name in list(FILES)[:3]]
     assert found == pytest.approx(areas, abs=0.0005)
 
 

@@ -35,7 +35,7 @@ def logged(cells):
 @pytest.fixture(scope="module")
 def expected(logged):
     """The dense code for bulk samples is the twin of the sparse code for cells."""
-    return emtscope.score(logged, single_cell=False, units="cpm", scale="ln").table[PER_CELL]
+    return emtscope.score(logged, single_cell=False, units="tpm", scale="ln").table[PER_CELL]
 
 
 @pytest.fixture(autouse=True)

@@ -480,7 +480,7 @@ def test_a_study_asks_whether_each_score_adds(simulated, tmp_path):
     part = increments_part(score_increments(setting))
     alone = emtscope.marker_increment(
         clinical.join(setting.scores.table["mu"]), time="os_months", event="status", base=["age", "stage"], marker="mu",
-        horizon=60,
+        horizon=60, positive="high",
     )  # fmt: skip
     ours = part.tables["score_increment"].query("score == 'mu'").drop(columns="score").set_index("statistic")
     pd.testing.assert_frame_equal(ours.drop("hr"), alone.statistics().drop("hr"))

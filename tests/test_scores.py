@@ -51,7 +51,9 @@ def test_gs76_against_its_definition(seed):
     values = np.random.default_rng(seed).normal(8, 2, (7, 5))
     total = sum(np.corrcoef(gene, values[:, 0])[0, 1] * gene for gene in values.T)
     np.testing.assert_allclose(
-        gs76(np.column_stack([values, np.full(7, 3.3)]), values[:, 0]), total - total.mean(), atol=1e-9
+        gs76(np.column_stack([values, np.full(7, 3.3)]), values[:, 0], np.ones(7, bool)),
+        total - total.mean(),
+        atol=1e-9,
     )
 
 
@@ -119,7 +121,7 @@ def test_gene_centred_data_keep_only_76gs(counts, shift, genes):
     scores = emtscope.score(logged.sub(logged.mean(axis=1), axis=0) + shift, scale="log2")
     assert scores.available == ["gs76"]
     assert scores.table["note"].str.contains("gene-centred").all()
-    np.testing.assert_allclose(scores.table["gs76"], emtscope.score(logged, units="cpm").table["gs76"])
+    np.testing.assert_allclose(scores.table["gs76"], emtscope.score(logged, units="tpm").table["gs76"])
 
 
 def _signature(data):

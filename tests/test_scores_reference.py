@@ -10,6 +10,7 @@ import pytest
 
 import emtscope
 from emtscope.prepare.frames import as_cohort
+from emtscope.study.part import study_part
 
 SETS = {
     "nci60_u133a": ("emt-metric/nci60_u133a_gcrma.tsv.gz", "array", "log2"),
@@ -49,7 +50,46 @@ def test_rank_calibration(reference, name):
     expected = table(reference / "calibration/expected.tsv.gz").loc[name].set_index("sample")
     assert (scores.facts.units, scores.facts.scale) == (units, scale)
     assert scores.table["call"].to_dict() == expected["call"].to_dict()
-    np.testing.assert_allclose(scores.table["mu"][expected.index], expected["mu"], atol=0.05, rtol=0)
+    # The stored values of counts correct only the three predictors for length. Ours are those of TPM, tested below.
+    if units != "counts":
+        np.testing.assert_allclose(scores.table["mu"][expected.index], expected["mu"], atol=0.05, rtol=0)
+
+
+def test_counts_score_as_their_tpm(reference, breast):
+    lengths = table(reference / "colorectal/tcga_coad_genes.tsv.gz")["length"]
+    counts = breast[breast.index.isin(lengths.index)]
+    rates = counts.div(lengths[counts.index], axis=0)
+    ours, expected = emtscope.score(counts).table, emtscope.score(rates / rates.sum() * 1e6).table
+    pd.testing.assert_frame_equal(ours, expected, atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("by", ["expression", "variability"])
+def test_ks_is_withheld_after_a_filter_that_skews_its_lists(breast, by):
+    merit = breast.mean(axis=1) if by == "expression" else np.log2(breast / breast.sum() * 1e6 + 1).var(axis=1)
+    scores = emtscope.score(breast.loc[merit.nlargest(5000).index.union(["CDH1"])])
+    assert "filtered" in scores.unavailable["ks_tumour"]
+    assert "gs76" in scores.available
+
+
+@pytest.mark.parametrize("file", ["colorectal/gse24549_log2.tsv.gz", "breast/gse3143_log2.tsv.gz"])
+def test_a_platform_that_lacks_genes_keeps_its_ks(reference, file):
+    assert emtscope.score(table(reference / file)).table[["ks_tumour", "ks_cell_line"]].notna().all(axis=None)
+
+
+def test_the_methods_text_counts_the_genes_that_were_used(reference):
+    study = emtscope.run_study(table(reference / "colorectal/gse24549_log2.tsv.gz"))
+    text = " ".join(study_part(study).methods)
+    assert "4 fibroblast genes" in text
+    assert "82 of 145 and 102 of 170" in text
+
+
+def test_a_time_course_in_triplicate(reference):
+    data, hours = (table(reference / f"emt-metric/gse17708_{name}") for name in ("log10.tsv.gz", "hours.tsv"))
+    study = emtscope.run_study(data, hours, group="hours", sample_type="cell-line")
+    p = study.groups.against_control("gs76")
+    assert p.index[p < 0.05].tolist() == ["8", "16", "24", "72"]
+    ends = emtscope.run_study(data, hours, group="hours", where=["hours=0,72"], sample_type="cell-line")
+    assert ends.groups.tests.query("score == 'gs76'")["p"].item() < 0.01
 
 
 @pytest.mark.parametrize("name", ["nci60_u133a", "gse17708"])
@@ -70,7 +110,7 @@ def test_offset(reference):
 @pytest.mark.parametrize(
     ("file", "calls"),
     [
-        ("breast/tcga_brca_counts.tsv.gz", [110, 4, 1]),
+        ("breast/tcga_brca_counts.tsv.gz", [111, 3, 1]),
         ("breast/gse31448_log2.tsv.gz", [96, 10, 1]),
     ],
 )
@@ -141,4 +181,4 @@ def test_colon_study(reference, run):
     assert done.table("groups").loc["mu", "n"].sum() == clinical["cms_consortium"].count()
     assert done.table("stroma").loc["mu", "spearman"] == pytest.approx(0.88, abs=0.02)
     assert "too small to compare" in done.said
-    assert "CDH1 in 99.6%" in done.said
+    assert "CDH1 in 99.1%" in done.said

@@ -44,11 +44,24 @@ def test_normal_tissue_stays_out_of_tumour_groups(simulated, study):
     assert "normal tissue (6)" in said(study)
 
 
+def test_normal_tissue_moves_no_tumour_s_score(simulated):
+    counts, clinical = simulated[0].iloc[:, -40:], simulated[1]
+    both, alone = (
+        emtscope.run_study(data, clinical, sets="emt", calibration="offset") for data in (counts, counts.iloc[:, :-6])
+    )
+    pd.testing.assert_frame_equal(both.scores.table[:-6], alone.scores.table, atol=1e-9, rtol=0)
+    pd.testing.assert_frame_equal(both.pathways.scores.table[:-6], alone.pathways.scores.table, atol=1e-9, rtol=0)
+    assert "the 34 samples that are not normal tissue" in " ".join(study_part(both).methods)
+    # Scored against the tumours, normal tissue comes out nearly as in a GSVA of all samples.
+    together = emtscope.score_pathways(counts, "emt").table
+    np.testing.assert_allclose(both.pathways.scores.table[-6:], together[-6:], atol=0.2)
+
+
 def test_tumour_and_normal_of_the_same_patients_are_matched(simulated):
     counts, clinical = simulated
     paired = clinical[clinical.duplicated("patient", keep=False)]
     tests = emtscope.run_study(counts[paired["sample"]], clinical, group="tissue").groups.tests
-    assert tests[["test", "n"]].iloc[0].tolist() == ["Wilcoxon signed-rank", 12]
+    assert tests[["test", "n"]].iloc[0].tolist() == ["paired t", 12]
 
 
 def test_small_classes_give_tertiles(simulated, study):

@@ -12,6 +12,8 @@ import emtscope
 from emtscope import InputError
 from emtscope.genes.reference import typical
 from emtscope.io.gene_list import read_gene_list
+from emtscope.prepare.frames import as_cohort
+from emtscope.prepare.lengths import length_corrected
 from emtscope.report.training import training_part
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -102,11 +104,24 @@ def test_mu_is_withheld_where_the_model_does_not_fit_the_data(training, counts):
     gene = training.model.gene_names[0]
     bare = replace(training.model, normalizers=(), genes=tuple(replace(g, levels=()) for g in training.model.genes))
     assert f"{gene} is missing" in reason(counts.drop(gene))
-    assert "trained on counts" in reason(counts, units="tpm")
-    assert "give --gene-lengths" in reason(counts, replace(training.model, units="array"))
+    assert "trained on counts" in reason(counts, replace(training.model, units="counts"), units="tpm")
+    assert "give --gene-lengths" in reason(counts, replace(training.model, built_in_lengths=False))
     assert "no rank calibration" in reason(counts, replace(bare, units="unknown"))
     assert "no normalizers" in reason(counts, bare, calibration="offset")
     assert "outlier" in reason(counts.add(np.where(counts.index == gene, 10**6, 0), axis=0), calibration="none")
+
+
+def test_only_a_model_of_format_2_corrects_counts_by_built_in_lengths(training, counts, tmp_path):
+    def mu(data, model, **options):
+        return emtscope.score(data, model=model, **options).table["mu"]
+
+    emtscope.write_model(training.model, tmp_path / "model.json")
+    rates = length_corrected(as_cohort(counts, {}))
+    np.testing.assert_allclose(mu(counts, tmp_path), mu(rates, tmp_path), atol=1e-9)
+    old = emtscope.read_model(FIXTURES / "model_v1.json")
+    np.testing.assert_array_equal(
+        mu(counts, replace(old, units="counts")), mu(counts, replace(old, units="tpm"), units="tpm")
+    )
 
 
 def test_separation_is_told_and_the_model_stays_finite(run, write):
@@ -190,7 +205,7 @@ def test_a_model_of_format_1_gives_its_stored_answers(calibration):
 
 @pytest.mark.parametrize(
     "damage",
-    [{"intercepts": [1, 0]}, {"intercepts": [0, float("nan")]}, {"terms": []}, {"genes": []}, {"format_version": 2}],
+    [{"intercepts": [1, 0]}, {"intercepts": [0, float("nan")]}, {"terms": []}, {"genes": []}, {"format_version": 3}],
 )
 def test_a_damaged_model_is_refused(run, write, damage):
     model = write(json.dumps(json.loads((FIXTURES / "model_v1.json").read_text()) | damage), "bad.json")

@@ -82,7 +82,8 @@ def against_references() -> None:
     ):
         theirs = expected(answer)
         data = cohort(name).select(cohort(name).samples.index.isin(theirs.index))
-        rows.append((words, "R", gap(emtscope.score_pathways(data, SETS, method=method).table, theirs)))
+        ours = emtscope.score_pathways(data, SETS, method=method, kernel="poisson" if name == "TCGA" else "auto")
+        rows.append((words, "R", gap(ours.table, theirs)))
     for model, names in (("A", ("TCGA", "GSE3143")), ("B", ("SCAN-B", "GSE3143"))):
         fit = emtscope.fit_atlas({name: cohort(name) for name in names}, recipe="paper", panel="published")
         placed = [emtscope.place_in_atlas(cohort(name), fit, sets=SETS if model == "B" else None) for name in BREAST]
@@ -132,7 +133,10 @@ def mixing_and_er(names: tuple[str, ...], panel: str | None) -> tuple[str, Atlas
 
 
 def default_recipe() -> None:
-    print("The default recipe: mean LISI; ER AUC of `x` in SCAN-B, TCGA and GSE3143, whether or not they trained it.\n")
+    print(
+        "The default recipe: mean LISI; ER AUC of `x` in SCAN-B, TCGA and GSE3143, whether or not they trained it. "
+        "The independent version did not correct TCGA's counts for gene length.\n"
+    )
     rows = []
     for names, independent in INDEPENDENT.items():
         published, fit = mixing_and_er(names, "published")

@@ -89,11 +89,12 @@ def calls(data: Path) -> None:
     ours = pd.concat(
         {name: emtscope.score(emtscope.read_expression(data / file)).table for name, file in files.items()}
     ).loc[stored.index]
-    same, apart = (ours["call"] == stored["call"]).sum(), (ours["mu"] - stored["mu"]).abs().max()
+    same, apart = (ours["call"] == stored["call"]).sum(), (ours["mu"] - stored["mu"]).abs()
     print(
         "\n## Calls\n\nThe package holds a summary of the rank calibration's reference, not the whole table. On six "
-        f"data sets that keeps {same} of the whole table's {len(stored)} calls, and moves mu by at most {apart:.3f}, "
-        "so a borderline call can still change.\n"
+        f"data sets that keeps {same} of the whole table's {len(stored)} calls, and moves mu by at most "
+        f"{apart.drop('breast_lines').max():.3f}, so a borderline call can still change. For the set of counts the gap "
+        f"is {apart['breast_lines'].max():.3f}, as the reference corrected only the three predictors for length.\n"
     )
     labelled = stored["nci60_label"].notna() & stored.index.get_level_values("set").str.startswith("nci60")
     right = (ours["call"] == stored["nci60_label"])[labelled]

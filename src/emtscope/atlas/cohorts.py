@@ -13,6 +13,7 @@ from emtscope.io.table import make_unique
 from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.prepare.bulk import bulk_samples
 from emtscope.prepare.join import join_tables
+from emtscope.prepare.lengths import corrected_with_note, has_lengths, to_units
 from emtscope.prepare.scale import unlike_expression
 from emtscope.wording import count, listing
 
@@ -61,14 +62,33 @@ def share_out(
     return shares
 
 
-def usable(dataset: Dataset, notes: list[str]) -> Levels:
+def usable(dataset: Dataset, built_in_lengths: bool, notes: list[str]) -> Levels:
     """Refuse a cohort that cannot be ranked, and leave out its empty and failed samples."""
     cohort = bulk_samples(dataset)
     require_comparable_genes(cohort)
     values = cohort.values
     held = np.isfinite(values).sum(axis=1)
     sound = (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)) & (held >= np.median(held) / 2)
-    return keeping(cohort, sound & ~unlike_expression(values, cohort.features["gene"].to_numpy()), notes)
+    sound &= ~unlike_expression(values, cohort.features["gene"].to_numpy())
+    conversion = list[str]()
+    cohort = to_be_ranked(cohort, built_in_lengths, conversion)
+    notes += [f"{cohort.facts.source}: {note}" for note in conversion]
+    return keeping(cohort, sound, notes)
+
+
+def to_be_ranked(cohort: Cohort, built_in_lengths: bool, notes: list[str]) -> Cohort:
+    """Correct counts for gene length; without ``built_in_lengths``, only by lengths that came with them."""
+    if built_in_lengths:
+        return corrected_with_note(cohort, notes)
+    if has_lengths(cohort):
+        try:
+            cohort = to_units(cohort, "fpkm")
+            notes.append("Counts were divided by gene length before ranking.")
+        except InputError:
+            # Some count tables list each gene's span, introns and all.
+            if cohort.facts.lengths_given:
+                raise
+    return cohort
 
 
 def keeping(cohort: Cohort, keep: np.ndarray, notes: list[str]) -> Levels:

@@ -17,7 +17,6 @@ from emtscope.atlas.model import Atlas, asis_scale, stable_columns
 from emtscope.atlas.neighbours import check_radius, usual_radius
 from emtscope.atlas.panel import choose_genes, listed_panel
 from emtscope.atlas.space import FITTED, coordinate_table, map_axes, placeable
-from emtscope.cohort import LENGTH_BIASED
 from emtscope.errors import InputError, NotComputableError
 from emtscope.parallel import chunk_rng
 from emtscope.pathways.levels import Levels
@@ -85,7 +84,7 @@ def fit_atlas(
     clinical, labels
         Tables by cohort name, besides each ``obs``, and the columns to keep; by default subtypes and receptors.
     recipe
-        ``"projected"`` removes the cohorts' mean profiles; ``"paper"`` drops PC1 and PC2.
+        ``"projected"`` removes the cohorts' mean profiles; ``"paper"`` drops PC1 and PC2, and ranks counts as they are.
     panel, panel_size
         Genes, a file of them or ``"published"``; by default the ``panel_size`` most variable. Stable genes are added.
     training, seed
@@ -102,7 +101,8 @@ def fit_atlas(
     if not _FEWEST_SAMPLES <= training <= _MOST_TRAINING:
         raise InputError(f"--training must be from {_FEWEST_SAMPLES} to {_MOST_TRAINING:,}, not {training:,}.")
     notes, listed = list[str](), listed_panel(panel)
-    named = _understood(cohorts, {} if clinical is None else clinical, options, notes)
+    built_in_lengths = recipe != "paper"
+    named = _understood(cohorts, {} if clinical is None else clinical, options, built_in_lengths, notes)
     wanted = None if labels is None else as_list(labels)
     # Before the work, so that a misspelt label fails at once.
     gather_labels({name: levels.cohort.samples for name, levels in named.items()}, wanted)
@@ -141,6 +141,7 @@ def fit_atlas(
         recipe, any(levels.cohort.facts.keep_ids for levels in named.values()), seed, radius, genes.panel, genes.shared,
         genes.stable, space, gene_space, learn_familiarity(of_genes, of_panel, recipe),
         reference if keep_names else replace(reference, labels=reference.labels.reset_index(drop=True)),
+        built_in_lengths,
     )  # fmt: skip
     return AtlasFit(
         atlas,
@@ -159,6 +160,7 @@ def _understood(
     cohorts: "Mapping[str, Expression] | Sequence[Expression] | Expression",
     clinical: Mapping[str, pd.DataFrame],
     options: InputOptions,
+    built_in_lengths: bool,
     notes: list[str],
 ) -> dict[str, Levels]:
     if not isinstance(cohorts, Mapping):
@@ -168,11 +170,7 @@ def _understood(
         raise InputError(f"An atlas takes 1 to {_MOST_COHORTS} cohorts, not {len(cohorts):,}. Give a table for each.")
     if not isinstance(clinical, Mapping) or not set(clinical) <= set(cohorts):
         raise InputError(f"Give clinical as a mapping of cohorts to tables; the cohorts are {listing(cohorts)}.")
-    named = {
-        str(name): usable(named_cohort(data, options, clinical.get(name)), notes) for name, data in cohorts.items()
+    return {
+        str(name): usable(named_cohort(data, options, clinical.get(name)), built_in_lengths, notes)
+        for name, data in cohorts.items()
     }
-    if divided := [name for name, levels in named.items() if levels.uses_lengths]:
-        notes.append(f"{listing(divided)}: counts were divided by gene length.")
-    if undivided := [n for n, v in named.items() if v.cohort.facts.units in LENGTH_BIASED and not v.uses_lengths]:
-        notes.append(f"{listing(undivided)}: counts were ranked as they are; --gene-lengths would correct them.")
-    return named

@@ -60,6 +60,8 @@ class Atlas:
     gene_space: Space
     familiarity: Familiarity
     reference: Reference
+    built_in_lengths: bool
+    """False in format 1 and the paper's recipe, which correct counts only by lengths that come with them."""
 
     def __repr__(self) -> str:
         return f"<Atlas of {len(self.reference.points):,} samples and {len(self.panel):,} panel genes: {self.recipe}>"

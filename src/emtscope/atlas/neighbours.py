@@ -8,6 +8,8 @@ from scipy.special import stdtrit
 from emtscope.errors import InputError
 
 FEWEST_NEIGHBOURS = 5
+LARGEST_RADIUS = 1e6
+"""Maps are tens of units wide."""
 _SAME_PLACE = 1e-9
 _NEIGHBOURS_A_SAMPLE = 1 / 15
 _FEWEST_AIMED_AT, _MOST_AIMED_AT = 20, 200
@@ -15,8 +17,8 @@ _FEWEST_AIMED_AT, _MOST_AIMED_AT = 20, 200
 
 def check_radius(radius: float | None) -> None:
     """Refuse a radius that is no distance."""
-    if radius is not None and not 0 < radius < np.inf:
-        raise InputError(f"--radius must be a distance above 0, not {radius:g}.")
+    if radius is not None and not 0 < radius <= LARGEST_RADIUS:
+        raise InputError(f"--radius must be a distance above 0 and up to {LARGEST_RADIUS:,.0f}, not {radius:g}.")
 
 
 def usual_radius(points: np.ndarray) -> float:

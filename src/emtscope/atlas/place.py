@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.atlas.close_pairs import ClosePairs, check_two_groups, compare_close_pairs
-from emtscope.atlas.cohorts import cohort_names
+from emtscope.atlas.cohorts import cohort_names, to_be_ranked
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.labels import COHORT
@@ -136,7 +136,7 @@ def place_in_atlas(
     groups = None if group is None else grouping(cohort.samples, group, notes)
     if groups is not None:
         check_two_groups(groups)
-    levels = Levels(cohort)
+    levels = Levels(to_be_ranked(cohort, atlas.built_in_lengths, notes))
     locator = Locator(levels, atlas, radius)
     index = pd.Index(data.obs_names if hasattr(data, "obs_names") else cohort.samples.index, object, name="sample")
     found = None if sets is None else _sets(sets, atlas, locator, cohort.facts, len(index))
@@ -169,8 +169,6 @@ def place_in_atlas(
             points[status["verdict"] == FOREIGN] = np.nan
             calls = compared["call"].cat.codes.to_numpy().reshape(asis.shape)
             close_pairs = compare_close_pairs(points, groups, scores, calls, radius / 2)
-    if levels.uses_lengths:
-        notes.append("Counts were divided by gene length before ranking.")
     if atlas.recipe == "paper" and (most := 1 - status["coverage"][coordinates["x"].notna()].min()):
         notes.append(
             f"Up to {most:.1%} of the panel is missing. The paper's recipe shrinks such samples to the centre."

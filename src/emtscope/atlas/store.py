@@ -13,6 +13,7 @@ from emtscope.atlas.familiarity import Familiarity
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.labels import COHORT
 from emtscope.atlas.model import Atlas, Reference
+from emtscope.atlas.neighbours import LARGEST_RADIUS
 from emtscope.atlas.space import Space
 from emtscope.errors import InputError
 from emtscope.io import limits
@@ -20,7 +21,7 @@ from emtscope.io.results import checksum, publish
 from emtscope.io.saved import read_saved, write_saved
 
 DESCRIPTION, NUMBERS, PACKED = "atlas.json", "atlas.npz", "atlas.zip"
-_KIND, _VERSION = "atlas", 1
+_KIND, _VERSION = "atlas", 2
 _KINDS = {"labels": "i", "variable": "b"}
 """Of the arrays that are not floating-point numbers."""
 
@@ -39,6 +40,7 @@ class _Description:
     panel: tuple[str, ...]
     genes: tuple[str, ...]
     samples: list[str] | None
+    built_in_lengths: bool = False
 
 
 def write_atlas(atlas: Atlas | AtlasFit, folder: str | Path) -> None:
@@ -64,7 +66,7 @@ def write_files(atlas: Atlas, folder: Path) -> None:
         atlas.recipe, atlas.keep_ids, int(atlas.seed), atlas.radius, atlas.familiarity.affinity,
         checksum(folder / NUMBERS), {name: list(map(str, labels[name].cat.categories)) for name in labels},
         atlas.stable, atlas.panel, atlas.genes,
-        None if isinstance(labels.index, pd.RangeIndex) else list(map(str, labels.index)),
+        None if isinstance(labels.index, pd.RangeIndex) else list(map(str, labels.index)), atlas.built_in_lengths,
     )  # fmt: skip
     write_saved(folder / DESCRIPTION, _KIND, _VERSION, description)
 
@@ -102,7 +104,7 @@ def as_atlas(atlas: Atlas | AtlasFit | str | Path) -> Atlas:
 def read_atlas(folder: str | Path) -> Atlas:
     """Open the folder that ``atlas fit`` or ``write_atlas`` wrote, for ``place_in_atlas``."""
     described, numbers = atlas_files(folder)
-    about = read_saved(described, _KIND, {_VERSION: _Description})
+    about = read_saved(described, _KIND, {1: _Description, _VERSION: _Description})
     try:
         if checksum(numbers) != about.numbers_sha256:
             raise ValueError(f"{NUMBERS} was cut short, changed, or belongs to another atlas")
@@ -130,13 +132,14 @@ def read_atlas(folder: str | Path) -> Atlas:
             arrays["points"], labels, arrays["scores"], arrays["component_variance"], arrays["gene_variance"],
             arrays.get("profiles"),
         ),
+        about.built_in_lengths,
     )  # fmt: skip
 
 
 def _check(about: _Description, arrays: dict[str, np.ndarray]) -> None:
     if not set(about.stable) <= set(about.panel) <= set(about.genes) or len(set(about.genes)) < len(about.genes):
         raise ValueError("its lists of genes disagree")
-    if list(about.labels)[:1] != [COHORT] or not 0 < about.radius < np.inf:
+    if list(about.labels)[:1] != [COHORT] or not 0 < about.radius <= LARGEST_RADIUS:
         raise ValueError("its cohorts or its radius are missing")
     sizes = {"panel": len(about.panel), "genes": len(about.genes), "cohorts": len(about.labels[COHORT])}
     sizes |= {"two": 2, "labels": len(about.labels)}

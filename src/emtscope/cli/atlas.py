@@ -53,20 +53,24 @@ def fit(
     from emtscope.atlas.cohorts import cohort_names, share_out
     from emtscope.atlas.fit import fit_atlas
     from emtscope.atlas.store import pack, write_files
-    from emtscope.cli.inputs import input_paths, read_cohort
+    from emtscope.cli.inputs import input_paths, read_expression_data
     from emtscope.cli.output import Run
     from emtscope.prepare.load import load_tables, with_clinical
     from emtscope.report.atlas_fit import fit_part, with_cohorts
 
     run = Run("atlas-fit", output, input_paths(reading, panel))
     tables = [table for path in reading.clinical or [] for table in load_tables([path]).items()]
-    read = [read_cohort(run, replace(reading, expr=[path], clinical=None), Joining()) for path in reading.expr]
-    shares, cohorts = share_out(read, tables, id=joining.id, patient=joining.patient), {}
+    pseudobulk = split(reading.pseudobulk)
+    read = [read_expression_data(run, replace(reading, expr=[path])) for path in reading.expr]
+    shares, cohorts = (
+        share_out(read, tables, id=joining.id, patient=joining.patient or next(iter(pseudobulk), None)),
+        {},
+    )
     for name, share in zip(cohort_names(reading.expr), shares, strict=True):
         try:
             cohorts[name] = with_clinical(
                 read.pop(0), share, id=joining.id if share else None, patient=joining.patient,
-                where=joining.where or [], pseudobulk=(),
+                where=joining.where or [], pseudobulk=pseudobulk,
             )  # fmt: skip
         except InputError as error:
             raise InputError(f"Cohort {name}: {error}") from None

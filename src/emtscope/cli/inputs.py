@@ -20,13 +20,20 @@ def input_paths(reading: Reading, *others: Path | None) -> list[Path]:
     ]
 
 
-def read_cohort(run: Run, reading: Reading, joining: Joining) -> Dataset:
-    """Read the expression data and join the clinical tables."""
+def read_expression_data(run: Run, reading: Reading) -> Dataset:
+    """Read the expression data alone; cells are not yet summed."""
     options = {name: getattr(reading, name) for name in InputOptions.__annotations__}
     with working("Reading"):
-        tables = load_tables(reading.clinical or [])
         cohort = load_expression(reading.expr, cast("InputOptions", options), prefer_counts=bool(reading.pseudobulk))
-        run.reads(map(Path, cohort.facts.files))
+    run.reads(map(Path, cohort.facts.files))
+    return cohort
+
+
+def read_cohort(run: Run, reading: Reading, joining: Joining) -> Dataset:
+    """Read the expression data and join the clinical tables."""
+    tables = load_tables(reading.clinical or [])
+    cohort = read_expression_data(run, reading)
+    with working("Joining"):
         return with_clinical(
             cohort,
             tables,

@@ -15,7 +15,9 @@ def pathways(
     reading: Reading,
     sets: Sets,
     method: Annotated[Method, option(_SETS, None, "gsva needs a cohort; the others score each sample alone.")] = "gsva",
-    kernel: Annotated[Kernel, option(_SETS, None, "GSVA's; auto takes poisson for counts of even depth.")] = "auto",
+    kernel: Annotated[
+        Kernel, option(_SETS, None, "GSVA's; auto is gaussian. poisson takes depth for biology.")
+    ] = "auto",
     normalise: Annotated[
         bool, option(_SETS, None, "Divide ssGSEA's scores by their range, as R does.", "--normalise")
     ] = False,

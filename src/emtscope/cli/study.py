@@ -27,6 +27,9 @@ def study(
     reading: Reading,
     joining: Joining,
     group: Annotated[str | None, option("Clinical data", "COLUMN", "Groups to compare the scores across.")] = None,
+    control: Annotated[
+        str | None, option("Clinical data", "VALUE", "The group that small groups are tested against.")
+    ] = None,
     purity: Annotated[
         str | None, option("Clinical data", "COLUMN", "Tumour purity, in place of the stromal score.")
     ] = None,
@@ -71,7 +74,9 @@ def study(
             time=time,
             event=event,
             covariates=split(covariates),
+            start=follow_up.start,
             group=group,
+            control=control,
             purity=purity,
             horizon=horizon,
             sets=sets or None,

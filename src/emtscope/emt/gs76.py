@@ -8,23 +8,24 @@ FEWEST_SAMPLES = 3
 MOST_MISSING = 0.1
 
 
-def gs76(values: np.ndarray, cdh1: np.ndarray) -> np.ndarray:
+def gs76(values: np.ndarray, cdh1: np.ndarray, baseline: np.ndarray) -> np.ndarray:
     """Weight each gene's log2 values by their correlation with CDH1, sum them, and centre the sums.
 
-    A sample that lacks a few genes is scored from the rest, scaled up by their share of the squared weights. One
-    that lacks more than a tenth gets NaN.
+    The weights and the centre come from the ``baseline`` samples. A sample that lacks a few genes is scored from the
+    rest, scaled up by their share of the squared weights. One that lacks more than a tenth gets NaN.
     """
     held = np.isfinite(values)
     scored = (~held).mean(axis=1) <= MOST_MISSING
-    anchored = scored & np.isfinite(cdh1)
+    anchored = scored & baseline & np.isfinite(cdh1)
     check_anchor(int(anchored.sum()), bool(anchored.any() and np.ptp(cdh1[anchored]) > 1e-9))
 
     paired = held & anchored[:, None]
     x, y = _deviations(values, paired), _deviations(np.broadcast_to(cdh1[:, None], values.shape), paired)
     weight = weights((x * y).sum(axis=0), (x * x).sum(axis=0), (y * y).sum(axis=0))
     share = (held @ weight**2) / (weight**2).sum()
-    score = (_deviations(values, held & scored[:, None]) @ weight) / np.where(scored & (share > 0), share, np.nan)
-    return score - np.nanmean(score)
+    deviations = np.where(held, values - _mean(values, held & (scored & baseline)[:, None]), 0)
+    score = (deviations @ weight) / np.where(scored & (share > 0), share, np.nan)
+    return score - np.nanmean(score[baseline])
 
 
 def check_anchor(samples: int, varies: bool) -> None:
@@ -42,5 +43,8 @@ def weights(products: np.ndarray, gene_squares: np.ndarray, cdh1_squares: np.nda
 
 
 def _deviations(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    mean = np.where(counted, values, 0).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
-    return np.where(counted, values - mean, 0)
+    return np.where(counted, values - _mean(values, counted), 0)
+
+
+def _mean(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    return np.where(counted, values, 0).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)

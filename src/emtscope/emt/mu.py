@@ -1,17 +1,19 @@
 """The EMT metric of a cohort, under a named calibration."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from emtscope.choices import Calibration
-from emtscope.cohort import LENGTH_BIASED, Cohort
+from emtscope.cohort import Cohort
 from emtscope.emt.model import PREDICTORS, Predictors, predict
 from emtscope.emt.offset import by_offset, uncalibrated
 from emtscope.emt.rank import by_rank
 from emtscope.emt.trained import TrainedModel, calibrate
+from emtscope.prepare.lengths import length_corrected
 
 # As close as the rank calibration's own summary of the reference is to the full table.
 _SAME_MU = 0.05
@@ -22,12 +24,12 @@ def mu_scores(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Give the metric's columns with ``note``, and the details of the calibration."""
     if calibration == "rank":
-        predictors = by_rank(cohort, length_corrected=cohort.facts.units in LENGTH_BIASED)
+        predictors = by_rank(cohort)
     else:
         predictors = by_offset(cohort, reference) if calibration == "offset" else uncalibrated(cohort)
     table, details = _published_table(predictors), predictors.details
     if calibration == "rank" and cohort.facts.units == "unknown":
-        as_counts = predict(by_rank(cohort, length_corrected=True).values)
+        as_counts = predict(by_rank(length_corrected(replace(cohort, facts=replace(cohort.facts, units="cpm")))).values)
         open_call = table["call"].notna() & (table["call"] != as_counts["call"])
         open_mu = open_call | ((table["mu"] - as_counts["mu"]).abs() > _SAME_MU)
         table.loc[open_mu, table.columns.difference(["call", "note"])] = np.nan

@@ -11,6 +11,7 @@ from emtscope.emt.model import Predictors, constants, per_predictor
 from emtscope.emt.predictors import predictor_values, probe_values
 from emtscope.errors import NotComputableError
 from emtscope.genes.resolve import resolve
+from emtscope.prepare.baseline import baseline_samples
 from emtscope.wording import listing
 
 FEWEST_NORMALIZERS = 6
@@ -35,7 +36,8 @@ def by_offset(cohort: Cohort, reference: Mapping[str, float] | None = None) -> P
     else:
         genes = resolve(list(reference), "symbol")["gene"]
         means = {gene or name: mean for gene, (name, mean) in zip(genes, reference.items(), strict=True)}
-    gaps = normalizer_gaps(cohort, means, {gene: entry["probe"] for gene, entry in shipped.items()})
+    probes = {gene: entry["probe"] for gene, entry in shipped.items()}
+    gaps = normalizer_gaps(cohort.select(baseline_samples(cohort)), means, probes)
     offset = float(gaps.mean())
     values = values - offset
 

@@ -5,7 +5,7 @@ It is emtscope's extension, not the paper's. Nothing about the other samples ent
 
 import numpy as np
 
-from emtscope.cohort import LOG_BASE, Cohort, pseudocounts, to_linear
+from emtscope.cohort import Cohort
 from emtscope.emt.model import Predictors, per_predictor
 from emtscope.emt.predictors import predictor_values
 from emtscope.errors import NotComputableError
@@ -14,19 +14,17 @@ from emtscope.prepare.collapse import collapse
 from emtscope.prepare.scale import FEWEST_REFERENCE_GENES
 
 _MOST_UNDETECTED = 0.7
-# A corrected count can equal another gene's exactly (25 x 2.04 = 51); rounding must not decide that tie.
-_TIE = 1e-7
+# Counts over lengths can be exactly equal (10 / 2,000 = 15 / 3,000); rounding must not decide such a tie.
+_TIE = 1e-12
 
 
-def by_rank(cohort: Cohort, *, length_corrected: bool) -> Predictors:
-    """Calibrate every sample; ``length_corrected`` applies the count factors that counts and CPM need."""
+def by_rank(cohort: Cohort) -> Predictors:
+    """Calibrate every sample. Counts and CPM must have been corrected for gene length."""
     predictors, withheld = predictor_values(cohort, "highest", log2=False)
-    if length_corrected:
-        predictors = _with_count_factors(cohort, predictors)
     quantile, reference_genes = percentiles(cohort, predictors, withheld)
     start, end, low, high = map(per_predictor, ("q0", "q1", "low", "high"))
     along = (quantile - start) / (end - start)
-    details = {"reference_genes": reference_genes, "length_corrected": length_corrected}
+    details = {"reference_genes": reference_genes}
     return Predictors(low + (high - low) * np.clip(along, 0, 1), withheld, (along <= 0) | (along >= 1), details)
 
 
@@ -52,17 +50,9 @@ def percentiles(cohort: Cohort, predictors: np.ndarray, withheld: np.ndarray) ->
         elif (undetected := np.count_nonzero(sample == sample.min()) / len(sample)) > _MOST_UNDETECTED:
             withheld[i] = f"{undetected:.0%} of common genes are undetected, too many to rank the predictors"
         else:
-            below = np.array([np.count_nonzero(sample < predictor) for predictor in predictors[i]]) / len(sample)
+            limits = predictors[i] - _TIE * np.abs(predictors[i])
+            below = np.array([np.count_nonzero(sample < limit) for limit in limits]) / len(sample)
             position = below * (len(usual) - 1)
             lower, upper = usual[np.floor(position).astype(int)], usual[np.ceil(position).astype(int)]
             quantile[i] = lower + (upper - lower) * (position % 1)
     return quantile, len(reference)
-
-
-def _with_count_factors(cohort: Cohort, predictors: np.ndarray) -> np.ndarray:
-    scale = cohort.facts.scale
-    added = pseudocounts(cohort.values, scale)
-    linear = to_linear(predictors, scale, added) * per_predictor("count_factor") * (1 - _TIE)
-    if scale == "linear":
-        return linear
-    return np.log((linear + added[:, None]) * (1 - _TIE)) / np.log(LOG_BASE[scale])

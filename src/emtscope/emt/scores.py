@@ -9,8 +9,8 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Calibration, SampleType
-from emtscope.cohort import LENGTH_BIASED, Cohort, Dataset, Facts
+from emtscope.choices import Calibration, SampleType, Units
+from emtscope.cohort import Cohort, Dataset, Facts
 from emtscope.emt.gene_lists import Members, coverage_table, find_members
 from emtscope.emt.ks import LISTS
 from emtscope.emt.model import PREDICTORS
@@ -21,8 +21,9 @@ from emtscope.emt.trained import TrainedModel
 from emtscope.errors import InputError, NotComputableError
 from emtscope.genes.signatures import FIBROBLAST, GS76, Gene
 from emtscope.prepare import cells
+from emtscope.prepare.baseline import baseline_samples
 from emtscope.prepare.frames import Expression, as_cohort
-from emtscope.prepare.lengths import to_units
+from emtscope.prepare.lengths import length_corrected
 from emtscope.prepare.options import InputOptions, as_list, check_choice
 from emtscope.prepare.scale import unlike_expression
 from emtscope.wording import listing
@@ -52,6 +53,10 @@ class Scores:
         What was concluded about the input.
     model
         The trained model behind mu; None for the published one.
+    baseline
+        Marks the samples that 76GS and the offset are relative to: the tumours, if there are ten.
+    units
+        Those in which the values were scored; TPM for read counts and CPM.
     """
 
     table: pd.DataFrame
@@ -59,7 +64,9 @@ class Scores:
     calibration: dict[str, Any]
     unavailable: dict[str, str]
     facts: Facts
-    model: TrainedModel | None = None
+    model: TrainedModel | None
+    baseline: np.ndarray
+    units: Units
 
     @property
     def available(self) -> list[str]:
@@ -78,7 +85,8 @@ def score(
 ) -> Scores:
     """Score EMT in every sample by mu (George et al. 2017), 76GS (Byers et al. 2013) and KS (Tan et al. 2014).
 
-    mu under rank calibration and KS depend on the sample alone; 76GS and the offset are relative to the cohort.
+    mu under rank calibration and KS depend on the sample alone; 76GS and the offset are relative to the cohort's
+    tumours. Read counts and CPM are first converted to TPM.
 
     Parameters
     ----------
@@ -108,22 +116,29 @@ def score(
         raise InputError(f"model takes train_model(...).model or a path, not {type(model).__name__}.")
     if model is not None and offset_reference is not None:
         raise InputError("A trained model has its own normalizers. Give --model or --offset-reference, not both.")
-    cohort, odd = ready(as_cohort(data, options, prefer_counts=bool(pseudobulk)), as_list(pseudobulk))
-    lists = _gene_lists(cohort.features)
-    if model is not None and isinstance(cohort, Cohort):
-        lists["mu"] = [model.members(cohort)]
-    scorer = OfSamples(cohort) if isinstance(cohort, Cohort) else OfCells(cohort, lists)
+    cohort = as_cohort(data, options, prefer_counts=bool(pseudobulk))
+    as_read = cohort = cells.pseudobulk(cohort, as_list(pseudobulk)) if pseudobulk else cohort
+    odd, baseline = np.zeros(len(cohort.samples), dtype=bool), np.ones(len(cohort.samples), dtype=bool)
+    scorer: OfSamples | OfCells
+    if isinstance(cohort, Cohort):
+        (as_read, odd), baseline = without_odd_samples(cohort), baseline_samples(cohort)
+        cohort = length_corrected(as_read)
+        scorer = OfSamples(cohort, baseline)
+        lists = _gene_lists(scorer.features) | ({} if model is None else {"mu": [model.members(cohort)]})
+    else:
+        lists = _gene_lists(cohort.features)
+        scorer = OfCells(cohort, lists)
     details: dict[str, Any] = {"name": calibration}
 
     def mu() -> pd.DataFrame:
         if model is None or not model.centred:
             _require_comparable_genes(cohort.facts)
-        if not isinstance(cohort, Cohort):
+        if not isinstance(cohort, Cohort) or not isinstance(as_read, Cohort):
             raise NotComputableError("dropout makes it meaningless for single cells; use --pseudobulk")
         table, found = (
             mu_scores(cohort, calibration, offset_reference)
             if model is None
-            else trained_scores(cohort, model, calibration)
+            else trained_scores(as_read, model, calibration)
         )
         details.update(found)
         return table
@@ -165,7 +180,8 @@ def score(
     index = pd.Index(names, name="sample", dtype=object)
     coverage = coverage_table([members for group in lists.values() for members in group])
     columns = COLUMNS if model is None else [*COLUMNS[:-5], *model.columns, *COLUMNS[-2:]]
-    return Scores(table.reindex(columns=columns).set_axis(index), coverage, details, unavailable, cohort.facts, model)
+    table, facts = table.reindex(columns=columns).set_axis(index), replace(as_read.facts, notes=cohort.facts.notes)
+    return Scores(table, coverage, details, unavailable, facts, model, baseline, cohort.facts.units)
 
 
 def main_scores(scores: Scores, sample_type: SampleType) -> list[str]:
@@ -174,14 +190,16 @@ def main_scores(scores: Scores, sample_type: SampleType) -> list[str]:
     return [name for name in scores.available if name != other or suited not in scores.available]
 
 
-def ready(cohort: Dataset, pseudobulk: list[str]) -> tuple[Dataset, np.ndarray]:
-    """Sum cells and apply given lengths; blank the samples that are unlike expression, and say which they are."""
-    if pseudobulk:
-        cohort = cells.pseudobulk(cohort, pseudobulk)
-    if not isinstance(cohort, Cohort) or cohort.facts.centred:
+def ready(cohort: Cohort, pseudobulk: list[str]) -> tuple[Cohort, np.ndarray]:
+    """Blank the samples that are unlike expression, and correct counts for gene length."""
+    cohort, odd = without_odd_samples(cohort)
+    return length_corrected(cohort), odd
+
+
+def without_odd_samples(cohort: Cohort) -> tuple[Cohort, np.ndarray]:
+    """Blank the samples that are unlike expression, and say which they are."""
+    if cohort.facts.centred:
         return cohort, np.zeros(len(cohort.samples), dtype=bool)
-    if cohort.facts.lengths_given and cohort.facts.units in LENGTH_BIASED:
-        cohort = to_units(cohort, "tpm")
     odd = unlike_expression(cohort.values, cohort.features["gene"].to_numpy())
     return replace(cohort, values=np.where(odd[:, None], np.nan, cohort.values)) if odd.any() else cohort, odd
 

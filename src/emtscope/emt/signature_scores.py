@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cells, Cohort
+from emtscope.emt.filtering import MOST_UNEVEN, require_unskewed
 from emtscope.emt.gene_lists import Members
 from emtscope.emt.gs76 import MOST_MISSING, gs76
 from emtscope.emt.ks import LISTS, ks_distances, signed
@@ -22,9 +23,11 @@ _FEWEST_FIBROBLAST_GENES = 4
 class OfSamples:
     """Scores of bulk samples."""
 
-    def __init__(self, cohort: Cohort) -> None:
-        """Score this cohort."""
-        self._cohort = cohort
+    def __init__(self, cohort: Cohort, baseline: np.ndarray) -> None:
+        """Score this cohort; 76GS is relative to its ``baseline`` samples."""
+        self._cohort, self._baseline = cohort, baseline
+        self.features = cohort.features[~np.isnan(np.fmax.reduce(cohort.values, axis=0, initial=np.nan))]
+        """Those that have a value in some sample."""
 
     def gs76(self, members: Members) -> pd.DataFrame:
         """Give 76GS."""
@@ -34,11 +37,7 @@ class OfSamples:
         values = collapse(cohort, members.found, "mean", log2=True)
         # An empty sample would weigh on every other sample's score.
         values[np.fmax.reduce(cohort.values, axis=1) == np.fmin.reduce(cohort.values, axis=1)] = np.nan
-        cdh1, measured = values[:, members.found.index("CDH1")], np.isfinite(values).any(axis=0)
-        if measured.sum() < members.fewest:
-            raise NotComputableError("too few of its genes have values")
-        values = values[:, measured]
-        scores = gs76(values, cdh1)
+        scores = gs76(values, values[:, members.found.index("CDH1")], self._baseline)
         centred = np.full(len(scores), bool(cohort.facts.centred))
         return _noted(
             "gs76",
@@ -52,22 +51,24 @@ class OfSamples:
 
     def ks(self, name: str, epithelial: Members, mesenchymal: Members) -> pd.DataFrame:
         """Give KS for one pair of lists."""
+        require_unskewed(epithelial, mesenchymal, self.features["gene"])
         # Probes are averaged on the log scale; of other values, no transformation changes the order.
         log2 = self._cohort.facts.units == "array"
         first, second = (
             collapse(self._cohort, members.found, "mean", log2=log2) for members in (epithelial, mesenchymal)
         )
-        enough = (np.isfinite(first).sum(axis=1) >= epithelial.fewest) & (
-            np.isfinite(second).sum(axis=1) >= mesenchymal.fewest
-        )
+        held_e, held_m = np.isfinite(first).sum(axis=1), np.isfinite(second).sum(axis=1)
+        enough = (held_e >= epithelial.fewest) & (held_m >= mesenchymal.fewest)
+        even = np.abs(held_e / epithelial.listed - held_m / mesenchymal.listed) <= MOST_UNEVEN
         both = np.hstack([first, second])
         varied = np.fmax.reduce(both, axis=1) > np.fmin.reduce(both, axis=1)
         plus, minus = ks_distances(first, second)
         return _noted(
             name,
-            np.where(enough & varied, signed(plus, minus), np.nan),
+            np.where(enough & even & varied, signed(plus, minus), np.nan),
             {
                 "too few of its genes have values": ~enough,
+                "one list lacks far more values than the other, which skews it": ~even,
                 "its genes all read the same": ~varied,
                 "its sign is fragile": (np.abs(plus - minus) < _FRAGILE_SIGN)
                 & (np.minimum(plus, minus) > _FRAGILE_SIGN),

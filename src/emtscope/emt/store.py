@@ -8,7 +8,7 @@ from emtscope.emt.trained import TrainedModel
 from emtscope.errors import InputError
 from emtscope.io.saved import read_saved, write_saved
 
-_KIND, _VERSION = "EMT model", 1
+_KIND, _VERSION = "EMT model", 2
 
 
 def write_model(model: TrainedModel, path: str | Path) -> None:
@@ -21,7 +21,7 @@ def write_model(model: TrainedModel, path: str | Path) -> None:
 def read_model(path: str | Path) -> TrainedModel:
     """Open a ``model.json``, or the folder that holds one, for ``score(..., model=)``."""
     path = Path(path, "model.json") if Path(path).is_dir() else Path(path)
-    model = read_saved(path, _KIND, {_VERSION: TrainedModel})
+    model = read_saved(path, _KIND, {1: TrainedModel, _VERSION: TrainedModel})
     used = {name for term in model.terms for name in (term.gene, term.over) if name is not None}
     numbers = [
         *model.intercepts,

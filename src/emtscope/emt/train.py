@@ -15,12 +15,13 @@ from emtscope.emt.held_out import accuracy, held_out
 from emtscope.emt.model import CLASSES, metric, probabilities
 from emtscope.emt.ordinal import fit_ordinal
 from emtscope.emt.own_calibration import choose_normalizers, with_rank_calibration
-from emtscope.emt.scores import ready
+from emtscope.emt.scores import without_odd_samples
 from emtscope.emt.search import Search, search
 from emtscope.emt.trained import ModelGene, Normalizer, Term, TrainedModel
 from emtscope.errors import InputError
 from emtscope.prepare.bulk import Clinical
 from emtscope.prepare.frames import Expression
+from emtscope.prepare.lengths import length_corrected
 from emtscope.prepare.named_genes import GeneList, mostly_missing, named_cohort
 from emtscope.prepare.options import InputOptions, as_list
 from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
@@ -144,6 +145,7 @@ def train_model(
         bool(cohort.facts.centred),
         (int((y == 0).sum()), int((y == 1).sum()), int((y == 2).sum())),
         fit.separated,
+        built_in_lengths=True,
     )
     model, calls_kept = with_rank_calibration(model, cohort, used.to_numpy())
 
@@ -175,8 +177,7 @@ def train_model(
 def _labelled(cohort: Cohort, label: np.ndarray, notes: list[str]) -> tuple[Cohort, np.ndarray]:
     if cohort.facts.centred:
         notes.append("The data look gene-centred, so the model suits only data that were centred alike.")
-    prepared = ready(cohort, [])[0]
-    assert isinstance(prepared, Cohort)
+    prepared = length_corrected(without_odd_samples(cohort)[0])
     empty = (label >= 0) & mostly_missing(prepared.values)
     usable, normal = (label >= 0) & ~empty, tissue_kinds(cohort.samples) == NORMAL
     # A patient's label describes the tumour. Normal tissue stays only as a class of its own.

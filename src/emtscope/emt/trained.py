@@ -13,6 +13,8 @@ from emtscope.emt.offset import OUTLIER_FOLD, normalizer_gaps
 from emtscope.emt.predictors import predictor_values
 from emtscope.emt.rank import percentiles
 from emtscope.errors import NotComputableError
+from emtscope.prepare.baseline import baseline_samples
+from emtscope.prepare.lengths import has_lengths, length_corrected, to_units
 from emtscope.prepare.named_genes import cohort_genes, with_own_names
 
 
@@ -66,6 +68,8 @@ class TrainedModel:
     class_sizes: tuple[int, int, int]
     penalised: bool
     """Whether the classes were separated, so that the slopes had to be held finite."""
+    built_in_lengths: bool = False
+    """False in format 1, which corrects counts only by lengths that the user gives."""
 
     @property
     def name(self) -> str:
@@ -106,14 +110,14 @@ class TrainedModel:
 def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predictors:
     """Put the model's genes on its training scale. For ``rank``, a model that lacks it uses the next that it has."""
     name = model.calibrations[0] if wanted == "rank" else wanted
+    cohort = with_own_names(_in_model_units(model, cohort))
     _check_comparable(model, cohort.facts.units, name, wanted)
-    cohort = with_own_names(cohort)
     local = cohort_genes([*model.gene_names, *(normalizer.name for normalizer in model.normalizers)], cohort)
     probes = {local.get(gene.name, gene.name): gene.probe for gene in model.genes}
     if len(probes) < len(model.genes):
         raise NotComputableError("two of the model's genes are one gene under today's names; give --keep-ids")
     low, high = np.array([(gene.low, gene.high) for gene in model.genes]).T
-    details: dict[str, Any] = {"name": name}
+    details: dict[str, Any] = {"name": name, "units": cohort.facts.units}
     if name == "rank":
         values, withheld = predictor_values(cohort, "highest", log2=False, probes=probes)
         places, details["reference_genes"] = percentiles(cohort, values, withheld)
@@ -125,7 +129,7 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
     if name == "offset":
         normalizers = {local.get(normalizer.name, normalizer.name): normalizer for normalizer in model.normalizers}
         gaps = normalizer_gaps(
-            cohort,
+            cohort.select(baseline_samples(cohort)) if model.built_in_lengths else cohort,
             {gene: n.mean for gene, n in normalizers.items()},
             {gene: n.probe for gene, n in normalizers.items()},
         )
@@ -134,6 +138,12 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
     _withhold_outliers(model, values, withheld)
     values = np.where((withheld == "")[:, None], values, np.nan)
     return Predictors(values, withheld, (values < low - 1e-9) | (values > high + 1e-9), details)
+
+
+def _in_model_units(model: TrainedModel, cohort: Cohort) -> Cohort:
+    if model.built_in_lengths and model.units not in LENGTH_BIASED:
+        return length_corrected(cohort, "fpkm" if model.units == "fpkm" else "tpm")
+    return to_units(cohort, "tpm") if cohort.facts.lengths_given and has_lengths(cohort) else cohort
 
 
 def _check_comparable(model: TrainedModel, units: Units, name: Calibration, wanted: Calibration) -> None:
@@ -149,7 +159,7 @@ def _check_comparable(model: TrainedModel, units: Units, name: Calibration, want
     if model.units in LENGTH_BIASED and units not in LENGTH_BIASED:
         raise NotComputableError(
             f"the model was trained on {model.units}, in which long genes read higher, and the data are in {units} "
-            "units; give counts or CPM without --gene-lengths, or train it with --gene-lengths"
+            "units; give counts or CPM without --gene-lengths, or train it again"
         )
     if units in LENGTH_BIASED and model.units not in LENGTH_BIASED:
         raise NotComputableError(

@@ -1,18 +1,24 @@
-"""Compare scores across groups of samples by rank tests."""
+"""Compare scores across groups of samples."""
 
+import re
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from emtscope.errors import InputError
+from emtscope.markers.group_tests import DUNNETT, Test, are_small, dunnett, matched, suited_test
+from emtscope.prepare.columns import level_key
 from emtscope.stats.multiple import holm
-from emtscope.wording import listing
+from emtscope.wording import listing, shorten
 
 FEWEST_IN_GROUP = 2
-_FEWEST_MATCHED = 5
 _MOST_GROUPS_IN_PAIRS = 10
+_CONTROL = re.compile(
+    r"((sh|si|sg)[ _-]?)?(control|ctrl?|scr(ambled?)?|ntc?|nc)|untreated|vehicle|dmso|mock|parental|normal|wt|"
+    r"wild.?type|baseline|([dt]|day|week)?[ _]?0(\.0)?[ _]?(min|h|hours?|d|days?|[nuµ]m)?"
+)
 
 
 @dataclass(frozen=True)
@@ -25,15 +31,34 @@ class GroupComparison:
     summary: pd.DataFrame
     tests: pd.DataFrame
     notes: tuple[str, ...]
+    control: str | None = None
 
     def tested_medians(self, score: str) -> pd.Series:
         """Give the medians of the groups that are large enough to be tested."""
         rows = self.summary[(self.summary["score"] == score) & (self.summary["n"] >= FEWEST_IN_GROUP)]
         return rows.set_index("group")["median"]
 
+    def against_control(self, score: str) -> pd.Series:
+        """Give Dunnett's p by group; empty if that test was not made."""
+        rows = self.tests[(self.tests["score"] == score) & (self.tests["test"] == DUNNETT)]
+        return rows["p"].set_axis(self.tested_medians(score).index.drop(self.control) if len(rows) else [])
 
-def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | None) -> GroupComparison:
-    """Test each column of ``scores`` across all groups, then across each pair.
+
+def control_group(group: pd.Series, stated: str | None) -> str | None:
+    """Give the level that was ``stated``, or else the only one named like a control or like time or dose zero."""
+    levels = {level_key(str(level)): level for level in group.cat.categories}
+    if stated is None:
+        found = [level for level in levels.values() if _CONTROL.fullmatch(str(level).lower())]
+        return found[0] if len(found) == 1 else None
+    if level_key(str(stated)) not in levels:
+        raise InputError(f"--control takes a value of '{shorten(group.name)}': {listing(levels.values(), 10)}.")
+    return levels[level_key(str(stated))]
+
+
+def compare_groups(
+    scores: pd.DataFrame, group: pd.Series, patient: pd.Series | None, control: str | None = None
+) -> GroupComparison:
+    """Test each column of ``scores`` across all groups, then across each pair; small groups against a ``control``.
 
     A patient's samples in one group are averaged. Where most patients stand in every group, the tests are matched.
     Without ``patient`` the rows are cells, which are not independent of each other, and are only summarised.
@@ -54,7 +79,6 @@ def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | 
         notes.append("The groups are not tested, as cells of one sample are not independent. Test with --pseudobulk.")
     elif len(single := values["group"].value_counts().loc[lambda size: size < FEWEST_IN_GROUP]):
         notes.append(f"Groups of one sample are left out of the tests: {listing(single.index)}.")
-    shared = bool(values["patient"].duplicated().any())
 
     summaries, tests = [], []
     for score in scores:
@@ -68,30 +92,29 @@ def compare_groups(scores: pd.DataFrame, group: pd.Series, patient: pd.Series | 
             for name, part in values.groupby("group", observed=True)
             if part[score].count() >= FEWEST_IN_GROUP
         }
-        if len(samples) < 2:
-            continue
-        pairs = list(combinations(samples, 2)) if 2 < len(samples) <= _MOST_GROUPS_IN_PAIRS else []
-        found = [_test(list(samples.values()), shared), *(_test([samples[a], samples[b]], shared) for a, b in pairs)]
-        adjusted = [np.nan, *holm(np.array([p for *_, p in found[1:]]))]
-        for name, result, p_holm in zip(["all", *(f"{a} vs {b}" for a, b in pairs)], found, adjusted, strict=True):
-            tests.append((score, name, *result, p_holm))
-    table = pd.DataFrame(tests, columns=["score", "comparison", "test", "n", "statistic", "p", "p_holm"])
-    if shared and table["test"].isin(["Mann-Whitney", "Kruskal-Wallis"]).any():
+        if len(samples) > 1:
+            tests += [(score, *row) for row in _tests(samples, control)]
+    table = pd.DataFrame(tests, columns=["score", "comparison", *Test._fields, "p_holm"])
+    if values["patient"].duplicated().any() and not table["matched"].all():
         notes.append("Some patients stand in several groups; too few to match, so their samples count as independent.")
     summary = pd.concat(summaries).reset_index()[["score", "group", "n", "median", "q1", "q3", "mean"]]
-    return GroupComparison(str(group.name), values.drop(columns="patient"), summary, table, tuple(notes))
+    return GroupComparison(
+        str(group.name), values.drop(columns="patient"), summary, table.drop(columns="matched"), tuple(notes), control
+    )
 
 
-def _test(samples: list[pd.Series], shared: bool) -> tuple[str, int, float, float]:
-    matched = pd.concat(samples, axis=1, join="inner").to_numpy().T if shared else np.empty((0, 0))
-    if matched.shape[1] >= max(_FEWEST_MATCHED, max(map(len, samples)) / 2):
-        name, test = (
-            ("Wilcoxon signed-rank", stats.wilcoxon) if len(samples) == 2 else ("Friedman", stats.friedmanchisquare)
-        )
-        columns, varied = list(matched), np.ptp(matched, axis=0).any()
-    else:
-        name, test = ("Mann-Whitney", stats.mannwhitneyu) if len(samples) == 2 else ("Kruskal-Wallis", stats.kruskal)
-        columns = [sample.to_numpy() for sample in samples]
-        varied = np.ptp(np.concatenate(columns)) > 0
-    statistic, p = test(*columns)[:2] if varied else (np.nan, np.nan)
-    return name, sum(map(len, columns)), float(statistic), float(p)
+def _tests(samples: dict[str, pd.Series], control: str | None) -> list[tuple[object, ...]]:
+    """Give the test of all groups, then of each pair with its p corrected for their number."""
+    everyone = list(samples.values())
+    rows: list[tuple[object, ...]] = [("all", *suited_test(everyone), np.nan)]
+    if len(samples) == 2:
+        return rows
+    pairs = list(combinations(samples, 2)) if len(samples) <= _MOST_GROUPS_IN_PAIRS else []
+    if control in samples and are_small(everyone) and matched(everyone) is None:
+        treated = {name: sample for name, sample in samples.items() if name != control}
+        found = dunnett(list(treated.values()), samples[control])
+        rows += [(f"{control} vs {name}", *test, test.p) for name, test in zip(treated, found, strict=True)]
+        pairs = [pair for pair in pairs if control not in pair]
+    found = [suited_test([samples[a], samples[b]]) for a, b in pairs]
+    adjusted = holm(np.array([test.p for test in found]))
+    return rows + [(f"{a} vs {b}", *test, p) for (a, b), test, p in zip(pairs, found, adjusted, strict=True)]

@@ -67,6 +67,17 @@ class Poisson:
         return _log_odds(np.rint(sums * _GRAIN) / _GRAIN)
 
 
+def interpolate(others: np.ndarray, values: np.ndarray, smoothed: np.ndarray) -> np.ndarray:
+    """Place further samples in the distributions that smoothing ``values`` gave; all three are genes by samples."""
+    placed = np.empty(others.shape)
+    for gene, (other, row, odds) in enumerate(zip(others, values, smoothed, strict=True)):
+        order = np.argsort(row)[: np.isfinite(row).sum()]
+        known = row[order]
+        # Past the ends, genes are ordered by how far past they lie.
+        placed[gene] = np.interp(other, known, odds[order]) + (other - other.clip(known[0], known[-1])) / known.std()
+    return placed
+
+
 def _root(counts: np.ndarray | float) -> np.ndarray:
     return 2 * _NODES_A_UNIT * np.sqrt(counts)
 

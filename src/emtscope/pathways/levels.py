@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cohort
-from emtscope.errors import InputError, NotComputableError
+from emtscope.errors import NotComputableError
 from emtscope.prepare.collapse import Rule, collapse_columns
-from emtscope.prepare.lengths import has_lengths, to_units
 from emtscope.prepare.named_genes import with_own_names
 
 
@@ -36,7 +35,6 @@ class Levels:
         self._owner, genes = pd.factorize(np.where(names != "", names, np.array(None)))
         self.genes = pd.Index(genes, dtype=object)
         self._by_gene = np.argsort(self._owner, kind="stable")[(self._owner < 0).sum() :]
-        self.uses_lengths = self._lengths_serve()
 
     def values(self, genes: Sequence[str], rule: Rule, *, log2: bool, rows: slice = slice(None)) -> np.ndarray:
         """Give samples by ``genes``, as ``collapse`` does."""
@@ -48,23 +46,9 @@ class Levels:
         A gene's highest row stands for it, whatever the units were taken to be; only transcripts are summed.
         """
         part = self._part(rows)
-        if self.uses_lengths:
-            part = to_units(part, "fpkm")
         if part.facts.identifiers != "transcript":
             part = replace(part, facts=replace(part.facts, units="unknown"))
         return self._collapsed(part, genes, "highest", False)
-
-    def _lengths_serve(self) -> bool:
-        if not has_lengths(self.cohort):
-            return False
-        try:
-            to_units(self._part(slice(1)), "fpkm")
-        except InputError:
-            # Some count tables list each gene's span, introns and all.
-            if self.cohort.facts.lengths_given:
-                raise
-            return False
-        return True
 
     def _part(self, rows: slice | np.ndarray) -> Cohort:
         return replace(self.cohort, values=self.cohort.values[rows])

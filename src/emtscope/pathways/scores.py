@@ -8,18 +8,20 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import LENGTH_BIASED, RAW_COUNTS, Cohort, Facts
+from emtscope.cohort import RAW_COUNTS, Cohort, Facts
 from emtscope.errors import InputError, NotComputableError
 from emtscope.parallel import map_chunks
-from emtscope.pathways.cdf import Gaussian, Poisson
+from emtscope.pathways.cdf import Gaussian, Poisson, interpolate
 from emtscope.pathways.choices import LEAST_SET_COVERAGE, Kernel, Method
 from emtscope.pathways.coverage import find_sets
 from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.pathways.ranks import blocks
 from emtscope.pathways.walks import Scorer
+from emtscope.prepare.baseline import baseline_samples
 from emtscope.prepare.bulk import bulk_samples
 from emtscope.prepare.frames import Expression, as_cohort
 from emtscope.prepare.gene_sets import GeneSets, load_gene_sets
+from emtscope.prepare.lengths import corrected_with_note
 from emtscope.prepare.options import InputOptions, check_choice
 from emtscope.prepare.scale import unlike_expression
 from emtscope.progress import advance
@@ -27,7 +29,6 @@ from emtscope.wording import count, listing
 
 _FEWEST_FOR_GSVA, _FEW_FOR_GSVA = 3, 10
 _HIGHEST_COUNT = 1e9
-_UNEVEN_DEPTH = 3
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,10 @@ def score_pathways(
     sets
         A GMT file, ``"hallmark"``, ``"set-erpr"``, ``"emt"``, a mapping of names to genes, or a list of these.
     method
-        GSVA is relative to the cohort; the other two depend on the sample alone.
+        GSVA is relative to the cohort's tumours; the other two depend on the sample alone.
     kernel
-        GSVA's: Poisson on counts, or Gaussian on log2 values, which for counts are log2(CPM + 1). ``"auto"`` takes
-        Poisson for counts whose depth varies at most threefold.
+        GSVA's. ``"auto"`` is the Gaussian one, on log2 values; read counts and CPM become log2(TPM + 1). The Poisson
+        one takes counts as they are, as R does, so that sequencing depth moves its scores.
     normalise
         Divide ssGSEA's scores by their range over all sets and samples, as R does by default.
     min_coverage
@@ -99,18 +100,20 @@ def score_pathways(
     if normalise and method != "ssgsea":
         raise InputError("--normalise belongs to --method ssgsea. Give both, or neither.")
     listed, cohort = load_gene_sets(sets), bulk_samples(as_cohort(data, options))
-    levels, notes = Levels(cohort), list[str]()
+    notes = _poisson_notes(cohort) if kernel == "poisson" else []
+    levels = Levels(cohort if kernel == "poisson" else corrected_with_note(cohort, notes))
     run = partial(map_chunks, threads=threads, scheduler=scheduler)
     find = partial(find_sets, listed, source=cohort.facts.source, keep_ids=cohort.facts.keep_ids, least=min_coverage)
     if method == "gsva":
-        kernel = _kernel(cohort, kernel, notes)
-        values, genes = _varying(levels, kernel, notes)
+        kernel, baseline = "gaussian" if kernel == "auto" else kernel, baseline_samples(cohort)
+        values, genes = _varying(levels, kernel, baseline, notes)
         found = find(genes)
-        _smooth(values, Poisson(np.nanmax(values)) if kernel == "poisson" else Gaussian(len(genes)), run)
+        smoother = Poisson(np.nanmax(values)) if kernel == "poisson" else Gaussian(len(genes))
+        _smooth(values, baseline, smoother, run)
         parts: Iterator[np.ndarray] = (values[rows] for rows in blocks(*values.shape))
     else:
         require_comparable_genes(cohort, ", or use --method gsva")
-        found, parts = find(levels.genes), _to_rank(levels, notes)
+        found, parts = find(levels.genes), _to_rank(levels, cohort)
 
     scored: list[np.ndarray] = []
     for part in run(Scorer.score, Scorer(method, found.matrix, found.fewest), parts):
@@ -134,27 +137,24 @@ def score_pathways(
     return PathwayScores(table, found.coverage, method, used, normalise, (*found.notes, *notes), cohort.facts)
 
 
-def _kernel(cohort: Cohort, asked: Kernel, notes: list[str]) -> Kernel:
+def _poisson_notes(cohort: Cohort) -> list[str]:
     facts = cohort.facts
-    counts = facts.units in RAW_COUNTS and facts.scale == "linear"
-    if asked == "poisson" and not counts:
+    if facts.units not in RAW_COUNTS or facts.scale != "linear":
         raise InputError(
-            f"The Poisson kernel needs unlogged counts, and {facts.source} was not read as such. Use --kernel "
-            "gaussian, or give --units counts if they are."
+            f"The Poisson kernel needs unlogged counts, and {facts.source} was not read as such. Leave out --kernel, "
+            "or give --units counts if they are."
         )
-    if asked != "auto" or not counts:
-        return "gaussian" if asked == "auto" else asked
     depth = np.nansum(cohort.values, axis=1)
     shallow, deep = np.quantile(depth[depth > 0] if depth.any() else [1], [0.1, 0.9])
-    spread = f"Sequencing depth varies {deep / shallow:.1f}-fold (10th to 90th percentile)"
-    if deep > _UNEVEN_DEPTH * shallow:
-        notes.append(f"{spread}, which the Poisson kernel would take for biology, so log2(CPM + 1) was scored.")
-        return "gaussian"
-    notes.append(f"{spread}. The Poisson kernel does not correct for it; --kernel gaussian does.")
-    return "poisson"
+    return [
+        f"Sequencing depth varies {deep / shallow:.1f}-fold (10th to 90th percentile). The Poisson kernel takes that "
+        "for biology; the default kernel does not."
+    ]
 
 
-def _varying(levels: Levels, kernel: Kernel, notes: list[str]) -> tuple[np.ndarray, Sequence[str]]:
+def _varying(
+    levels: Levels, kernel: Kernel, baseline: np.ndarray, notes: list[str]
+) -> tuple[np.ndarray, Sequence[str]]:
     """Give a copy of the genes that GSVA can use."""
     source = levels.cohort.facts.source
     linear = kernel == "poisson" or bool(levels.cohort.facts.centred)
@@ -162,17 +162,19 @@ def _varying(levels: Levels, kernel: Kernel, notes: list[str]) -> tuple[np.ndarr
     # An empty library is no sample, and would shift every gene's distribution.
     empty = ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
     values[empty] = np.nan
-    if (n := int((~empty).sum())) < _FEWEST_FOR_GSVA:
+    if (n := int((baseline & ~empty).sum())) < _FEWEST_FOR_GSVA:
         raise NotComputableError(
             f"GSVA compares each sample with the others, and {source} has {count(n, 'sample')} with values. Use "
             "--method ssgsea or singscore."
         )
     if n < _FEW_FOR_GSVA:
         notes.append(f"GSVA is unsteady with only {n} samples; ssGSEA and singscore need no cohort.")
-    highest = np.fmax.reduce(values, axis=0)
-    if kernel == "poisson" and np.nanmax(highest) > _HIGHEST_COUNT:
+    if not baseline.all():
+        notes.append(f"GSVA's distributions are those of the {n:,} tumours; normal tissue is scored against them.")
+    if kernel == "poisson" and np.nanmax(values) > _HIGHEST_COUNT:
         raise InputError(f"{source} has counts past the limit of {_HIGHEST_COUNT:,.0f}. Use --kernel gaussian.")
-    varies = highest > np.fmin.reduce(values, axis=0)
+    highest, lowest = (f.reduce(values, axis=0, where=baseline[:, None], initial=np.nan) for f in (np.fmax, np.fmin))
+    varies = highest > lowest
     if varies.all():
         return values, levels.genes
     if not varies.any():
@@ -181,23 +183,20 @@ def _varying(levels: Levels, kernel: Kernel, notes: list[str]) -> tuple[np.ndarr
     return values.compress(varies, axis=1), levels.genes[varies]
 
 
-def _smooth(values: np.ndarray, smoother: Gaussian | Poisson, run: Callable[..., Iterator[np.ndarray]]) -> None:
-    """Replace each value by its place in its gene's distribution."""
-    spans = list(blocks(*values.T.shape))
-    parts = run(type(smoother).__call__, smoother, (np.ascontiguousarray(values[:, span].T) for span in spans))
+def _smooth(
+    values: np.ndarray, baseline: np.ndarray, smoother: Gaussian | Poisson, run: Callable[..., Iterator[np.ndarray]]
+) -> None:
+    """Replace each value by its place in its gene's distribution among the ``baseline`` samples."""
+    spans, rows = list(blocks(*values.T.shape)), slice(None) if baseline.all() else baseline
+    parts = run(type(smoother).__call__, smoother, (np.ascontiguousarray(values[rows, span].T) for span in spans))
     for span, part in zip(spans, parts, strict=True):
-        values[:, span] = part.T
+        if not baseline.all():
+            values[~baseline, span] = interpolate(values[~baseline, span].T, values[rows, span].T, part).T
+        values[rows, span] = part.T
         advance("Estimating each gene's distribution", span.stop, values.shape[1])
 
 
-def _to_rank(levels: Levels, notes: list[str]) -> Iterator[np.ndarray]:
-    cohort = levels.cohort
-    if levels.uses_lengths:
-        notes.append("Counts were divided by gene length before ranking.")
-    elif cohort.facts.units in LENGTH_BIASED:
-        notes.append(
-            "Long genes rank too high in counts. Samples can be compared; to compare sets, give --gene-lengths."
-        )
+def _to_rank(levels: Levels, cohort: Cohort) -> Iterator[np.ndarray]:
     odd = unlike_expression(cohort.values, cohort.features["gene"].to_numpy())
     for rows in blocks(*cohort.values.shape):
         values = levels.to_rank(levels.genes, rows)

@@ -48,6 +48,13 @@ def length_corrected(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> C
     return _converted(cohort, values, cohort.features.assign(length=length), units, note)
 
 
+def corrected_with_note(cohort: Cohort, notes: list[str]) -> Cohort:
+    """Give ``length_corrected`` values, and add to ``notes`` what was done."""
+    corrected = length_corrected(cohort)
+    notes += corrected.facts.notes[len(cohort.facts.notes) :]
+    return corrected
+
+
 def needs_lengths(cohort: Cohort) -> bool:
     """Tell whether ``length_corrected`` would change the values."""
     facts = cohort.facts

@@ -164,5 +164,5 @@ def _sharing(atlas: Atlas) -> Finding:
     return Finding(
         f"To share the atlas, send {PACKED} alone. It holds {names} and {profiles}; the other results name samples.",
         f"Of each sample it keeps the place, {reference.scores.shape[1]} component scores and the labels "
-        f"{listing(reference.labels.columns, 12)}.",
+        f"{listing(reference.labels.columns, 12)}. Whoever has a tumour's expression can find it and read its labels.",
     )

@@ -59,7 +59,7 @@ def survival_part(result: "Survival") -> Part:
     if result.cox is not None:
         used.append(methods.cox(result.cox.ties))
     if result.roc is not None:
-        used.append(methods.ROC)
+        used.append(methods.ROC if result.roc.horizon is None else methods.ROC_AT_HORIZON)
     return Part(
         survival_tables(result), survival_findings(result), sections, used, notes=result.input_notes, checks=checks
     )

@@ -75,7 +75,7 @@ def group_finding(comparison: "GroupComparison", names: Sequence[str]) -> Findin
         return Finding(f"Median {LABELS[names[-1]]} by '{by}', without a test: {told}.", " ".join(comparison.notes))
     if tests.empty:
         return Finding(f"The scores cannot be compared across '{by}': that needs two groups of two or more.")
-    details, highest = [], {}
+    details, highest, against_control = [], {}, []
     for test in tests.itertuples():
         detail = f"{LABELS[test.score]}: {test.test} {p_value(test.p)}"
         if test.p < SIGNIFICANT:
@@ -84,11 +84,16 @@ def group_finding(comparison: "GroupComparison", names: Sequence[str]) -> Findin
             highest[LABELS[test.score]] = shorten(mesenchymal.idxmax())
             detail += f", from {shorten(mesenchymal.idxmin())} (most epithelial) to {shorten(mesenchymal.idxmax())}"
         details.append(detail + ".")
+        if len(differing := comparison.against_control(test.score).loc[lambda p: p < SIGNIFICANT]):
+            against_control.append(f"{LABELS[test.score]} at {listing(differing.index, 10)}")
+    dunnett = ""
+    if against_control:
+        dunnett = f" Different from {shorten(comparison.control)} by Dunnett's test: {'; '.join(against_control)}."
     if not highest:
-        return Finding(f"No score differs clearly across '{by}'.", " ".join(details))
+        return Finding(dunnett.strip() or f"No score differs clearly across '{by}'.", " ".join(details))
     leaders = {group: [name for name in highest if highest[name] == group] for group in highest.values()}
     told = "; ".join(f"{group} by {all_of(labels)}" for group, labels in leaders.items())
-    return Finding(f"The groups of '{by}' differ. The most mesenchymal is {told}.", " ".join(details))
+    return Finding(f"The groups of '{by}' differ. The most mesenchymal is {told}.{dunnett}", " ".join(details))
 
 
 def curve_finding(curves: "Curves") -> Finding:
@@ -121,7 +126,9 @@ def survival_findings(result: "Survival") -> list[Finding]:
     if result.roc is not None:
         areas = (f"{shorten(r.marker)} {interval(r.auc, r.lower, r.upper)}" for r in result.roc.auc.itertuples())
         findings.append(Finding(f"Area under the ROC curve, taking higher values as riskier: {'; '.join(areas)}."))
-    return findings + [Finding(note) for note in result.notes if note not in result.outcome.notes]
+    return findings + [
+        Finding(note) for note in result.notes if note not in (*result.outcome.notes, *result.input_notes)
+    ]
 
 
 def _calls(scores: Scores, noun: str) -> Finding:

@@ -132,7 +132,9 @@ def _calibration(training: Training) -> Finding:
         told = f"{offset}, but no rank calibration: {why}"
         if not model.normalizers:
             told = f"no calibration, as {why}; it suits only values on the training scale"
-    only = " It scores only counts and CPM; train with --gene-lengths to lift that." * (model.units in LENGTH_BIASED)
+    only = " It scores only counts of such a panel, as they were not corrected for length." * (
+        model.units in LENGTH_BIASED
+    )
     return Finding(f"The saved model carries {told}.{only}", "No accuracy on another platform has been measured.")
 
 

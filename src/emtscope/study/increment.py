@@ -76,7 +76,13 @@ def score_increments(
             if (events := int(patients.timeline.event.sum())) < _FEWEST_EVENTS:
                 raise NotComputableError(f"{count(events, 'event')} by {patients.by_horizon} are too few")
             found[name] = judge_increment(
-                patients, directed(score.name, None, None), (), RISK_CUTS, resamples, resampler, own
+                patients,
+                directed(score.name, "low" if name == "gs76" else "high", None),
+                (),
+                RISK_CUTS,
+                resamples,
+                resampler,
+                own,
             )
             notes += found[name].notes
         except NotComputableError as error:
@@ -100,11 +106,13 @@ def increments_part(result: ScoreIncrements) -> Part:
     for name, own in result.scores.items():
         found = own.statistics()
         p, gain = found["estimate"]["lr_p"], found["corrected"]["c_gain"]
-        size = f"; C-index {gain:+z.3f}" if np.isfinite(gain) else ""
-        said.append(f"{LABELS[name]} {'adds' if p < SIGNIFICANT else 'is not shown to add'} ({p_value(p)}{size})")
+        wrong = found["estimate"]["direction"] < 0
+        size = f"; C-index {gain:+z.3f}" if np.isfinite(gain) and not wrong else ""
+        told = "is no gain: epithelial tumours fare worse" if wrong else "adds, with mesenchymal tumours faring worse"
+        said.append(f"{LABELS[name]} {told if p < SIGNIFICANT else 'is not shown to add'} ({p_value(p)}{size})")
     finding = Finding(
         f"In predicting the event by {first.patients.by_horizon} from {report.base_names(first.patients)}: "
-        f"{', '.join(said)}.",
+        f"{'; '.join(said)}.",
         "The tests are likelihood-ratio tests, not corrected for the number of scores. Gains in the C-index are "
         "corrected for optimism.",
     )

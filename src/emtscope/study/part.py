@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from emtscope.genes.signatures import FIBROBLAST
 from emtscope.report import methods
 from emtscope.report.findings import Finding
 from emtscope.report.part import Part
@@ -13,7 +14,6 @@ from emtscope.study.run import STROMAL_SCORE, Study
 if TYPE_CHECKING:
     from emtscope.report.page import Section
 
-_STROMA_METHOD = "The stromal score is the mean log2 expression of eight fibroblast genes chosen by emtscope."
 _SURVIVAL_METHOD = (
     "One tumour per patient entered survival analysis, and scores were scaled to unit standard deviation. P-values are "
     "not corrected for the number of scores and models."
@@ -38,14 +38,23 @@ def study_part(study: Study) -> Part:
 def _methods(study: Study) -> list[str]:
     used = [methods.GENES, methods.scoring(study.scores)]
     if study.stroma is not None and (study.stroma.dropna()["against"] == STROMAL_SCORE).any():
-        used.append(_STROMA_METHOD)
+        used.append(_stroma_method(study))
     if study.groups is not None and len(study.groups.tests):
-        used.append(methods.GROUPS)
+        used.append(methods.group_tests(study.groups))
     if study.prognosis is not None and study.prognosis.curves is not None:
         used.append(methods.kaplan_meier(study.prognosis.curves))
     if study.prognosis is not None and len(study.prognosis.cox):
         used += [methods.cox("efron"), _SURVIVAL_METHOD]
     return used
+
+
+def _stroma_method(study: Study) -> str:
+    missing = (study.scores.coverage.set_index("list")["missing"].fillna("")["fibroblast"]).split()
+    genes = [gene.symbol for gene in FIBROBLAST if gene.symbol not in missing]
+    return (
+        f"The stromal score is the mean log2 expression of {len(genes)} fibroblast genes chosen by emtscope "
+        f"({', '.join(genes)})."
+    )
 
 
 def _tables(study: Study) -> Tables:

@@ -43,12 +43,8 @@ class StudyPathways:
 def study_pathways(setting: Setting, sets: GeneSets) -> StudyPathways:
     """Score the sets by GSVA, or by singscore in a handful of samples, and relate each to survival."""
     cohort = setting.cohort
-    # Depth may go with a patient's fate, as with the age of the sample, and only the Gaussian kernel removes it.
-    scores = (
-        score_pathways(cohort, sets, kernel="gaussian")
-        if len(cohort.samples) >= _FEWEST_FOR_GSVA or cohort.facts.centred
-        else score_pathways(cohort, sets, method="singscore")
-    )
+    enough = len(cohort.samples) >= _FEWEST_FOR_GSVA or cohort.facts.centred
+    scores = score_pathways(cohort, sets, method="gsva" if enough else "singscore")
     notes = list[str]()
     cox = None if setting.outcome is None else _hazard_ratios(scores.table, setting.outcome, setting, notes)
     return StudyPathways(scores, cox, tuple(str(column.name) for column in setting.covariates), tuple(notes))

@@ -13,11 +13,11 @@ from emtscope.atlas.model import Atlas
 from emtscope.atlas.store import as_atlas
 from emtscope.choices import Calibration, Repeats, SampleType
 from emtscope.cohort import Dataset
-from emtscope.emt.scores import Scores, main_scores, ready, score
+from emtscope.emt.scores import Scores, main_scores, score
 from emtscope.emt.store import read_model
 from emtscope.emt.trained import TrainedModel
 from emtscope.errors import InputError
-from emtscope.markers.groups import GroupComparison, compare_groups
+from emtscope.markers.groups import GroupComparison, compare_groups, control_group
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import read_signature
 from emtscope.prepare.bulk import Clinical, joined_cohort
@@ -68,10 +68,12 @@ def run_study(
     data: Expression,
     clinical: Clinical = None,
     *,
-    time: str | None = None,
+    time: str | Sequence[str] | None = None,
     event: str | None = None,
+    start: str | None = None,
     covariates: Sequence[str] = (),
     group: str | None = None,
+    control: str | None = None,
     purity: str | None = None,
     horizon: float | None = None,
     sets: GeneSets | None = None,
@@ -99,7 +101,7 @@ def run_study(
         As for ``score``. The ``obs`` of an AnnData serves as clinical data.
     clinical, id
         Further tables, joined by their index or an identifier column, and that column if it must be named.
-    time, event, covariates, patient, event_values, time_unit, repeats
+    time, event, start, covariates, patient, event_values, time_unit, repeats
         As for ``survival``.
     calibration, offset_reference, model
         As for ``score``.
@@ -107,6 +109,8 @@ def run_study(
         Conditions such as ``"stage=II"`` that the samples must meet.
     pseudobulk
         Columns by which single cells are summed into samples first.
+    group, control
+        A column of groups, and its value that small groups are tested against; by default one named like a control.
     purity
         A column of tumour purity, to use in place of the stromal score.
     horizon, seed
@@ -117,8 +121,10 @@ def run_study(
         Chooses the KS list that the findings use. Cell lines are tested as mixtures, and not for stroma.
     """
     check_choice("sample_type", sample_type, SampleType)
-    if (time is None) != (event is None) or (time is None and (covariates or horizon is not None)):
-        raise InputError("Survival analysis needs both --time and --event; --covariates and --horizon serve only it.")
+    if (time is None) != (event is None) or (time is None and (covariates or start or horizon is not None)):
+        raise InputError("Survival analysis, with its --start, --covariates and --horizon, needs --time and --event.")
+    if control is not None and group is None:
+        raise InputError("--control names a value of --group. Give both.")
     if horizon is not None and not 0 < horizon < np.inf:
         raise InputError(f"--horizon must be a time above zero, not {horizon:g}.")
     # Read every resource and column first, so that a misspelt name fails before the work.
@@ -133,11 +139,12 @@ def run_study(
         raise InputError("Single cells are not patients. Sum each patient's cells with --pseudobulk COLUMN.")
     samples, notes, skipped = cohort.samples, list[str](), list[str]()
     groups = None if group is None else grouping(samples, group, notes)
+    control = None if groups is None else control_group(groups, control)
     adjusters = covariates_of(samples, as_list(covariates), notes)
     stroma, outcome = None if purity is None else numbers(samples, purity), None
     if time is not None and event is not None:
         outcome = read_outcome(
-            samples, time=time, event=event, event_values=as_list(event_values), time_unit=time_unit,
+            samples, time=time, event=event, start=start, event_values=as_list(event_values), time_unit=time_unit,
             patient=patient, repeats=repeats,
         )  # fmt: skip
 
@@ -156,12 +163,12 @@ def run_study(
         if stroma is None:
             skipped.append("Nothing is adjusted for stroma: too few fibroblast genes have values. Give --purity.")
     return Study(
-        cohort=cohort if scores.facts == cohort.facts else ready(cohort, [])[0],
+        cohort=replace(cohort, facts=scores.facts),
         sample_type=sample_type,
         scores=scores,
         described=described,
         stroma=None if stroma is None else _correlations(scores.table[described], names, stroma[described]),
-        groups=_groups(setting, names, patient, notes, skipped),
+        groups=_groups(setting, names, patient, control, notes, skipped),
         prognosis=_prognosis(setting, names, stroma, skipped),
         **vars(run_further(setting, horizon, *resources, skipped)),
         skipped=tuple(skipped),
@@ -170,7 +177,7 @@ def run_study(
 
 
 def _groups(
-    setting: Setting, names: list[str], patient: str | None, notes: list[str], skipped: list[str]
+    setting: Setting, names: list[str], patient: str | None, control: str | None, notes: list[str], skipped: list[str]
 ) -> GroupComparison | None:
     cohort, groups = setting.cohort, setting.groups
     if groups is None or groups.isna().all() or not names:
@@ -179,7 +186,7 @@ def _groups(
         return None
     patients = None if cohort.facts.single_cell else patients_of(cohort.samples, patient)
     groups = _without_inherited_labels(groups, setting.described, notes)
-    comparison = compare_groups(setting.scores.table[names], groups, patients)
+    comparison = compare_groups(setting.scores.table[names], groups, patients, control)
     notes += comparison.notes
     return comparison
 
