@@ -10,12 +10,14 @@ from scipy import stats
 
 import emtscope
 from emtscope import InputError, NotComputableError
+from emtscope.genes.reference import exon_lengths
 from emtscope.genes.tables import by_accession
 from emtscope.io import centroids as centroid_files
 from emtscope.io import download
 from emtscope.io.results import checksum
 from emtscope.prepare.centroids import SUBTYPES
 from emtscope.subtypes import cms, oncotype
+from emtscope.subtypes.reference import reference_means
 
 ARRAY = {"units": "array", "scale": "log2"}
 TRUTH = np.tile(SUBTYPES, 10)
@@ -39,7 +41,7 @@ def made():
 
 def subtype(made, logged=None, clinical=None, **keywords):
     return emtscope.subtype(
-        made[1] if logged is None else logged, clinical, **{"centroids": made[0], **ARRAY, **keywords}
+        made[1] if logged is None else logged, clinical, **{"centroids": made[0], "centre": True, **ARRAY, **keywords}
     )
 
 
@@ -79,11 +81,54 @@ def test_a_cohort_is_centred_on_its_tumours_and_recovers_the_truth(made):
 
 
 def test_without_centring_a_call_does_not_depend_on_the_cohort(made):
-    few = subtype(made, made[1].iloc[:, :2])
+    few = subtype(made, made[1].iloc[:, :2], centre=False)
     assert few.centred_on == 0
     pd.testing.assert_frame_equal(few.table, subtype(made, centre=False).table[:2])
     with pytest.raises(InputError, match="Centring needs a cohort"):
         subtype(made, made[1].iloc[:, :2], centre=True)
+
+
+@pytest.fixture(scope="module")
+def sequenced():
+    """Give centroids, and the TPM of tumours that differ from the stored reference by them."""
+    rng, means = np.random.default_rng(0), reference_means()
+    centroids = pd.DataFrame(rng.normal(size=(200, 4)), means[means > 2].index[::40][:200], list(SUBTYPES))
+    change = centroids[TRUTH].reindex(means.index, fill_value=0) + rng.normal(0, 0.5, (len(means), 40))
+    return centroids, (2**change).mul(2**means - 1, axis=0).set_axis(range(40), axis=1).add_prefix("T")
+
+
+def test_by_default_a_call_depends_on_neither_company_nor_units(sequenced):
+    centroids, tpm = sequenced
+
+    def calls(values, units):
+        return emtscope.subtype(values, centroids=centroids, units=units).table.drop(columns=list(oncotype.NEEDS))
+
+    whole = calls(tpm, "tpm")
+    assert list(whole["cms"]) == list(TRUTH)
+    for chosen in (tpm.columns[TRUTH == "CMS1"], tpm.columns[:1]):
+        pd.testing.assert_frame_equal(calls(tpm[chosen], "tpm"), whole.loc[chosen], check_names=False)
+    reads = tpm.mul(exon_lengths().reindex(tpm.index).fillna(exon_lengths().median()), axis=0)
+    for values, units in ((reads, "counts"), (np.log2(tpm / 3 + 0.25), "fpkm"), (reads, "tpm")):
+        pd.testing.assert_frame_equal(calls(values, units), whole, atol=0.02)
+
+
+def test_calls_are_withheld_where_the_reference_does_not_fit(sequenced, run, write):
+    centroids, tpm = sequenced
+    odd = tpm.assign(T0=np.random.default_rng(0).permutation(tpm["T0"]))
+    result = emtscope.subtype(odd, centroids=centroids, units="tpm")
+    assert (result.unlike, result.table["cms_nearest"].isna().tolist()) == (1, [True] + [False] * 39)
+    panel = tpm.loc[[*centroids.index, *tpm.index.intersection(oncotype.GENES)]]
+    for values, units in ((np.log2(tpm + 1) + 3, "array"), (panel, "tpm")):
+        line = ["subtype", write(values), "--centroids", write(centroids, "c.tsv"), "--units", units]
+        done = run(*line, report=units == "array")
+        assert done.table("subtypes")[["cms", "cms_nearest"]].isna().all(axis=None)
+        assert "CMS is not available" in done.said and "--centre" in done.said
+        assert list(run(*line, "--centre").table("subtypes")["cms"]) == list(TRUTH)
+
+
+def test_normal_tissue_gets_no_call_alone_either(made):
+    with pytest.raises(InputError, match="normal tissue"):
+        subtype(made, made[1][["T0"]], pd.Series({"T0": "normal"}, name="tissue"), centre=False)
 
 
 def test_oncotype_forms_and_their_missing_genes(made):
@@ -152,7 +197,7 @@ def test_the_command_writes_the_table_and_disowns_the_assay(grouped, made, run, 
         {"sample": made[1].columns, "votes": range(40), "risk": np.where(TRUTH == "CMS4", "high", "low")}
     )
     groups = ["--clinical", write(risk, "risk.tsv"), "--group", "risk"] if grouped else []
-    done = run("subtype", write(made[1]), "--centroids", write(made[0], "c.tsv"), *groups, report=True)
+    done = run("subtype", write(made[1]), "--centroids", write(made[0], "c.tsv"), "--centre", *groups, report=True)
     assert list(done.table("subtypes").reset_index())[:4] == ["sample", "cms", "cms_nearest", "oncotype_like"]
     assert list(done.table("subtypes")["cms"]) == list(TRUTH)
     assert "not the commercial Oncotype DX assay" in (done.folder / "report.html").read_text()
@@ -169,8 +214,8 @@ def test_a_selection_does_not_move_the_centre(made, run, write):
     chosen = subtype(made, clinical=clinical, where="truth=CMS1,CMS4")
     assert chosen.centred_on == 40
     pd.testing.assert_frame_equal(chosen.table, subtype(made).table[np.isin(TRUTH, ["CMS1", "CMS4"])])
-    narrowed = subtype(made, clinical=clinical, where="batch=a", centre_where="batch=a")
+    narrowed = subtype(made, clinical=clinical, where="batch=a", centre_where="batch=a", centre=None)
     pd.testing.assert_frame_equal(narrowed.table, subtype(made, made[1].iloc[:, :24]).table)
-    done = run("subtype", write(made[1]), "--centroids", write(made[0], "c.tsv"), "--where=sample=T0")
+    done = run("subtype", write(made[1]), "--centroids", write(made[0], "c.tsv"), "--where=sample=T0", "--centre")
     assert "T0 is CMS1. Genes were centred on 40 tumours" in done.said
     assert "median" not in done.said

@@ -17,7 +17,9 @@ def subtype(
     ] = None,
     centre: Annotated[
         bool | None,
-        option("Subtypes", None, "Centre genes on the cohort; by default from 20 tumours up.", "--centre/--no-centre"),
+        option(
+            "Subtypes", None, "Centre on these tumours, or not at all; by default on TCGA's.", "--centre/--no-centre"
+        ),
     ] = None,
     centre_where: Annotated[
         list[str] | None, option("Subtypes", "'C=V'", "The tumours to centre on; --where does not narrow them.")

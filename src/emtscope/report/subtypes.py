@@ -20,6 +20,13 @@ _MEANING = (
     "mesenchymal. They are defined for colorectal cancer only."
 )
 _NOT_THE_ASSAY = "It is a research score, not the commercial Oncotype DX assay, whose scale and cut-offs do not apply."
+_CENTRING = {
+    "reference": "Each tumour was judged alone, against the mean of {:,} colon cancers of TCGA.",
+    "cohort": "Genes were centred on {:,} tumours, whatever --where selects; they must be the usual mix of colorectal "
+    "ones, and --centre-where narrows them.",
+    "input": "The genes came centred, so the calls hold only if that was on the usual mix of colorectal tumours.",
+    "none": "Each tumour was judged alone, without centring, which misses much of CMS4.",
+}
 _LABELS = {"cms": "CMS", "oncotype_like": "The Oncotype DX-like score", "oncotype_like_b": "Its form B"}
 
 
@@ -36,7 +43,8 @@ def subtypes_part(result: Subtypes) -> Part:
     if groups is not None:
         tables |= {"subtype_groups": groups.counts, "subtype_tests": groups.tests}
         findings += _differences(groups)
-    record = {"seed": result.seed, "subtypes": {"centred_on": result.centred_on, "genes": result.genes[0]}}
+    how = {"centring": result.centring, "centred_on": result.centred_on, "genes": result.genes[0]}
+    record = {"seed": result.seed, "subtypes": how}
     return Part(tables, findings, partial(_sections, result), _methods(result), [_GUINNEY], result.notes, record)
 
 
@@ -47,17 +55,11 @@ def _calls(result: Subtypes) -> Finding:
     if len(calls) == 1:
         name, nearest = shorten(calls.index[0]), result.table["cms_nearest"].dropna().iloc[0]
         told = f"{name} is {nearest}" if calls.count() else f"The predictor abstains on {name}; {nearest} is nearest"
-    how = (
-        f"Genes were centred on {result.centred_on:,} tumours, whatever --where selects; they must be the usual mix of "
-        "colorectal ones. --centre-where narrows them, and --no-centre judges each tumour alone."
-        if result.centred_on
-        else "Each tumour was judged alone, without centring."
-    )
-    normal = (result.table["note"] == "normal tissue").sum()
+    unlike = f" Not subtyped, as unlike the reference colon cancers: {count(result.unlike, 'sample')}."
     return Finding(
-        f"{told}. {how}",
+        f"{told}. {_CENTRING[result.centring].format(result.centred_on)}" + unlike * bool(result.unlike),
         "The data hold {:,} of the centroids' {:,} genes.".format(*result.genes)
-        + (f" Normal tissue ({count(normal, 'sample')}) is not subtyped." if normal else ""),
+        + (f" Normal tissue ({count(result.normal, 'sample')}) is not subtyped." if result.normal else ""),
     )
 
 
@@ -113,12 +115,19 @@ def _sections(result: Subtypes) -> "list[Section]":
 
 
 def _methods(result: Subtypes) -> list[str]:
-    centring = f", after centring each gene on {count(result.centred_on, 'tumour')}" if result.centred_on else ""
-    used = [
-        methods.GENES,
+    centring = {
+        "reference": ", after scaling each sample to the mean expression of the TCGA Research Network's "
+        f"{result.centred_on} colon cancers (TCGA-COAD), with a trend in gene length, and subtracting that mean",
+        "cohort": f", after centring each gene on {count(result.centred_on, 'tumour')}",
+    }.get(result.centring, "")
+    calls = (
         "Consensus molecular subtypes were called by the single-sample predictor of Guinney et al. 2015, from Pearson "
         f"correlations of log2 expression with the centroids over {result.genes[0]:,} genes{centring}; a call needs a "
-        f"correlation of {cms.LEAST_CORRELATION} and a lead of {cms.LEAST_LEAD}.",
+        f"correlation of {cms.LEAST_CORRELATION} and a lead of {cms.LEAST_LEAD}."
+    )
+    used = [
+        methods.GENES,
+        *[calls] * ("cms" not in result.unavailable),
         "The Oncotype DX-like score is 0.15 S - 0.30 C + 0.15 G, where S is the mean log2 expression of BGN, FAP and "
         "INHBA, C that of MKI67, MYC and MYBL2, and G that of GADD45B; the weights are from secondary sources.",
     ]

@@ -3,33 +3,36 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
 from emtscope.choices import Repeats
-from emtscope.cohort import LENGTH_BIASED, Cohort
+from emtscope.cohort import Cohort
 from emtscope.errors import InputError, NotComputableError
 from emtscope.prepare.bulk import Clinical, joined_cohort
 from emtscope.prepare.centroids import load_centroids
 from emtscope.prepare.collapse import collapse
 from emtscope.prepare.frames import Expression
 from emtscope.prepare.grouped import left_out_notes, loggable_cohort, reasons_to_leave_out
-from emtscope.prepare.lengths import to_units
+from emtscope.prepare.lengths import length_corrected
 from emtscope.prepare.options import InputOptions, as_list
 from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
 from emtscope.prepare.variables import grouping
 from emtscope.prepare.where import matching_samples
-from emtscope.subtypes import cms, oncotype
+from emtscope.subtypes import cms, oncotype, reference
 from emtscope.wording import listing
 
 if TYPE_CHECKING:
     from emtscope.subtypes.by_group import SubtypesByGroup
 
-FEWEST_TO_CENTRE = 20
-"""From this many tumours up, centring agrees clearly better with the consortium's labels."""
+Centring = Literal["reference", "cohort", "input", "none"]
 _FEWEST_IF_ASKED = 3
+_OWN_CENTRE = (
+    "If the data hold an unselected series of 20 or more colorectal tumours, centre on those with --centre; a call "
+    "then depends on the others"
+)
 
 
 @dataclass(frozen=True)
@@ -41,17 +44,23 @@ class Subtypes:
     table
         By sample: ``cms cms_nearest oncotype_like oncotype_like_b note``, then each subtype's lowest, median and
         highest correlation over the platforms. ``cms`` is missing where the predictor abstains.
-    centred_on
-        How many tumours the genes were centred on; 0 if they were not.
+    centring, centred_on
+        Whether genes were centred on the stored ``reference``, on this ``cohort``, already in the ``input``, or
+        ``none`` of these; and in the first two cases on how many tumours, else 0.
     genes
         How many of the centroids' genes the data hold, and of how many.
+    normal, unlike
+        How many samples have no call for being normal tissue, or too unlike the stored reference.
     unavailable
         Why a column could not be computed at all.
     """
 
     table: pd.DataFrame
+    centring: Centring
     centred_on: int
     genes: tuple[int, int]
+    normal: int
+    unlike: int
     unavailable: Mapping[str, str]
     groups: "SubtypesByGroup | None"
     seed: int
@@ -79,15 +88,16 @@ def subtype(
     Parameters
     ----------
     data, clinical, id, patient, repeats, where, pseudobulk, **options
-        As for ``compare``. Counts become FPKM if ``gene_lengths`` is given, and CPM otherwise.
+        As for ``compare``. Counts become FPKM.
     centroids
         CMSclassifier's ``centroids.RData``, or a table of it. By default that file is downloaded, once.
     centre
-        Whether to subtract each gene's mean over the tumours, which is more accurate but makes a call depend on the
-        cohort. By default that is done from 20 tumours up. False gives the original single-sample predictor.
+        By default each tumour is centred on a stored reference, so that no other sample affects its call; where that
+        does not fit, as for arrays, the call is withheld. True centres on these tumours, which must then be the usual
+        mix of colorectal ones. False gives the original single-sample predictor.
     centre_where
-        Conditions for the tumours to centre on, if the data hold more than colorectal ones of one platform. ``where``
-        does not narrow them, so a selected tumour keeps its call; with ``pseudobulk``, though, it chooses the cells.
+        Conditions for the tumours to centre on; they imply ``centre=True``. ``where`` does not narrow them, so a
+        selected tumour keeps its call; with ``pseudobulk``, though, it chooses the cells.
     group, seed
         A column of groups to compare the subtypes across, and the seed of that test.
     """
@@ -95,8 +105,7 @@ def subtype(
     cohort = loggable_cohort(
         joined_cohort(data, clinical, options, id=id, patient=patient, where=of_cells, pseudobulk=pseudobulk)
     )
-    if cohort.facts.lengths_given and cohort.facts.units in LENGTH_BIASED and not cohort.facts.centred:
-        cohort = to_units(cohort, "fpkm")
+    cohort, centring = length_corrected(cohort, "fpkm"), _centring(cohort, centre, centre_where)
     notes = list(cohort.facts.notes)
     chosen, usual = _meeting(cohort, where, "--where", notes), _meeting(cohort, centre_where, "--centre-where", notes)
     samples = cohort.samples[chosen]
@@ -104,22 +113,28 @@ def subtype(
     model = load_centroids(centroids)
     logged = _logged(cohort, [*model.genes, *oncotype.GENES])
     normal = tissue_kinds(cohort.samples) == NORMAL
-    everyone = logged.reindex(columns=model.genes).to_numpy()
-    usual &= (np.isfinite(everyone).sum(axis=1) >= cms.FEWEST_GENES) & (~normal | normal.all())
-    logged, normal = logged[chosen].reset_index(drop=True), normal[chosen] & ~normal[chosen].all()
+    if normal[chosen].all():
+        raise InputError("Every sample is normal tissue, which has no subtype. Give tumours, or check --where.")
     logged[normal] = np.nan
-
-    found, unavailable = int(model.genes.isin(logged.columns).sum()), dict[str, str]()
     values = logged.reindex(columns=model.genes).to_numpy()
-    if not (np.isfinite(values).sum(axis=1) >= cms.FEWEST_GENES).any():
+    enough, unlike = np.isfinite(values).sum(axis=1) >= cms.FEWEST_GENES, np.zeros(len(values), dtype=bool)
+    found, unavailable, centred_on = int(model.genes.isin(logged.columns).sum()), dict[str, str](), 0
+    if not enough[chosen].any():
         unavailable["cms"] = f"the data hold {found} of the {len(model.genes)} genes, and {cms.FEWEST_GENES} are needed"
-    elif centre and usual.sum() < _FEWEST_IF_ASKED:
-        raise InputError(f"Centring needs a cohort, not {usual.sum()} of its tumours. Leave out --centre.")
-    centred_on = int(usual.sum()) if centre or (centre is None and usual.sum() >= FEWEST_TO_CENTRE) else 0
-    if centred_on:
-        values = values - pd.DataFrame(everyone[usual]).mean().to_numpy()
-    table = cms.calls(cms.correlations(values, model.values))
+    elif centring == "cohort":
+        if (centred_on := int((usual & enough).sum())) < _FEWEST_IF_ASKED:
+            raise InputError(f"Centring needs a cohort, not {centred_on} of its tumours. Leave out --centre.")
+        values = values - pd.DataFrame(values[usual & enough]).mean().to_numpy()
+    elif centring == "reference":
+        if not (why := reference.why_unfit(cohort)):
+            values, likeness = reference.centred_on_reference(cohort, model.genes)
+            centred_on, unlike = reference.TUMOURS, enough & ~(likeness >= reference.LEAST_LIKENESS)
+        if why or unlike[chosen & enough].all():
+            unavailable["cms"] = f"{why or 'no sample is like the stored reference of colon cancers'}. {_OWN_CENTRE}"
+    values = np.where((enough & ~unlike & ("cms" not in unavailable))[:, None], values, np.nan)
+    table = cms.calls(cms.correlations(values[chosen], model.values))
 
+    logged, normal = logged[chosen].reset_index(drop=True), normal[chosen]
     scores = oncotype.oncotype_like(logged)
     for name, needed in oncotype.NEEDS.items():
         if cohort.facts.centred:
@@ -128,14 +143,17 @@ def subtype(
             unavailable[name] = f"the data lack {listing(lacking)}"
     if {"cms", "oncotype_like"} <= set(unavailable):
         raise NotComputableError(
-            f"{cohort.facts.source} cannot be subtyped. For CMS, {unavailable['cms']}; for the Oncotype DX-like score, "
+            f"{cohort.facts.source} cannot be subtyped. For CMS, {unavailable['cms']}. For the Oncotype DX-like score, "
             f"{unavailable['oncotype_like']}. Give genome-wide data, with --platform if the features are probes."
         )
-    scores["note"] = np.select(
-        [normal, table["cms_nearest"].isna(), table["cms"].isna()],
-        ["normal tissue", "too few of the subtypes' genes have values that vary", "no subtype is clearly nearest"],
-        "",
-    ).astype(object)
+    why_uncalled = {
+        "normal tissue": normal,
+        "unlike the reference colon cancers": unlike[chosen],
+        "no stored reference fits these data": enough[chosen] & ("cms" in unavailable),
+        "too few of the subtypes' genes have values that vary": table["cms_nearest"].isna(),
+        "no subtype is clearly nearest": table["cms"].isna(),
+    }
+    scores["note"] = np.select(list(why_uncalled.values()), list(why_uncalled), "").astype(object)
     table = pd.concat([table.iloc[:, :2], scores, table.iloc[:, 2:]], axis=1).set_axis(samples.index)
 
     compared = None
@@ -146,7 +164,16 @@ def subtype(
         reasons[normal] = "normal tissue"
         notes += left_out_notes(reasons)
         compared = by_group(table, groups.where(reasons == ""), patients_of(samples, patient), seed, notes)
-    return Subtypes(table, centred_on, (found, len(model.genes)), unavailable, compared, seed, tuple(notes))
+    genes, uncalled = (found, len(model.genes)), (int(normal.sum()), int(unlike[chosen].sum()))
+    return Subtypes(table, centring, centred_on, genes, *uncalled, unavailable, compared, seed, tuple(notes))
+
+
+def _centring(cohort: Cohort, centre: bool | None, centre_where: Sequence[str]) -> Centring:
+    if centre is False and len(centre_where):
+        raise InputError("--centre-where chooses the tumours to centre on. Leave out either it or --no-centre.")
+    if centre or len(centre_where):
+        return "cohort"
+    return "input" if cohort.facts.centred else "reference" if centre is None else "none"
 
 
 def _meeting(cohort: Cohort, conditions: Sequence[str], option: str, notes: list[str]) -> np.ndarray:
