@@ -12,7 +12,7 @@ from scipy import stats
 
 import emtscope
 from emtscope import InputError, NotComputableError
-from emtscope.contrast import edger, enrichment, genes
+from emtscope.contrast import edger, enrichment
 from emtscope.contrast.counts import tmm_factors
 from emtscope.contrast.linear import fit_linear
 from emtscope.genes.reference import typical
@@ -35,11 +35,6 @@ def stored(name):
 def of_arms(data=None, samples=None, **keywords):
     data, samples = stored("logged") if data is None else data, stored("samples") if samples is None else samples
     return emtscope.compare(data, samples, **{"group": "arm", **ARRAY, **keywords})
-
-
-@pytest.fixture
-def without_edger(monkeypatch):
-    monkeypatch.setattr(edger, "installed", lambda: False)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -86,18 +81,23 @@ def test_tmm_sees_through_a_few_genes_that_take_most_reads():
     assert depth[1] / depth[0] == pytest.approx(1, abs=0.01)
 
 
-def test_counts_get_voom_and_say_so_without_the_extra(without_edger):
+@pytest.mark.parametrize("extra", [True, False])
+def test_counts_get_voom_with_or_without_the_extra(extra, monkeypatch):
+    monkeypatch.setattr(edger, "installed", lambda: extra)
     result = of_arms(stored("counts"), units=None, scale=None)
     assert result.method == "voom"
-    assert any("pip install edgepython" in note for note in result.notes)
     logged = of_arms(np.log2(stored("counts") + 1), units="counts")
     assert logged.method == "voom"
     np.testing.assert_allclose(logged.genes["p"], result.genes["p"], rtol=1e-4)
+
+
+def test_edger_needs_its_extra(monkeypatch):
+    monkeypatch.setattr(edger, "installed", lambda: False)
     with pytest.raises(InputError, match="pip install edgepython"):
         of_arms(stored("counts"), units="counts", scale="linear", method="edger")
 
 
-def test_whole_numbers_are_counts_unless_other_units_are_stated(without_edger):
+def test_whole_numbers_are_counts_unless_other_units_are_stated():
     reference = typical().dropna()[::4]
     # Short genes read higher here, which detection takes for a sign of FPKM.
     mean = 2 ** (5 + 3 * reference["percentile"] - reference["length_class"]).to_numpy()
@@ -110,15 +110,23 @@ def test_whole_numbers_are_counts_unless_other_units_are_stated(without_edger):
     assert (result.method, result.genes["log2fc"].median()) == ("voom", pytest.approx(0, abs=0.01))
     stated = of_arms(counts, units="fpkm", scale=None)
     assert stated.method == "limma-trend"
-    assert "normalised alike" in stated.notes[-1]
+    assert stated.rescaled and (stated.genes["q"] > 0.05).all()
+    assert "normalised alike" in of_arms(counts, units="fpkm", scale=None, method="limma-trend").notes[-1]
 
 
-def test_many_pairs_are_not_left_to_edger(monkeypatch):
-    monkeypatch.setattr(edger, "installed", lambda: True)
-    monkeypatch.setattr(genes, "MOST_EDGER_TERMS", 6)
-    result = of_arms(stored("counts"), units="counts", scale="linear", paired="pair")
-    assert result.method == "voom"
-    assert any("7 terms" in note for note in result.notes)
+def test_tpm_is_not_shifted_by_a_few_genes_nor_by_its_logarithm():
+    rng, genes, treated = np.random.default_rng(0), typical().index[:4000], np.arange(12) % 2 == 1
+    usual = 2 ** (11 * typical()["percentile"][genes].to_numpy()[:, None] - 1)
+    levels = rng.poisson(usual * rng.lognormal(0, 0.1, (4000, 12))).astype(float)
+    levels[:20] = np.outer(rng.uniform(1, 2, 20), np.where(treated, 30_000, 300)) * rng.lognormal(0, 0.1, (20, 12))
+    tpm = pd.DataFrame(levels / levels.sum(axis=0) * 1e6, genes).add_prefix("S")
+    arm = pd.Series(np.where(treated, "treated", "control"), tpm.columns, name="arm")
+    linear, logged = (
+        emtscope.compare(values, arm, group="arm", units="tpm").genes for values in (tpm, np.log2(tpm + 0.001))
+    )
+    assert set(genes[:20]) == set(linear["feature"][:20]) and (linear["q"] < 0.05).sum() < 25
+    assert linear["log2fc"][:20].mean() == pytest.approx(np.log2(100), abs=0.05)
+    pd.testing.assert_frame_equal(logged, linear)
 
 
 def test_the_method_follows_the_units_and_leaves_the_input_alone():
@@ -178,7 +186,7 @@ def test_what_cannot_be_compared_gets_a_message(columns, keywords, said):
         of_arms(samples=stored("samples").assign(**columns), **keywords)
 
 
-def test_empty_or_copied_samples_and_too_few_counted_genes_are_refused(without_edger):
+def test_empty_or_copied_samples_and_too_few_counted_genes_are_refused():
     counted = {"units": "counts", "scale": "linear"}
     with pytest.raises(InputError, match="sample!=S03"):
         of_arms(stored("counts").assign(S03=0), **counted)
@@ -246,9 +254,7 @@ def test_correlated_genes_fool_gsea_but_not_the_test_over_samples():
     assert list(table["set"][table["supported"]]) == ["module 0"]
 
 
-def test_the_command_takes_groups_from_scores_and_finds_the_simulated_emt(
-    run, write, simulated, without_edger, monkeypatch
-):
+def test_the_command_takes_groups_from_scores_and_finds_the_simulated_emt(run, write, simulated, monkeypatch):
     monkeypatch.setattr(enrichment, "PERMUTATIONS", 1000)
     counts, clinical = simulated
     files = [write(counts, "counts.tsv"), "--clinical", write(clinical, "clinical.tsv")]
@@ -266,7 +272,7 @@ def test_the_command_takes_groups_from_scores_and_finds_the_simulated_emt(
     assert json.loads((done.folder / "run.json").read_text())["seed"] == 7
 
 
-def test_python_takes_several_tables_and_a_series(simulated, without_edger):
+def test_python_takes_several_tables_and_a_series(simulated):
     counts, clinical = simulated
     risk = pd.Series(np.where(clinical["true_emt"] > 0.5, "high", "low"), clinical["sample"], name="risk")
     result = emtscope.compare(counts, [clinical, risk], group="risk", where="age>60")
@@ -284,7 +290,9 @@ def test_a_gene_carried_by_one_sample_is_set_aside(unavailable):
     means[0, 33] = 30_000
     counts = pd.DataFrame(rng.negative_binomial(20, 20 / (20 + means)), [f"SIM{i}" for i in range(200)], names)
     risk = pd.Series(["low"] * 20 + ["high"] * 20, names, name="risk")
-    result = emtscope.compare(counts, risk, group="risk", contrast="high, low", orientation="genes-in-rows")
+    result = emtscope.compare(
+        counts, risk, group="risk", contrast="high, low", method="edger", orientation="genes-in-rows"
+    )
     assert result.genes.query("outlier != ''")[["gene", "outlier"]].to_numpy().tolist() == [["SIM0", "S33"]]
     finding = comparison_part(result).findings[1]
     assert "Set aside: 1 gene" in finding.headline

@@ -38,9 +38,9 @@ def test_edger_gives_the_p_values_of_r(name, folder, expected, tcga, unavailable
         unavailable("edgepython is not installed")
     if name == "gse50760":
         cohort = emtscope.read_expression(folder / "gse50760_counts.tsv.gz", clinical=folder / "gse50760_samples.tsv")
-        result = emtscope.compare(cohort, group="tissue", contrast=["primary", "normal"])
+        result = emtscope.compare(cohort, group="tissue", contrast=["primary", "normal"], method="edger")
     else:
-        result = emtscope.compare(tcga, group="risk", where="stage=2")
+        result = emtscope.compare(tcga, group="risk", where="stage=2", method="edger")
     ours, theirs = result.genes.set_index("feature").sort_index(), expected(f"edger_{name}").sort_index()
     assert result.method == "edger"
     assert ours.index.equals(theirs.index)
@@ -81,7 +81,7 @@ def test_emt_leads_the_stored_ranking(reference, expected):
 
 @pytest.mark.parametrize(
     ("file", "centre", "prefix"),
-    [("cms_ssp_centroids.RData", False, "ssp"), ("cms_ssp_centroids.tsv.gz", None, "ssp_centred")],
+    [("cms_ssp_centroids.RData", False, "ssp"), ("cms_ssp_centroids.tsv.gz", True, "ssp_centred")],
 )
 def test_all_cms_calls_and_both_oncotype_forms(file, centre, prefix, folder, expected, tcga):
     theirs = expected("cms_tcga")
@@ -93,3 +93,15 @@ def test_all_cms_calls_and_both_oncotype_forms(file, centre, prefix, folder, exp
         np.testing.assert_allclose(ours[theirs.columns[:12]], theirs.iloc[:, :12], atol=1e-6)
     scores = expected("oncotype_tcga").loc[theirs.index]
     np.testing.assert_allclose(ours[["oncotype_like", "oncotype_like_b"]], scores, atol=1e-6)
+
+
+def test_microsatellite_unstable_tumours_alone_are_cms1_as_in_the_whole_cohort(folder, tcga):
+    centroids, unstable = (
+        folder / "cms_ssp_centroids.tsv.gz",
+        tcga[tcga.obs.eval("tissue == 'tumour' and msi == 'msi'")],
+    )
+    whole, alone = (emtscope.subtype(data, centroids=centroids).table for data in (tcga, unstable.copy()))
+    assert (len(alone), (alone["cms"] == "CMS1").sum()) == (78, 60)
+    pd.testing.assert_frame_equal(alone, whole.loc[alone.index])
+    nearest = whole["cms_nearest"].dropna()
+    assert (nearest.astype(str) == tcga.obs["cms_consortium"][nearest.index].astype(str)).sum() >= 340

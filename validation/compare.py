@@ -66,7 +66,7 @@ def of_edger(stage2: Comparison) -> Rows:
         yield "edgeR", "", "not measured: the extra is not installed"
         return
     cohort = emtscope.read_expression(FOLDER / "gse50760_counts.tsv.gz", clinical=FOLDER / "gse50760_samples.tsv")
-    primary = emtscope.compare(cohort, group="tissue", contrast=["primary", "normal"])
+    primary = emtscope.compare(cohort, group="tissue", contrast=["primary", "normal"], method="edger")
     for label, name, result in (("TCGA", "tcga_stage2", stage2), ("GSE50760", "gse50760", primary)):
         ours, theirs = result.genes.set_index("feature"), expected(f"edger_{name}")["ql_p"]
         theirs_found = (benjamini_hochberg(theirs.to_numpy()) < 0.05).sum()
@@ -109,7 +109,7 @@ def of_sets_and_dna(stage2: Comparison) -> Rows:
 def of_subtypes(tumours: AnnData) -> Rows:
     theirs, centroids = expected("cms_tcga").loc[tumours.obs_names], FOLDER / "cms_ssp_centroids.RData"
     labels = tumours.obs["cms_consortium"].loc[lambda label: label.isin(SUBTYPES)]
-    for label, centre, prefix in (("uncentred", False, "ssp"), ("centred", True, "ssp_centred")):
+    for label, centre, prefix in (("uncentred", False, "ssp"), ("with --centre", True, "ssp_centred")):
         ours = emtscope.subtype(tumours, centroids=centroids, centre=centre).table
         same = (ours["cms"].astype(str) == theirs[f"{prefix}_call"].astype(str)).sum()
         yield f"CMS, {label}: the same call or abstention", len(theirs), same
@@ -151,6 +151,33 @@ def random_groups(stage2: AnnData, mutations: pd.DataFrame) -> Rows:
         yield name, f"{values.median():g}", f"{values.min():g} to {values.max():g}", (values > 0).sum()
 
 
+def stored_reference(tumours: AnnData) -> Rows:
+    def calls(data: object, **options: object) -> pd.DataFrame:
+        return emtscope.subtype(data, centroids=FOLDER / "cms_ssp_centroids.tsv.gz", **options).table
+
+    def agreeing(ours: pd.Series, theirs: pd.Series) -> str:
+        both = ours.notna() & theirs[ours.index].isin(SUBTYPES)
+        return f"{(ours.astype(str) == theirs[ours.index].astype(str))[both].sum()} of {both.sum()}"
+
+    whole, labels = calls(tumours), tumours.obs["cms_consortium"]
+    yield "TCGA: the nearest subtype is the consortium's", agreeing(whole["cms_nearest"], labels)
+    yield "TCGA: the call is the consortium's", agreeing(whole["cms"], labels)
+    unstable = tumours[tumours.obs["msi"] == "msi"].copy()
+    found = (whole.loc[unstable.obs_names], calls(unstable), calls(unstable, centre=True))
+    yield (
+        f"CMS1 among its {len(unstable)} microsatellite-unstable tumours: in the cohort; alone; alone with `--centre`",
+        "; ".join(str((table["cms"] == "CMS1").sum()) for table in found),
+    )
+    other = read(FOLDER / "gse50760_counts.tsv.gz")
+    tissue = read(FOLDER / "gse50760_samples.tsv")["tissue"]
+    for kind, label in (("primary", "primary tumours"), ("metastasis", "liver metastases")):
+        own = other.loc[:, tissue.str.contains(kind)]
+        yield (
+            f"GSE50760's 18 {label}: the call is the nearest subtype under `--centre`",
+            agreeing(calls(own)["cms"], calls(own, centre=True)["cms_nearest"]),
+        )
+
+
 def small_cohorts(tumours: AnnData) -> Rows:
     rng, labels = np.random.default_rng(0), tumours.obs["cms_consortium"]
     centroids = read(FOLDER / "cms_ssp_centroids.tsv.gz")
@@ -178,7 +205,10 @@ def main() -> None:
     tumours.obs["risk"] = expected("votes").loc["tcga_coad"].set_index("sample")["high_risk"].map({0: "low", 1: "high"})
     stage2, mutations = tumours[tumours.obs["stage"] == 2].copy(), read(FOLDER / "tcga_coad_snv.tsv.gz")
     peaks = FOLDER / "tcga_coad_gistic_peaks.tsv.gz"
-    result = emtscope.compare(stage2, group="risk", sets=HALLMARK, mutations=mutations, copy_number=peaks)
+    method = "edger" if edger.installed() else "voom"
+    result = emtscope.compare(
+        stage2, group="risk", method=method, sets=HALLMARK, mutations=mutations, copy_number=peaks
+    )
     print(
         "TCGA-COAD's stage II tumours are split into {} of high and {} of low risk".format(*result.design.sizes),
         "by a re-derived gene-pair signature, so the groups are model-labelled. Wang et al. 2020 did not publish their "
@@ -194,7 +224,12 @@ def main() -> None:
         "something in about one shuffle of twenty; genes vary together, so it may then find many.\n",
     )
     show("Found | Median | Range | Shuffles with any", random_groups(stage2, mutations))
-    print(f"Centring on {DRAWS} random cohorts of each size, to set beside the uncentred agreement above:\n")
+    print(
+        "By default `subtype` centres on a stored mean of these same TCGA tumours, which used no labels. GSE50760 is",
+        "another laboratory's and has no labels; it also informed the choice of how samples are scaled.\n",
+    )
+    show("With the stored reference | Tumours", stored_reference(tumours))
+    print(f"With `--centre`, on {DRAWS} random cohorts of each size:\n")
     show("Tumours | Nearest CMS is the consortium's", small_cohorts(tumours))
 
 

@@ -34,8 +34,8 @@ class Comparison:
         ``gene log2fc mean statistic p q``, from the lowest p up; a positive change is higher in the case group. Then
         ``outlier``, the most extreme sample of a gene that reaches q < 0.05 through a few such; the ``feature`` as
         written; and the ``candidates`` if that could mean another gene.
-    method
-        The test of the genes.
+    method, rescaled
+        The test of the genes, and whether samples without counts were first scaled by their median ratios.
     gsea, coexpression, mutations, copy_number
         Each has its results in ``table``.
     """
@@ -43,6 +43,7 @@ class Comparison:
     design: Design
     genes: pd.DataFrame
     method: Method
+    rescaled: bool
     gsea: Enrichment | None
     coexpression: Coexpression | None
     mutations: Alterations | None
@@ -88,8 +89,8 @@ def compare(
     covariates, paired
         Columns to adjust expression for, and the column whose values match samples across the groups.
     method
-        ``"auto"`` takes ``"edger"`` for counts if that extra is installed, else ``"voom"``; ``"limma-trend"`` for
-        other sequencing units; and ``"limma"`` for the rest.
+        ``"auto"`` takes ``"voom"`` for counts, ``"limma-trend"`` for other sequencing units, and ``"limma"`` for the
+        rest. ``"edger"`` needs that extra. A limma test that is named takes the values as they are, unscaled.
     sets, seed
         Gene sets for GSEA (a GMT file, ``"hallmark"`` or a mapping of names to genes), and its seed.
     coexpress
@@ -143,4 +144,5 @@ def compare(
         gsea = checked_on_samples(gsea, genes.logged, changes.index, design.predictors, design.blocks)
     together = None if gene is None else coexpression(genes, gene, design, sets, seed=seed, keep_ids=keep_ids)
     table = genes.table.sort_values("p", kind="stable", ignore_index=True)
-    return Comparison(design, table, genes.method, gsea, together, mutated, changed, seed, tuple(dict.fromkeys(notes)))
+    told = tuple(dict.fromkeys(notes))
+    return Comparison(design, table, genes.method, genes.rescaled, gsea, together, mutated, changed, seed, told)

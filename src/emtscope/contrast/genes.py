@@ -13,6 +13,7 @@ from emtscope.contrast.choices import Method
 from emtscope.contrast.design import FEWEST_IN_GROUP, Design
 from emtscope.contrast.enrichment import FALSE_DISCOVERY_RATE
 from emtscope.contrast.linear import fit_linear, moderated_t
+from emtscope.contrast.normalise import levelled, with_one_added
 from emtscope.contrast.outliers import outlying_samples
 from emtscope.errors import InputError, NotComputableError
 from emtscope.prepare.collapse import collapse_columns
@@ -21,8 +22,6 @@ from emtscope.prepare.scale import whole_share
 from emtscope.stats.multiple import benjamini_hochberg
 from emtscope.wording import count, listing
 
-MOST_EDGER_TERMS = 30
-"""edgeR's time grows with the samples times the square of the terms, and each pair is a term."""
 FEWEST_COUNTED_GENES = 20
 _SEQUENCED = (*RAW_COUNTS, "cpm", "tpm", "fpkm")
 _NOTABLE_SHIFT = 0.5
@@ -38,6 +37,8 @@ class Genes:
     known: np.ndarray
     """Which rows are genes, and not features that matched none."""
     method: Method
+    rescaled: bool
+    """Whether samples without counts were scaled by their median ratios."""
 
 
 def differential_expression(cohort: Cohort, design: Design, method: Method, notes: list[str]) -> Genes:
@@ -46,12 +47,20 @@ def differential_expression(cohort: Cohort, design: Design, method: Method, note
     if len(cohort.features) >= FEWEST_COUNTED_GENES:
         _refuse_empty(cohort, ~(highest > lowest))
         _refuse_copies(cohort)
-    method = _choose(cohort, design, method, notes)
+    by_default, method = method == "auto", _choose(cohort, method, notes)
     table, values = _by_gene(cohort, log2=method not in ("edger", "voom"))
+    shift = 0.0
     if method in ("edger", "voom"):
         kept, logged, (change, statistic, p) = _of_counts(cohort, values, design, method, notes)
     else:
+        if by_default and not cohort.facts.centred:
+            values, shift = levelled(with_one_added(values) if method == "limma-trend" else values, design.in_case)
         kept, logged, (change, statistic, p) = _of_logarithms(cohort, values, design, method, notes)
+    if shift:
+        notes.append(
+            f"The typical gene differed by {shift:+.2f} log2 units between the groups, so each sample was scaled by "
+            f"its median ratio to the others. If that difference is real, as with spike-ins, give --method {method}."
+        )
     table = table[kept].reset_index(drop=True)
     known = table.pop("known").to_numpy()
     q, outlier = benjamini_hochberg(p), np.full(len(p), "", dtype=object)
@@ -67,10 +76,10 @@ def differential_expression(cohort: Cohort, design: Design, method: Method, note
         feature=table["feature"],
         candidates=table["candidates"],
     )
-    return Genes(table, logged, known if known.any() else ~known, method)
+    return Genes(table, logged, known if known.any() else ~known, method, bool(shift))
 
 
-def _choose(cohort: Cohort, design: Design, method: Method, notes: list[str]) -> Method:
+def _choose(cohort: Cohort, method: Method, notes: list[str]) -> Method:
     facts, counted = cohort.facts, _holds_counts(cohort)
     if method in ("edger", "voom") and not counted:
         raise InputError(
@@ -85,13 +94,7 @@ def _choose(cohort: Cohort, design: Design, method: Method, notes: list[str]) ->
         return "limma-trend" if facts.units in _SEQUENCED and not facts.centred else "limma"
     if facts.units not in RAW_COUNTS:
         notes.append("The values are whole numbers, and were modelled as counts. If they are not, give --units.")
-    if not edger.installed():
-        notes.append(f"The counts were tested by limma-voom. For edgeR's method: {edger.INSTALL}.")
-        return "voom"
-    if (terms := design.blocks.max() + 1 + design.predictors.shape[1]) > MOST_EDGER_TERMS:
-        notes.append(f"The counts were tested by limma-voom, as edgeR is slow with {terms:,} terms (--method edger).")
-        return "voom"
-    return "edger"
+    return "voom"
 
 
 def _holds_counts(cohort: Cohort) -> bool:

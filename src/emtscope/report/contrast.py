@@ -186,7 +186,8 @@ def _methods(result: Comparison) -> list[str]:
             f"2010), and counts were compared by {test} ({source})"
         )
     else:
-        genes = f"Log2 expression was compared by {test} (Ritchie et al. 2015)"
+        scaled = ", with each sample scaled by its median ratio to the others," * result.rescaled
+        genes = f"Log2 expression{scaled} was compared by {test} (Ritchie et al. 2015)"
     used = [methods.GENES, f"{genes}{_allowing(result.design)}. Q-values are Benjamini and Hochberg's."]
     if (result.genes["outlier"] != "").any():
         used.append(
