@@ -19,11 +19,13 @@ import pandas as pd
 from refitting import PACKAGE, main
 from scipy.special import ndtr
 
-from emtscope.circuits.mixtures.curve import curve_between, mixed_samples, nearest_on, on_common_scale
-from emtscope.circuits.mixtures.references import summarise
+from emtscope.circuits.mixtures.curve import curve_between, mixed, nearest_on, on_common_scale, per_million
+from emtscope.circuits.mixtures.own_references import own_curve, span_of
+from emtscope.circuits.mixtures.references import contrast, markers_between, summarise
 from emtscope.cohort import Cohort
 from emtscope.genes.reference import PREDICTOR_PROBES, typical
 from emtscope.prepare.collapse import collapse
+from emtscope.prepare.lengths import length_corrected
 from emtscope.prepare.load import load_expression
 
 FILES = {
@@ -34,7 +36,6 @@ FILES = {
 }
 TRAINING = ("hpa_cell_lines", "nci60_rnaseq")
 ARRAYS = "nci60_u133a"
-OF_EACH_KIND = 25
 CANDIDATES = 400
 
 
@@ -52,7 +53,7 @@ class Lines:
 
     @cached_property
     def cohorts(self) -> dict[str, Cohort]:
-        return {name: load_expression([self.data / file], {}) for name, file in FILES.items()}
+        return {name: length_corrected(load_expression([self.data / file], {})) for name, file in FILES.items()}
 
     @cached_property
     def labels(self) -> pd.DataFrame:
@@ -78,49 +79,49 @@ class Lines:
             genes = genes.intersection(self.cohorts[name].features["gene"].unique())
         levels = pd.concat({name: self.levels(self.cohorts[name], genes.tolist()) for name in TRAINING})
         levels = levels[self.labels["kind"].reindex(levels.index).notna()]
-        return levels[self.contrast(levels).abs().nlargest(CANDIDATES).index]
+        return levels[contrast(*self.by_kind(levels)).abs().nlargest(CANDIDATES).index]
 
     def levels(self, cohort: Cohort, genes: list[str]) -> pd.DataFrame:
         return on_common_scale(cohort, genes, self.scale)[0]
 
-    def contrast(self, levels: pd.DataFrame) -> pd.Series:
-        by_kind = levels.groupby(self.labels["kind"].reindex(levels.index))
-        return (by_kind.mean().loc["E"] - by_kind.mean().loc["M"]) / (np.sqrt(by_kind.var().sum()) + 1)
+    def by_kind(self, levels: pd.DataFrame) -> list[pd.DataFrame]:
+        return [levels[self.labels["kind"].reindex(levels.index) == kind] for kind in "EM"]
 
     @cache  # noqa: B019
     def panel(self, without: frozenset[str] = frozenset()) -> pd.DataFrame:
         """Choose the genes that best separate E from M, and give their means."""
         levels = self.training[~self.labels["family"].reindex(self.training.index).isin(without)]
-        contrast = self.contrast(levels)
-        genes = [*contrast.nlargest(OF_EACH_KIND).index, *contrast.nsmallest(OF_EACH_KIND).index]
+        genes = markers_between(*self.by_kind(levels))
         return levels[genes].groupby(self.labels["kind"].reindex(levels.index)).mean().T
 
     def of_kind(self, name: str, kind: str) -> list[str]:
         return self.labels.loc[name].query("kind == @kind").index.tolist()
 
-    def held_out(self, name: str, pairs: list[tuple[str, str]], references: str | None = None) -> np.ndarray:
-        """Give fractions and distances of mixtures, against the built-in means or one other pair of a data set."""
-        genes, results = self.training.columns.tolist(), []
-        mixed = self.mixed(name, tuple(pairs))
-        own = self.levels(self.cohorts[references], genes) if references else None
-        rng = np.random.default_rng(0)
-        for pair, block in zip(pairs, np.split(mixed.to_numpy(), len(pairs)), strict=True):
-            left_out = frozenset(map(family, pair))
-            panel = self.panel(left_out)
-            ends = [panel["E"], panel["M"]]
-            if own is not None:
-                others = ([line for line in self.of_kind(references, k) if family(line) not in left_out] for k in "EM")
-                ends = [own.loc[rng.choice(lines), panel.index] for lines in others]
-            curve = curve_between(*(end.to_numpy() for end in ends))
-            results.append(nearest_on(curve, block[:, mixed.columns.get_indexer(panel.index)]))
+    def held_out(self, name: str, pairs: list[tuple[str, str]]) -> np.ndarray:
+        """Give fractions and distances of mixtures, against the means of the other lines."""
+        results = []
+        for pair in pairs:
+            panel = self.panel(frozenset(map(family, pair)))
+            curve = curve_between(panel["E"].to_numpy(), panel["M"].to_numpy())
+            results.append(nearest_on(curve, self.mixed(name, pair, panel.index.tolist())))
         return np.swapaxes(results, 0, 1)
 
-    @cache  # noqa: B019
-    def mixed(self, name: str, pairs: tuple[tuple[str, str], ...]) -> pd.DataFrame:
-        cohort = self.cohorts[name]
-        rows = [tuple(cohort.samples.index.get_indexer(pair)) for pair in pairs]
-        parts = [mixed_samples(cohort, rows[start : start + 40]) for start in range(0, len(rows), 40)]
-        return pd.concat([self.levels(part, self.training.columns.tolist()) for part in parts])
+    def on_another_platform(self, name: str, references: str) -> np.ndarray:
+        """Give fractions, and distances as shares of the curve's span, against the same two lines in ``references``."""
+        shares, genes, results = self.shares[references], self.cohorts[name].features["gene"], []
+        for pair in sorted(set(self.pairs(name)) & set(self.pairs(references))):
+            curve = own_curve(shares, *shares.samples.index.get_indexer(pair)[:, None], genes, self.scale)
+            found, distance = nearest_on(curve.to_numpy(), self.mixed(name, pair, curve.columns.tolist()))
+            results.append((found, distance / span_of(curve)))
+        return np.swapaxes(results, 0, 1)
+
+    @cached_property
+    def shares(self) -> dict[str, Cohort]:
+        return {name: per_million(cohort) for name, cohort in self.cohorts.items()}
+
+    def mixed(self, name: str, pair: tuple[str, str], genes: list[str]) -> np.ndarray:
+        shares = self.shares[name]
+        return self.levels(mixed(shares, [shares.values[shares.samples.index.get_indexer(pair)]]), genes).to_numpy()
 
     def pairs(self, name: str) -> list[tuple[str, str]]:
         return list(product(self.of_kind(name, "E"), self.of_kind(name, "M")))
@@ -129,20 +130,20 @@ class Lines:
 def fit(data: Path) -> dict[Path, str]:
     lines = Lines(data)
 
-    def measured(*trials: tuple[str, str | None]) -> dict[str, float]:
-        results = [lines.held_out(name, lines.pairs(name), references) for name, references in trials]
+    def measured(*results: np.ndarray) -> dict[str, float]:
         return {name: round(value, 3) for name, value in summarise(*np.concatenate(results, axis=1)).items()}
 
     kinds = lines.labels.reindex(lines.training.index).groupby("kind")["family"].nunique()
     constants = {
         "lines": [int(kinds["E"]), int(kinds["M"])],
         "held_out": {
-            "built-in": {"RNA-seq": measured(*((name, None) for name in TRAINING)), "arrays": measured((ARRAYS, None))},
-            "one pair": {
-                "RNA-seq": measured(*((name, name) for name in TRAINING)),
-                "arrays": measured((ARRAYS, ARRAYS)),
-                "another platform": measured((ARRAYS, TRAINING[1]), (TRAINING[1], ARRAYS)),
+            "built-in": {
+                platform: measured(*(lines.held_out(name, lines.pairs(name)) for name in names))
+                for platform, names in (("RNA-seq", TRAINING), ("arrays", [ARRAYS]))
             },
+            "same lines": measured(
+                lines.on_another_platform(ARRAYS, TRAINING[1]), lines.on_another_platform(TRAINING[1], ARRAYS)
+            ),
         },
         "panel": {gene: means.round(3).tolist() for gene, means in lines.panel().iterrows()},
         "scale": lines.scale,

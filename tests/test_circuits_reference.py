@@ -9,6 +9,7 @@ from networks import all_stable, replayed
 from scipy.stats import ks_2samp
 
 import emtscope
+from emtscope.circuits.mixtures.result import OFF_CURVE, UNLIKE
 from emtscope.circuits.plan import load_network
 from emtscope.circuits.scaling import NCI60, scaled, scores_of
 
@@ -92,11 +93,43 @@ def test_mixtures_of_lines_that_no_fit_has_seen(reference):
     assert np.abs(table["f_m"] - [f for _, f in truth]).mean() < 0.15
 
 
-def test_real_hybrid_lines_are_mostly_off_the_curve(run, reference):
-    table = run("mixture", reference / "calibration/nci60_rnaseq_log2fpkm.tsv.gz").table("mixture")
+def test_real_hybrid_lines_are_mostly_no_mixtures_and_blood_is_unlike_both(run, reference):
+    verdict = run("mixture", reference / "calibration/nci60_rnaseq_log2fpkm.tsv.gz").table("mixture")["verdict"]
     labels = pd.read_csv(reference / "emt-metric/nci60_labels_expected.tsv", sep="\t", index_col="cell_line")["label"]
-    off = (table["verdict"] == "off the E-M curve").groupby(labels).mean()
-    assert off["E/M"] > 0.6 > 0.2 > off["E"]
+    far = verdict.isin([OFF_CURVE, UNLIKE]).groupby(labels).mean()
+    assert far["E/M"] > 0.6 > 0.2 > far["E"]
+    assert verdict.filter(like="LE:").tolist() == [UNLIKE] * 6
+
+
+@pytest.fixture(scope="module")
+def a549(reference):
+    """Three untreated cultures, three after 72 hours of TGF-beta, and their 50:50 mixtures, in log10."""
+    logged = pd.read_csv(reference / "emt-metric/gse17708_log10.tsv.gz", sep="\t", index_col=0)
+    mixes = {f"mix{i}": np.log10((10 ** logged.iloc[:, i] + 10 ** logged.iloc[:, i - 3]) / 2) for i in range(3)}
+    return logged.iloc[:, [0, 1, 2, -3, -2, -1]], pd.DataFrame(mixes)
+
+
+def test_mixtures_of_other_cells_are_unlike_both_references_and_not_hybrid(run, write, a549):
+    done = run("study", write(a549[1]), "--sample-type", "cell-line")
+    assert set(done.table("mixture")["verdict"]) == {UNLIKE}
+    assert "as hybrid cells would be" not in done.said
+
+
+@pytest.mark.parametrize("columns", [[0, 1, 2, 3, 4, 5], [5, 2]], ids=["triplicates", "one other pair"])
+def test_their_own_ends_show_them_to_be_mixtures(run, write, a549, columns):
+    ends, mixes = a549
+    table = run("mixture", write(mixes), "--references", write(ends.iloc[:, columns], "ends.tsv")).table("mixture")
+    assert set(table["verdict"]) == {"compatible with a mixture"}
+    assert (table["f_m"] - 0.5).abs().mean() < (0.04 if len(columns) > 2 else 0.075)
+
+
+def test_counts_and_tpm_get_the_same_verdicts(reference):
+    counts = pd.read_csv(reference / "colorectal/tcga_coad_counts.tsv.gz", sep="\t", index_col=0).iloc[:, :60]
+    length = pd.read_csv(reference / "colorectal/tcga_coad_genes.tsv.gz", sep="\t", index_col=0)["length"]
+    rates = counts.div(length[counts.index], axis=0)
+    of_counts, of_tpm = (emtscope.mixture(values).table for values in (counts, 1e6 * rates / rates.sum()))
+    assert of_counts["verdict"].equals(of_tpm["verdict"])
+    assert of_counts["distance"].to_numpy() == pytest.approx(of_tpm["distance"].to_numpy(), abs=0.01)
 
 
 def test_a_leukaemia_is_not_taken_for_a_mesenchymal_reference(reference):

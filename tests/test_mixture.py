@@ -69,12 +69,13 @@ def test_the_command_takes_apart_what_simulate_mixed(run, write, counts):
 
 @pytest.fixture(scope="module")
 def lines():
-    """TPM of four E lines, four M lines, and a hybrid that has every marker at the geometric mean of both."""
+    """TPM of four E lines, four M lines, a hybrid with every marker at their geometric mean, and a line with none."""
     rng, scale, means = np.random.default_rng(0), constants()["scale"], panel()
     usual = pd.Series(np.interp(typical()["percentile"], scale["percentile"], scale["log2"]), typical().index)
     ends = {f"{kind}_{i}": means[kind] for kind in "EM" for i in range(4)} | {"hybrid": means.mean(axis=1)}
     tpm = pd.DataFrame({name: np.exp2(own.combine_first(usual)) - 1 for name, own in ends.items()})
     tpm *= rng.lognormal(0, 0.3, tpm.shape)
+    tpm["blood"] = np.minimum(tpm["E_3"], tpm["M_3"])
     return tpm / tpm.sum() * 1e6
 
 
@@ -84,17 +85,16 @@ def blends(lines):
 
 @pytest.mark.parametrize("references", [None, ["E_1", "M_1"], ["E_1", "E_2", "E_3", "M_1", "M_2", "M_3"]])
 def test_real_mixtures_are_measured_and_a_hybrid_is_told_apart(lines, references):
-    samples = blends(lines).join(lines[["E_0", "M_0", "hybrid"]])
+    samples = blends(lines).join(lines[["E_0", "M_0", "hybrid", "blood"]])
     result = emtscope.mixture(samples, references=references and lines[references], units="tpm")
-    assert result.table["f_m"][:5].tolist() == pytest.approx(
-        [0.2, 0.5, 0.8, 0, 1], abs=0.08 if references else result.error
-    )
+    errors = (result.table["f_m"][:5] - [0.2, 0.5, 0.8, 0, 1]).abs()
+    assert errors.mean(skipna=False) < 0.04
+    assert errors.max() < (0.08 if references else 0.11)
     assert result.table["verdict"][:3].eq("compatible with a mixture").all()
-    assert result.table["distance"].idxmax() == "hybrid"
+    assert result.table["verdict"][5:].tolist() == ["off the E-M curve", "unlike both references"]
+    assert result.table[FRACTIONS][5:].isna().all(axis=None)
     if references and len(references) > 2:
         assert result.error < 0.05
-        assert result.table.loc["hybrid", "verdict"] == "off the E-M curve"
-        assert result.table.loc["hybrid", FRACTIONS].isna().all()
 
 
 def test_a_sample_gets_alone_what_it_gets_in_a_batch_on_any_scale(lines):
@@ -125,5 +125,7 @@ def test_references_are_told_by_name_or_by_call_and_must_not_be_swapped(run, wri
     assert done.table("mixture")["f_m"].tolist() == pytest.approx([0.2, 0.5, 0.8], abs=0.08)
     with pytest.raises(InputError, match="swapped"):
         emtscope.mixture(blends(lines), references=lines[["M_1", "E_1"]].set_axis(["epithelial", "Mes"], axis=1))
+    with pytest.raises(InputError, match="has 0 and 0"):
+        emtscope.mixture(blends(lines), references=lines[["E_1", "E_2"]].set_axis(["first", "second"], axis=1))
     with pytest.raises(InputError, match="has 2 and 0"):
         emtscope.mixture(blends(lines), references=lines[["E_1", "E_2"]])

@@ -9,7 +9,7 @@ import pandas as pd
 
 import emtscope
 from emtscope.circuits.mixtures.curve import TRIAL_FRACTIONS, constants
-from emtscope.circuits.mixtures.result import OFF_CURVE
+from emtscope.circuits.mixtures.result import OFF_CURVE, UNLIKE
 from emtscope.circuits.mixtures.states import COMPONENTS, PAPER_MIXTURES
 from emtscope.circuits.scaling import scaled, scores_of
 
@@ -127,8 +127,8 @@ def real_mixtures() -> None:
         "melanomas, which are like neither reference.\n"
     )
     print(
-        "| Lines | Mixtures | Mean error; bias toward M, points | Mixtures off the curve | Hybrid lines off it | "
-        "Other lines off it |\n|---|---|---|---|---|---|"
+        "| Lines | Mixtures | Mean error; bias toward M, points | Mixtures beyond the threshold | Hybrid lines: off "
+        "the curve; unlike both | Other lines: the same |\n|---|---|---|---|---|---|"
     )
     for name, label in {
         "hpa_cell_lines": "Human Protein Atlas, TPM",
@@ -140,13 +140,37 @@ def real_mixtures() -> None:
         threshold = limits["arrays" if "u133a" in name else "RNA-seq"]["threshold"]
         labels = lines.labels.loc[name]
         hybrid = labels.index[labels["nci60_label" if "nci60" in name else "call"] == "E/M"]
-        off = emtscope.mixture(lines.cohorts[name]).table["verdict"] == OFF_CURVE
+        verdict = emtscope.mixture(lines.cohorts[name]).table["verdict"]
+        far = (
+            f"{(own == OFF_CURVE).sum()}; {(own == UNLIKE).sum()} of {len(own)}"
+            for own in (verdict[hybrid], verdict.drop(hybrid))
+        )
         print(
             f"| {label} | {found.size:,} | {100 * np.abs(found - TRIAL_FRACTIONS).mean():.1f}; "
-            f"{100 * (found - TRIAL_FRACTIONS).mean():+.1f} | "
-            f"{(distance > threshold).mean():.0%} | {off[hybrid].sum()} of {len(hybrid)} | "
-            f"{off.drop(hybrid).sum()} of {len(off) - len(hybrid)} |"
+            f"{100 * (found - TRIAL_FRACTIONS).mean():+.1f} | {(distance > threshold).mean():.0%} | {' | '.join(far)} |"
         )
+
+
+def own_references() -> None:
+    logged = pd.read_csv(DATA / "emt-metric" / "gse17708_log10.tsv.gz", sep="\t", index_col=0)
+    mixes = pd.DataFrame({i: np.log10((10 ** logged.iloc[:, i] + 10 ** logged.iloc[:, i - 3]) / 2) for i in range(3)})
+    real = pd.read_csv(DATA / "cells" / "mcf7_hs27_mixtures.tsv.gz", sep="\t", index_col=0).groupby("symbol").max()
+    print(
+        "\nWith the samples' own ends as references. A549 (GSE17708) is mixed in silico, untreated with 72 hours of "
+        "TGF-beta. MCF7 and HS27 (Wang et al. 2015) were mixed physically; their shares are model-labelled, from "
+        "probes specific to one line. For one pair of NCI-60 lines with references from the other platform, the mean "
+        f"error is {100 * constants()['held_out']['same lines']['error']:.1f} points.\n"
+    )
+    print("| Mixtures | References | True share of M | Verdicts | Found |\n|---|---|---|---|---|")
+    for label, samples, name, ends, truth in (
+        ("A549", mixes, "Built in", None, "0.50"),
+        ("A549", mixes, "Its triplicates", logged.iloc[:, [0, 1, 2, -3, -2, -1]], "0.50"),
+        ("A549", mixes, "One pair", logged.iloc[:, [2, -1]], "0.50"),
+        ("MCF7 and HS27", real[["mix_1", "mix_2"]], "One pair", real[["MCF7", "HS27"]], "0.51, 0.72"),
+    ):
+        table = emtscope.mixture(samples, references=ends).table
+        found = ", ".join(f"{share:.2f}" for share in table["f_m"].dropna()) or "withheld"
+        print(f"| {label} | {name} | {truth} | {'; '.join(table['verdict'].unique())} | {found} |")
 
 
 if __name__ == "__main__":
@@ -155,3 +179,4 @@ if __name__ == "__main__":
     ensemble_figures(emt26)
     simulated_mixtures(emt26)
     real_mixtures()
+    own_references()

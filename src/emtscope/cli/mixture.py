@@ -52,7 +52,8 @@ def mixture(
     if references is not None:
         raise InputError("Give --references for real samples or --states for simulated ones, not both.")
     run = Run("mixture", output, input_paths(reading, states / STATES, states / STATE_PHENOTYPES))
-    levels = samples.simulated_levels(read_cohort(run, reading, joining), reading.scale or "log2")
+    cohort = read_cohort(run, reading, joining)
+    levels = samples.simulated_levels(cohort, cohort.facts.scale if reading.scale else "log2")
     result = samples.mixture_of_states(
         levels,
         states,

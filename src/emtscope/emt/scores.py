@@ -190,12 +190,6 @@ def main_scores(scores: Scores, sample_type: SampleType) -> list[str]:
     return [name for name in scores.available if name != other or suited not in scores.available]
 
 
-def ready(cohort: Cohort, pseudobulk: list[str]) -> tuple[Cohort, np.ndarray]:
-    """Blank the samples that are unlike expression, and correct counts for gene length."""
-    cohort, odd = without_odd_samples(cohort)
-    return length_corrected(cohort), odd
-
-
 def without_odd_samples(cohort: Cohort) -> tuple[Cohort, np.ndarray]:
     """Blank the samples that are unlike expression, and say which they are."""
     if cohort.facts.centred:

@@ -4,12 +4,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from emtscope.circuits.mixtures.result import MIXTURE, OFF_CURVE, PURE_E, PURE_M, Mixture
+from emtscope.circuits.mixtures.result import MIXTURE, OFF_CURVE, PURE_E, PURE_M, UNLIKE, Mixture
 from emtscope.plot.plane import class_regions
 from emtscope.plot.style import CLASS_COLOURS, GREY, INK, axes, styled, thinned
 from emtscope.wording import shorten
 
-_COLOURS = {PURE_E: CLASS_COLOURS["E"], MIXTURE: "#44AA99", PURE_M: CLASS_COLOURS["M"], OFF_CURVE: CLASS_COLOURS["E/M"]}
+_COLOURS = {
+    PURE_E: CLASS_COLOURS["E"],
+    MIXTURE: "#44AA99",
+    PURE_M: CLASS_COLOURS["M"],
+    OFF_CURVE: CLASS_COLOURS["E/M"],
+    UNLIKE: GREY,
+}
 MOST_NAMED = 30
 
 

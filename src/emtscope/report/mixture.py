@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from emtscope.circuits.mixtures.result import GREATEST_ERROR, MIXTURE, OFF_CURVE, VERDICTS, Mixture
+from emtscope.circuits.mixtures.result import GREATEST_ERROR, MIXTURE, OFF_CURVE, UNLIKE, VERDICTS, Mixture
 from emtscope.report.ensemble import JIA
 from emtscope.report.findings import Finding
 from emtscope.report.part import Part
@@ -27,16 +27,19 @@ def mixture_part(mixture: Mixture, hybrid: pd.Series | None = None) -> Part:
         Finding(
             f"Hybrid or mixture, of {count(len(table), 'sample')}: {_counted(verdicts)}.",
             "A sample near the curve could be a mixture of E and M cells, which is no proof that it is. One off the "
-            "curve is not such a mixture: it may hold hybrid cells, or cells unlike either reference. The threshold "
-            f"({mixture.threshold:.2f}) wrongly puts 5% of {mixture.tested_on} off the curve.",
+            "curve lies between the references, as hybrid cells would, and is no mixture of those two. Known mixtures "
+            f"seldom lie beyond the threshold ({mixture.threshold:.2f}).",
         )
     ]
     if hybrid is not None and (called := verdicts[hybrid.to_numpy()].dropna()).size:
         off = called.index[called == OFF_CURVE]
+        between = f" Off the curve, as hybrid cells would be: {listing(off)}." * bool(len(off))
+        findings.append(Finding(f"Of the {count(len(called), 'sample')} called E/M: {_counted(called)}.{between}"))
+    if (verdicts == UNLIKE).any():
         findings.append(
             Finding(
-                f"Of the {count(len(called), 'sample')} called E/M, {len(off)} cannot be explained as a mixture"
-                + (f" ({listing(off)})." if len(off) else ".")
+                f"A sample that is {UNLIKE} may be hybrid, a mixture of other cells, or neither. To test it as a "
+                "mixture, give its own two ends to 'emtscope mixture' with --references."
             )
         )
     accuracy = f"{100 * mixture.error:.1f} points off on average for {mixture.tested_on}"
@@ -44,7 +47,7 @@ def mixture_part(mixture: Mixture, hybrid: pd.Series | None = None) -> Part:
         findings.append(
             Finding(
                 f"Fractions are withheld: they are {accuracy}.",
-                "Three or more references of each kind from the same platform may do better.",
+                "Your own --references may do better.",
             )
         )
     elif mixture.simulated or (verdicts == MIXTURE).any():
@@ -76,7 +79,7 @@ def _sections(mixture: Mixture) -> "list[Section]":
     caption = "Samples beside the curve of E-M mixtures, marked at every tenth. " + (
         "Grey curves mix in hybrid II."
         if mixture.simulated
-        else "Distance is measured gene by gene, so a sample can be off the curve although its means lie on it."
+        else "Distance is measured gene by gene, so a sample can be far from the curve although its means lie on it."
     )
     placed = mixture.table["verdict"].count()
     pictures = [Picture("mixture_curve", caption, [panel(plot.mixture_curve, mixture)], (3.8, 3.2))]

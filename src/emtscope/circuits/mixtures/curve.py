@@ -16,7 +16,7 @@ import pandas as pd
 
 from emtscope.cohort import Cohort, to_linear
 from emtscope.emt.rank import percentiles
-from emtscope.genes.reference import typical
+from emtscope.genes.reference import PREDICTOR_PROBES, typical
 from emtscope.prepare.collapse import collapse
 
 FRACTIONS = np.arange(101) / 100
@@ -45,19 +45,29 @@ def curve_between(epithelial: np.ndarray, mesenchymal: np.ndarray) -> np.ndarray
     return np.log2(np.outer(1 - FRACTIONS, np.exp2(epithelial)) + np.outer(FRACTIONS, np.exp2(mesenchymal)))
 
 
+def straight_between(epithelial: np.ndarray, mesenchymal: np.ndarray) -> np.ndarray:
+    """Give the levels of cells in which every gene has gone each of ``FRACTIONS`` of the way, on the log scale."""
+    return np.outer(1 - FRACTIONS, epithelial) + np.outer(FRACTIONS, mesenchymal)
+
+
 def nearest_on(curve: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Give the nearest fraction, and the mean absolute difference there, which a few odd genes do not dominate."""
     best = np.argmin([np.nansum(np.abs(levels - point), axis=1) for point in curve], axis=0)
     return FRACTIONS[best], pd.DataFrame(np.abs(levels - curve[best])).mean(axis=1).to_numpy()
 
 
-def mixed_samples(cohort: Cohort, pairs: Sequence[tuple[int, int]]) -> Cohort:
-    """Mix each pair of samples at each of ``TRIAL_FRACTIONS``, before any calibration."""
-    linear = to_linear(cohort.values, cohort.facts.scale)
-    linear = linear / np.nansum(linear, axis=1, keepdims=True)
-    kept = cohort.features["gene"].isin([*typical().index, "CLDN7", "VIM", "CDH1"]).to_numpy()
-    linear, share = linear[:, kept], TRIAL_FRACTIONS[:, None]
-    values = np.concatenate([(1 - share) * linear[e] + share * linear[m] for e, m in pairs])
-    return Cohort(
-        values, pd.DataFrame(index=range(len(values))), cohort.features[kept], replace(cohort.facts, scale="linear")
-    )
+def per_million(cohort: Cohort) -> Cohort:
+    """Give linear shares of a million, one for each gene that ranks a sample or may be a marker."""
+    linear = np.maximum(to_linear(cohort.values, cohort.facts.scale), 0)
+    total = np.nansum(linear, axis=1, keepdims=True)
+    shares = replace(cohort, values=1e6 * linear / np.where(total > 0, total, np.nan))
+    shares = replace(shares, facts=replace(cohort.facts, scale="linear"))
+    genes = typical().index.union(list(PREDICTOR_PROBES)).intersection(cohort.features["gene"].unique())
+    features = pd.DataFrame({"gene": genes}, genes)
+    return replace(shares, values=collapse(shares, genes.tolist(), "highest"), features=features)
+
+
+def mixed(shares: Cohort, ends: Sequence[Sequence[np.ndarray]], fractions: np.ndarray = TRIAL_FRACTIONS) -> Cohort:
+    """Mix each pair of profiles that are like the rows of ``per_million``, before any calibration."""
+    values = np.concatenate([np.outer(1 - fractions, e) + np.outer(fractions, m) for e, m in ends])
+    return replace(shares, values=values, samples=pd.DataFrame(index=range(len(values))))

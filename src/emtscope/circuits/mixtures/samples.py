@@ -1,5 +1,6 @@
 """Place real samples, or averages of simulated states, relative to mixtures of E and M."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -10,15 +11,17 @@ from emtscope.choices import Scale
 from emtscope.circuits.choices import Components, Mixing, Scaling
 from emtscope.circuits.ensemble import Ensemble
 from emtscope.circuits.files import read_labelled_states
-from emtscope.circuits.mixtures.curve import FRACTIONS, constants, curve_between, nearest_on, on_common_scale
-from emtscope.circuits.mixtures.references import References, built_in, given, panel
-from emtscope.circuits.mixtures.result import GREATEST_ERROR, Mixture, mixture_table
+from emtscope.circuits.mixtures.curve import FRACTIONS, constants, nearest_on, on_common_scale, straight_between
+from emtscope.circuits.mixtures.own_references import given
+from emtscope.circuits.mixtures.references import References, built_in
+from emtscope.circuits.mixtures.result import GREATEST_ERROR, OFF_CURVE, UNLIKE, Mixture, mixture_table, verdicts
 from emtscope.circuits.mixtures.states import USUAL_CELLS, against_states, check_cells, labelled_states
 from emtscope.circuits.network import MOST_GENES
 from emtscope.cohort import LOG_BASE, Cohort, Dataset
-from emtscope.emt.scores import ready
+from emtscope.emt.scores import without_odd_samples
 from emtscope.errors import InputError, NotComputableError
 from emtscope.prepare.frames import Expression, as_cohort
+from emtscope.prepare.lengths import corrected_with_note
 from emtscope.prepare.options import InputOptions, check_choice
 from emtscope.prepare.scale import FEWEST_REFERENCE_GENES
 
@@ -33,14 +36,15 @@ def mixture(data: Expression, *, references: "Expression | None" = None, **optio
     data
         Whole-transcriptome expression, as for ``score``.
     references
-        Profiles of pure E and pure M samples, told apart by their names (``E_1``, ``M_1``) or else by their EMT calls.
-        By default, the means of public cell lines.
+        Profiles of pure E and pure M samples, told apart by their names (``E_1``, ``M_1``) or else by their
+        expression; they get their own markers. By default, the means of public cell lines.
     """
-    cohort, odd = _rankable(as_cohort(data, options))
-    ends = built_in(cohort) if references is None else given(_rankable(as_cohort(references, {}))[0], cohort)
-    levels, withheld = on_common_scale(cohort, panel().index.tolist(), constants()["scale"])
-    withheld[odd] = "this sample's genes stand in no usual order; it looks gene-centred or failed"
-    return _against(levels, withheld, ends)
+    notes = list[str]()
+    cohort = _rankable(as_cohort(data, options), notes)
+    ends = built_in(cohort) if references is None else given(_rankable(as_cohort(references, {}), []), cohort, notes)
+    levels, withheld = on_common_scale(cohort, ends.curve.columns.tolist(), constants()["scale"])
+    withheld[np.isnan(cohort.values).all(axis=1)] = "gene ranks are unlike expression; it looks gene-centred or failed"
+    return replace(_against(levels, withheld, ends), notes=tuple(notes))
 
 
 def mixture_of_states(
@@ -98,7 +102,8 @@ def _refuse_real_samples(genes: int) -> None:
         )
 
 
-def _rankable(cohort: Dataset) -> tuple[Cohort, np.ndarray]:
+def _rankable(cohort: Dataset, notes: list[str]) -> Cohort:
+    """Blank the samples that are unlike expression, and correct counts for gene length."""
     source = cohort.facts.source
     if not isinstance(cohort, Cohort) or cohort.facts.single_cell:
         raise NotComputableError(
@@ -111,14 +116,12 @@ def _rankable(cohort: Dataset) -> tuple[Cohort, np.ndarray]:
         )
     if cohort.facts.centred:
         raise NotComputableError(f"{source} looks gene-centred, so its genes cannot be ranked. Give uncentred values.")
-    prepared, odd = ready(cohort, [])
-    assert isinstance(prepared, Cohort)
-    return prepared, odd
+    return corrected_with_note(without_odd_samples(cohort)[0], notes)
 
 
 def _against(levels: pd.DataFrame, withheld: np.ndarray, ends: References) -> Mixture:
-    epithelial = (panel()["E"] > panel()["M"]).to_numpy()
-    curve = curve_between(ends.epithelial.to_numpy(), ends.mesenchymal.to_numpy())
+    curve = ends.curve.to_numpy()
+    epithelial = curve[0] > curve[-1]
     usable = np.isfinite(curve[0]) & levels[withheld == ""].notna().any().to_numpy()
     values, curve = np.where(usable, levels, np.nan), np.where(usable, curve, np.nan)
     fewest = np.minimum(*(np.isfinite(values[:, side]).sum(axis=1) for side in (epithelial, ~epithelial)))
@@ -129,9 +132,10 @@ def _against(levels: pd.DataFrame, withheld: np.ndarray, ends: References) -> Mi
         raise NotComputableError(f"No sample can be placed on the mixture curve: {withheld[0]}.")
     values[withheld != ""] = np.nan
     along, distance = nearest_on(curve, values)
+    verdict = verdicts(along, distance, ends.threshold, nearest_on(straight_between(curve[0], curve[-1]), values)[1])
     too_rough = f"fractions are {100 * ends.error:.0f} points off on average for {ends.tested_on}"
     notes = np.select(
-        [withheld != "", distance > ends.threshold, np.full(len(values), ends.error >= GREATEST_ERROR)],
+        [withheld != "", np.isin(verdict, [OFF_CURVE, UNLIKE]), np.full(len(values), ends.error >= GREATEST_ERROR)],
         [withheld, "only a mixture has fractions", too_rough],
         "",
     )
@@ -141,7 +145,7 @@ def _against(levels: pd.DataFrame, withheld: np.ndarray, ends: References) -> Mi
 
     fractions = np.column_stack([(1 - along).round(2), np.full(len(along), np.nan), along])
     return Mixture(
-        mixture_table(levels.index, fractions, along, distance, ends.threshold, in_plane(values), notes),
+        mixture_table(levels.index, fractions, distance, verdict, in_plane(values), notes),
         {"E-M": pd.DataFrame(in_plane(curve), pd.Index(FRACTIONS, name="fraction"), ["x", "y"])},
         ("Epithelial markers (mean log2)", "Mesenchymal markers (mean log2)"),
         ends.threshold,
@@ -149,5 +153,4 @@ def _against(levels: pd.DataFrame, withheld: np.ndarray, ends: References) -> Mi
         f"{ends.name}, over {usable.sum()} marker genes",
         ends.tested_on,
         simulated=False,
-        notes=ends.notes,
     )

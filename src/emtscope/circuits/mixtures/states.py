@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from emtscope.circuits.choices import Components, Mixing, Scaling
 from emtscope.circuits.ensemble import Ensemble
-from emtscope.circuits.mixtures.result import GREATEST_ERROR, THRESHOLD_QUANTILE, Mixture, mixture_table
+from emtscope.circuits.mixtures.result import GREATEST_ERROR, THRESHOLD_QUANTILE, Mixture, mixture_table, verdicts
 from emtscope.circuits.scaling import in_plane, scaled
 from emtscope.emt.model import PREDICTORS
 from emtscope.errors import InputError, NotComputableError
@@ -144,8 +144,9 @@ def against_states(
         "",
     )
     shown: list[Components] = ["E-M", "E-hybrid", "hybrid-M", "equal-E-M"] if "hybrid II" in label else ["E-M"]
+    verdict = verdicts(on_curve[:, 2], distance, threshold, None)
     return Mixture(
-        mixture_table(samples.index, fractions, on_curve[:, 2], distance, threshold, plane.place(values), notes),
+        mixture_table(samples.index, fractions, distance, verdict, plane.place(values), notes),
         {kind: plane.curve(kind) for kind in shown},
         ("CLDN7 (log2, scaled)", "VIM / CDH1 (quotient of log2 values)"),
         float(threshold),
