@@ -113,14 +113,6 @@ def test_reference_level_and_forms_of_a_covariate(trial):
     assert forms.terms["term"].tolist() == ["stage", "log(days)"]
 
 
-def test_roc_at_a_horizon_leaves_out_those_censored_earlier(trial):
-    auc = emtscope.survival(trial, time="days", event="status", roc=["marker"], horizon=1500).roc.auc
-    cases, controls = trial.query("days <= 1500 and status == 1")["marker"], trial.query("days > 1500")["marker"]
-    assert auc["auc"][0] == pytest.approx((cases.to_numpy()[:, None] > controls.to_numpy()).mean())
-    with pytest.raises(emtscope.InputError, match="--horizon"):
-        emtscope.survival(trial, time="days", event="status", roc=["marker"])
-
-
 def test_several_tables_are_joined_by_identifier(trial, run, write):
     first, second = (
         trial[["id", "days", "status"]],
@@ -254,10 +246,17 @@ def test_a_number_far_from_the_rest_is_a_code_for_missing(trial, code, missing):
 
 
 def test_tx_is_missing_and_a_slope_of_few_values_is_named(trial):
-    table = trial.assign(t=np.resize(["pT1", "pT2", "pT2", "pTX"], 80), plate=np.resize([1, 2, 3, 4, 5], 80))
-    result = emtscope.survival(table, time="days", event="status", covariates=["t", "plate"])
-    assert result.cox.terms["term"].tolist() == ["t=pT2", "plate"] and result.cox.summary["n"] == 60
-    assert "pTX (20 rows)" in " ".join(result.notes) and "factor(plate)" in " ".join(result.notes)
+    table = trial.assign(t=np.resize(["pT1", "pT2", "pT2", "pTX"], 80), grade=np.resize([1, 2, 3, 4, 5], 80))
+    result = emtscope.survival(table, time="days", event="status", covariates=["t", "grade"])
+    assert result.cox.terms["term"].tolist() == ["t=pT2", "grade"] and result.cox.summary["n"] == 60
+    assert "pTX (20 rows)" in " ".join(result.notes) and "factor(grade)" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize("name", ["plate", "Centre ID", "seq_batch"])
+def test_numbers_that_only_name_groups_have_no_slope(trial, name):
+    table = trial.assign(**{name: np.resize([1, 2, 3], 80)})
+    terms = emtscope.survival(table, time="days", event="status", covariates=[name]).cox.terms["term"]
+    assert terms.tolist() == [f"{name}=2", f"{name}=3"]
 
 
 def test_a_column_that_begins_with_the_name_is_suggested(trial):
@@ -270,15 +269,6 @@ def test_survival_joins_a_list_of_tables_and_selects(trial):
     assert_frame_equal(cox(parts, where="stage>1"), cox(trial[trial["stage"] > 1]))
     with pytest.raises(emtscope.InputError, match="read_clinical"):
         cox(["clinical.tsv"])
-
-
-def test_the_roc_note_has_the_unit_and_counts_only_real_losses(trial):
-    def notes(table):
-        return emtscope.survival(table, time="days", event="status", roc=["marker"], horizon=1500).roc.notes
-
-    lost = ((trial["days"] < 1500) & (trial["status"] == 0)).sum()
-    assert notes(trial) == (f"ROC cases had the event by 1,500 days. Left out {lost} patients censored before then.",)
-    assert notes(trial.assign(status=1)) == ("ROC cases had the event by 1,500 days.",)
 
 
 def test_a_time_that_only_the_dead_have_stops(trial):

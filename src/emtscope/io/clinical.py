@@ -28,15 +28,20 @@ def read_clinical_table(path: Path) -> pd.DataFrame:
     """
     if not path.is_file() and (accession := geo.SERIES.fullmatch(str(path).upper())):
         path = geo.fetch_series(accession[1], accession[2])
+    compared = []
+
+    def merit(text: Text) -> int:
+        compared.append(text.name)
+        return _merit(text)
 
     def read(text: Text) -> pd.DataFrame:
         table = _read(text)
-        if text.name.startswith(f"{path}#"):
+        if compared:
             sheet = shorten(text.name.removeprefix(f"{path}#"))
             table.attrs["notes"] = (f"was read from its sheet '{sheet}'.", *table.attrs.get("notes", ()))
         return table
 
-    return excel.read_text_or_sheet(path, read, _merit, "the clinical table")
+    return excel.read_text_or_sheet(path, read, merit, "the clinical table")
 
 
 @contextmanager
@@ -66,17 +71,18 @@ def _read(text: Text) -> pd.DataFrame:
 
 def _label_rows(table: pd.DataFrame) -> int:
     """Count the rows of labels or units below the header, as REDCap, Qualtrics and TCGA's Biotab files have."""
-    below = table.iloc[min(_MOST_LABEL_ROWS, len(table) // 3) : _ROWS_COMPARED]
+    most = min(_MOST_LABEL_ROWS, len(table) // 3)
+    below = table.iloc[most: _ROWS_COMPARED]
     held = [[cell for cell in column.dropna() if cell.lower() not in NO_NUMBER] for _, column in below.items()]
     numeric = [len(cells) > 1 and sum(map(looks_numeric, cells)) >= 0.9 * len(cells) for cells in held]
     groups = [{cell.casefold() for cell in cells} if 2 * len(set(cells)) <= len(cells) else set() for cells in held]
-    for at, row in enumerate(table.iloc[: min(_MOST_LABEL_ROWS, len(table) // 3)].to_numpy()):
+    for at, row in enumerate(table.iloc[:most].to_numpy()):
         cells = {i: cell.casefold() for i, cell in enumerate(row) if cell and cell.lower() not in NO_NUMBER}
         like_data = any(looks_numeric(cell) or cell in groups[i] for i, cell in cells.items())
         unlike = [i for i, cell in cells.items() if (numeric[i] or groups[i]) and any(map(str.isalpha, cell))]
-        if like_data or len(unlike) < 2 or not any(numeric[i] for i in unlike):
+        if like_data or len(unlike) < min(2, len(cells)) or not any(numeric[i] for i in unlike):
             return at
-    return min(_MOST_LABEL_ROWS, len(table) // 3)
+    return most
 
 
 def _merit(text: Text) -> int:

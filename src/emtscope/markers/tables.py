@@ -1,6 +1,7 @@
 """The rows to analyse, from one clinical table or several."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ from emtscope.errors import InputError
 from emtscope.markers.marker import measured_column
 from emtscope.prepare.bulk import as_table
 from emtscope.prepare.columns import cells_of, column_named, level_key
-from emtscope.prepare.join import join_tables
+from emtscope.prepare.join import join_tables, reading_notes
 from emtscope.prepare.options import as_list
 from emtscope.prepare.patients import patients_of
 from emtscope.prepare.where import matching
@@ -46,6 +47,7 @@ def patient_rows(
     tables = _named(data)
     if of_cores is not None:
         tables = dict(sorted(tables.items(), key=lambda t: column_named(t[1], measured_column(t[1], of_cores)) is None))
+    notes += reading_notes(dict(islice(tables.items(), 1)))
     table, joined = join_tables(tables.pop(next(iter(tables))), tables, id=id, patient=patient)
     keep, kept = matching(table, as_list(where))
     notes += joined + kept

@@ -10,6 +10,7 @@ _FILE = re.compile(
     r"\.(?:bam|sam|cram|cel|txt)(?:\.gz)?"
 )
 _GEO_SAMPLE = re.compile(r"(gsm\d+)(?:-.*)?")
+_CODE = re.compile(r"(?=.*\d)\S{4,}")
 _REPEAT_NUMBER = re.compile(r"#\d+$")
 
 
@@ -36,6 +37,11 @@ def loose(name: str) -> str:
     if (geo := _GEO_SAMPLE.fullmatch(key)) is not None:
         return geo[1]
     return key.lstrip("0") or key if key.isdigit() else key
+
+
+def pooled(name: str) -> bool:
+    """Tell a list of codes, such as 'C3L-01-02, C3L-01-03', from one name with a comma."""
+    return ", " in name and all(_CODE.fullmatch(part) for part in name.split(", "))
 
 
 def tcga(name: str) -> Barcode | None:

@@ -4,31 +4,65 @@ import re
 
 import pandas as pd
 
+from emtscope.errors import InputError
 from emtscope.wording import count, listing, shorten
 
-_NUMBERS = (-9999, -999, -99, -88, -9, 99, 888, 999, 8888, 9999, 99999)
+_NUMBERS = (-9999, -999, -99, -88, -9, 99, 777, 888, 997, 998, 999, 999.9, 7777, 8888, 9997, 9998, 9999, 99999, 999999)
 # Far enough that 99% of stained cells is never a code beside values up to 20% or more.
 _FAR = 4
+_PAST_FOLLOW_UP = 1.5
+_SPIKE = 5
 _CATEGORY = re.compile(r"y?[pcr]? ?([tnmgr]) ?(x|\d.*)", re.IGNORECASE)
 
 
-def without_number_codes(values: pd.Series, notes: list[str]) -> pd.Series:
+def without_number_codes(values: pd.Series, notes: list[str], keeping: str = "linear") -> pd.Series:
     """Make missing the usual codes, where they lie far outside all the other values."""
+    return _without(values, _far_codes(values), notes, keeping)
+
+
+def time_without_codes(times: pd.Series, notes: list[str]) -> pd.Series:
+    """Likewise for times, which spread so widely that a code may lie just past them, or even among them."""
+    usual = times.isin(_NUMBERS)
+    others = times[~usual]
+    repeated = times.map(times[usual].value_counts())
+    coded = _far_codes(times) | (usual & (times > _PAST_FOLLOW_UP * others.max()) & ((times > 99) | (repeated > 2)))
+    # The end of follow-up is a spike too, but no round of nines.
+    ties = others[(others > 0) & (others < others.max())].value_counts().max()
+    if (spike := usual & ~coded & (repeated >= _SPIKE * max(1, ties))).any():
+        name, code = shorten(times.name), times[spike].iloc[0]
+        raise InputError(
+            f"'{name}' is {code:g} in {count((times == code).sum(), 'row')}, far more often than any other time. If "
+            f"that is a code for missing, leave them out with --where '{name}!={code:g}'; if not, write linear({name})."
+        )
+    return _without(times, coded, notes, "linear")
+
+
+def _far_codes(values: pd.Series) -> pd.Series:
     usual = values.isin(_NUMBERS)
     others = values[~usual]
-    if not usual.any() or others.nunique() < 2:
-        return values
     low, high = others.min(), others.max()
     reach = _FAR * max(high - low, abs(high), abs(low))
-    coded = usual & ((values > high + reach) | (values < (0 if low >= 0 else low - reach)))
+    return usual & (low < high) & ((values > high + reach) | (values < (0 if low >= 0 else low - reach)))
+
+
+def _without(values: pd.Series, coded: pd.Series, notes: list[str], keeping: str) -> pd.Series:
     if coded.any():
-        name = shorten(values.name)
+        name, others = shorten(values.name), values[~coded]
         notes.append(
             f"In '{name}', {listing(f'{code:g}' for code in sorted(values[coded].unique()))} "
-            f"({count(coded.sum(), 'row')}) was taken as a code for missing, as the other values run from {low:g} to "
-            f"{high:g}. If it is a real value, write linear({name})."
+            f"({count(coded.sum(), 'row')}) was taken as a code for missing, as the other values run from "
+            f"{others.min():g} to {others.max():g}. If it is a real value, write {keeping}({name})."
         )
     return values.mask(coded)
+
+
+def without_coded_levels(column: pd.Series, notes: list[str]) -> pd.Series:
+    """Make missing the 99 among groups that are numbered 1, 2 and 3."""
+    values = pd.to_numeric(column.astype(object), errors="coerce")
+    if values.count() < column.count():
+        return column
+    kept = without_number_codes(values, notes, "factor").notna()
+    return column if kept.sum() == column.count() else column.where(kept).cat.remove_unused_categories()
 
 
 def without_unassessed(column: pd.Series, notes: list[str]) -> pd.Series:
@@ -40,6 +74,6 @@ def without_unassessed(column: pd.Series, notes: list[str]) -> pd.Series:
         name = shorten(column.name)
         notes.append(
             f"In '{name}', {listing(unassessed)} ({count(column.isin(unassessed).sum(), 'row')}) means not assessed "
-            f"and counts as missing. As a covariate, factor({name}) keeps it."
+            f"and counts as missing. To keep it, write factor({name})."
         )
     return column.cat.remove_categories(unassessed) if unassessed else column

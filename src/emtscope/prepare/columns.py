@@ -28,6 +28,9 @@ _ROW_NUMBER_NAME = re.compile(r"rowname|no|number")
 _WHOLE_WITH_COMMA = re.compile(r"(-?\d+),(?!000$)0+")
 _MARKED_NUMBER = re.compile(r"\d[.,]\d")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?(e[-+]?\d{1,2})?", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\[[A-Za-z][A-Za-z /-]{2,}\](\|\[.*\])?")
+_POSITIVE = re.compile(r".*\+\)?|.*\bpos(itive?)?")
+_NEGATIVE = re.compile(r".+-\)?|.*\bneg(ative?)?|0|no|n|false|none|absent|wt|wild.?type|alive|living")
 _NO_LEVEL = NO_NUMBER - {"none", "nd", "-"}
 
 
@@ -35,6 +38,11 @@ def level_key(cell: str) -> str:
     """Reduce a value to what tells it from others: no letter case, last period or '.0'."""
     key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
     return re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", key)
+
+
+def name_words(name: object) -> list[str]:
+    """Split 'ModelID', 'model_id' or 'Model ID' into its words, in lower case."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold())
 
 
 def column_named(table: pd.DataFrame, name: str) -> str | None:
@@ -65,10 +73,17 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     raise InputError(f"There is no column '{shorten(name)}'. {hint}The columns are {listing(table.columns, 25)}.")
 
 
+def unwrapped(table: pd.DataFrame, name: str, form: str) -> str | None:
+    """Give C for 'linear(C)' and the ``form`` 'linear', unless a column has that whole name."""
+    found = re.fullmatch(rf"(?i){form}\((.+)\)", name.strip())
+    return found[1] if found and name not in table.columns else None
+
+
 def cells_of(column: pd.Series) -> pd.Series:
     """Give a column of any type as clean text, with None where it is missing."""
     codes, distinct = pd.factorize(column)
-    cells = np.array([*_without_comma_zeros([value(str(cell)) for cell in distinct]), None], dtype=object)
+    written = _without_comma_zeros(_without_placeholders([value(str(cell)) for cell in distinct]))
+    cells = np.array([*written, None], dtype=object)
     return pd.Series(cells[codes], index=column.index, name=column.name, dtype=object)
 
 
@@ -102,7 +117,7 @@ def holds_identifiers(table: pd.DataFrame, name: str) -> bool:
     """Tell whether a column is named like one of identifiers, and is not the row numbers that a program added."""
     if _ROW_NUMBER_NAME.fullmatch(name_key(name)):
         return not mostly_numeric(cells_of(table[name]).dropna())
-    return _IDENTIFIER_NAME.fullmatch(name_key(name)) is not None or bool(re.search(r"(?i)[ _.]id$", str(name)))
+    return _IDENTIFIER_NAME.fullmatch(name_key(name)) is not None or name_words(name)[-1:] in (["id"], ["uuid"])
 
 
 def numbers(table: pd.DataFrame, name: str) -> pd.Series:
@@ -130,8 +145,10 @@ def levels(table: pd.DataFrame, name: str, *, most: int | None = MOST_LEVELS) ->
     written = Counter(cells.dropna())
     for cell, _ in written.most_common():
         spelling.setdefault(level_key(cell), re.sub(r"^(-?\d+)\.0+$", r"\1", cell))
-    for key in _NO_LEVEL | (set() if "+" in spelling else {"-"}):
+    for key in _NO_LEVEL:
         spelling.pop(key, None)
+    if "-" in spelling and not _dash_is_negative(spelling.keys() - {"-"}, written["-"] / written.total()):
+        del spelling["-"]
     if most is not None and len(spelling) > most:
         raise InputError(
             f"Column '{shorten(cells.name)}' has {len(spelling):,} different values ({listing(spelling.values(), 3)}), "
@@ -156,6 +173,23 @@ def typed(table: pd.DataFrame) -> pd.DataFrame:
         return pd.to_numeric(column) if plain else column
 
     return pd.DataFrame({name: convert(column) for name, column in table.items()}, index=table.index)
+
+
+def _dash_is_negative(others: set[str], share: float) -> bool:
+    """Tell '-' the result from '-' for missing: nothing else says negative, and it has a positive or is common."""
+    if "+" in others:
+        return True
+    if any(map(_NEGATIVE.fullmatch, others)):
+        return False
+    return any(map(_POSITIVE.fullmatch, others)) or (bool(others) and (len(others) == 1 or share > 1 / 3))
+
+
+def _without_placeholders(cells: list[str | None]) -> list[str | None]:
+    """Make missing the words in brackets, such as TCGA's '[Pending]', among values that have none."""
+    bracketed = {cell for cell in cells if cell and cell[0] == "[" and _PLACEHOLDER.fullmatch(cell)}
+    if not bracketed or not set(cells) - bracketed - {None}:
+        return cells
+    return [None if cell in bracketed else cell for cell in cells]
 
 
 def _without_comma_zeros(cells: list[str | None]) -> list[str | None]:

@@ -8,10 +8,8 @@ from emtscope.cohort import Cohort, Dataset
 from emtscope.errors import InputError
 from emtscope.prepare.bulk import bulk_samples, single_cells
 from emtscope.prepare.options import check_choice
-from emtscope.prepare.patients import one_per_patient, patients_of
+from emtscope.prepare.patients import REPEATED, one_per_patient, patients_of
 from emtscope.wording import count, listing, shorten
-
-_REPEATED = "another sample of the same patient was used"
 
 
 def loggable_cohort(dataset: Dataset) -> Cohort:
@@ -39,9 +37,9 @@ def reasons_to_leave_out(
     for level in groups.dropna().unique():
         members = (groups == level).to_numpy()
         reasons[members] = one_per_patient(samples, members, patient=patient, repeats="first", used=None)[members]
-    if repeats == "stop" and (reasons == _REPEATED).any():
+    if repeats == "stop" and (reasons == REPEATED).any():
         patients = patients_of(samples, patient)
-        repeated = patients[reasons == _REPEATED].unique()
+        repeated = patients[reasons == REPEATED].unique()
         raise InputError(
             f"Samples repeat within a group for {count(len(repeated), 'patient')}, and would count as independent; "
             f"{shorten(repeated[0])} has {listing(samples.index[patients == repeated[0]])}. Choose among them with "

@@ -3,17 +3,22 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from emtscope.errors import InputError
 from emtscope.io.cells import name_key
-from emtscope.prepare.barcodes import loose, tcga
+from emtscope.prepare.barcodes import loose, pooled, tcga
 from emtscope.prepare.columns import CONFLICT, cells_of, column_named, holds_identifiers, is_numeric, level_key
+from emtscope.prepare.dates import holds_dates
+from emtscope.prepare.patients import patient_column
 from emtscope.wording import count, listing, shorten
 
 _MOST_TRIED = 50_000
+_MANY = 1.4
+_ROWS_A_PATIENT = 5
 
 Rows = list[list[int]]
 """For each sample, the rows of a table that describe it."""
@@ -25,11 +30,19 @@ class _Match:
     theirs: pd.Series
     rows: Rows
 
+    @cached_property
+    def matched(self) -> int:
+        return sum(map(bool, self.rows))
+
+    @cached_property
+    def told_apart(self) -> int:
+        return len({rows[0] for rows in self.rows if rows})
+
     @property
     def merit(self) -> tuple[int, bool, int]:
         """Rank by the samples matched, then by the columns' names agreeing, then by few matches to several rows."""
         return (
-            sum(map(bool, self.rows)),
+            self.matched,
             name_key(self.ours.name) == name_key(self.theirs.name),
             -sum(map(len, self.rows)),
         )
@@ -46,19 +59,25 @@ def join_tables(
     if id is not None and all(column_named(table, id) is None for table in [samples, *tables.values()]):
         columns = listing((column for table in tables.values() for column in table.columns), 20)
         raise InputError(f"--id names '{shorten(id)}', which no table has. Their columns are {columns}.")
-    notes, waiting = [], dict(tables)
+    notes, waiting = reading_notes(tables), dict(tables)
     while waiting:
         ours = _our_keys(samples, id, patient)
         for name, table in waiting.items():
-            if match := _best_match(name, ours, _their_keys(table, id, patient)):
+            if match := _best_match(name, table, ours, _their_keys(table, id, patient)):
                 break
         else:
             name, table = next(iter(waiting.items()))
-            raise _no_match(name, ours, _their_keys(table, id, patient))
+            if id is not None or (match := _unnamed_match(name, table, samples, ours)) is None:
+                raise _no_match(name, ours, _their_keys(table, id, patient))
         samples = _add_columns(samples, table, match)
         notes.append(_account(name, match))
         del waiting[name]
     return samples, notes
+
+
+def reading_notes(tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """Say which sheet each table came from, and which of its rows were passed over."""
+    return [f"{name} {note}" for name, table in tables.items() for note in table.attrs.get("notes", ())]
 
 
 def _our_keys(samples: pd.DataFrame, id: str | None, patient: str | None) -> list[pd.Series]:
@@ -82,7 +101,31 @@ def _their_keys(table: pd.DataFrame, id: str | None, patient: str | None) -> lis
     return [cells_of(table[column]) for column in named + others]
 
 
-def _best_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> _Match | None:
+def _unnamed_match(name: str, table: pd.DataFrame, samples: pd.DataFrame, ours: list[pd.Series]) -> _Match | None:
+    """Try every column of codes on both sides. No name vouches for these, so most of one side must match."""
+
+    def codes(frame: pd.DataFrame) -> list[pd.Series]:
+        columns = (cells_of(frame[column]) for column in frame if not is_numeric(frame, column))
+        return [c for c in columns if not holds_dates(c) and c.dropna()[:200].str.contains(r"\d").mean() > 0.5]
+
+    match = _best_match(name, table, ours + codes(samples), codes(table))
+    if match is None or not (match.ours.dropna().is_unique or match.theirs.dropna().is_unique):
+        return None
+    return match if 2 * match.matched > min(len(samples), len(table)) else None
+
+
+def _identifies(match: _Match, patients: pd.Series | None) -> bool:
+    """A project, a centre or a plate matches too, but each of its values stands for many patients."""
+    values = match.theirs.nunique()
+    if values == match.theirs.count():
+        return True
+    if patients is not None:
+        return _MANY * values > patients[match.theirs.notna().to_numpy()].nunique()
+    own_names = match.ours.name == "sample" or (len(match.ours) > 1 and match.ours.dropna().is_unique)
+    return own_names or (values > 1 and _ROWS_A_PATIENT * values > match.theirs.count())
+
+
+def _best_match(name: str, table: pd.DataFrame, ours: list[pd.Series], theirs: list[pd.Series]) -> _Match | None:
     matches = []
     for right in theirs:
         finder, numbers = _Finder(right), all(cell.isdigit() for cell in right.dropna())
@@ -90,16 +133,18 @@ def _best_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> _M
             # Two columns of plain numbers must agree in name too: patient 7 is not sample 7.
             if not (numbers and position > 0 and name_key(left.name) != name_key(right.name)):
                 matches.append(_Match(left, right, finder.rows_of(left)))
-    matches = [match for match in matches if match.merit[0]]
+    patients = None if (column := patient_column(table)) is None else cells_of(table[column])
+    matches = [match for match in matches if match.matched and _identifies(match, patients)]
     if not matches:
         return None
-    best = max(matches, key=lambda match: match.merit)
+    finest = max(match.told_apart for match in matches)
+    best = max((match for match in matches if _MANY * match.told_apart > finest), key=lambda match: match.merit)
     for rival in matches:
         # A sample's own name settles it: its patient would lead to the row of the patient's tumour.
         if rival.theirs is best.theirs and best.ours is ours[0] and best.ours.index.name == "sample":
             continue
         differs = any(a and b and not set(a) & set(b) for a, b in zip(best.rows, rival.rows, strict=True))
-        if differs and 2 * rival.merit[0] >= best.merit[0]:
+        if differs and 2 * rival.matched >= best.matched:
             raise InputError(
                 f"In {name} both '{shorten(best.theirs.name)}' and '{shorten(rival.theirs.name)}' match the samples, "
                 "but to different rows. Name the right one with --id."
@@ -141,7 +186,9 @@ class _Finder:
             keys += [("vial", *code), ("type", code.patient, code.sample_type), ("type", code.patient, "")]
             if not code.sample_type:
                 keys += [("type", code.patient, "01"), ("tumour", code.patient)]
-        return next((self._rows[key] for key in keys if key in self._rows), [])
+        rows = next((self._rows[key] for key in keys if key in self._rows), [])
+        # The GDC names pooled samples by listing them.
+        return rows or (sorted({r for part in cell.split(", ") for r in self._closest(part)}) if pooled(cell) else [])
 
 
 def _add_columns(samples: pd.DataFrame, table: pd.DataFrame, match: _Match) -> pd.DataFrame:
@@ -177,7 +224,7 @@ def _agreed(*cells: str | None) -> str | None:
 def _account(name: str, match: _Match) -> str:
     unmatched = [cell or "(no identifier)" for cell, rows in zip(match.ours, match.rows, strict=True) if not rows]
     unused = len(match.theirs) - len({row for rows in match.rows for row in rows})
-    note = f"{name} was joined by '{shorten(match.theirs.name)}': {match.merit[0]:,} of {len(match.rows):,} matched"
+    note = f"{name} was joined by '{shorten(match.theirs.name)}': {match.matched:,} of {len(match.rows):,} matched"
     note += f"; it has no row for {listing(unmatched, 3)}" if unmatched else ""
     return note + (f"; {count(unused, 'row')} of it went unused." if unused else ".")
 
@@ -188,5 +235,6 @@ def _no_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> Inpu
 
     return InputError(
         f"No identifier in {name} matches the samples: it has {show(theirs)}; the samples have {show(ours)}. Rows are "
-        "never matched by position. Name the column that holds the samples' identifiers with --id."
+        "never matched by position, nor by what many patients share. Name the column that holds the samples' "
+        "identifiers with --id."
     )

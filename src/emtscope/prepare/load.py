@@ -13,7 +13,7 @@ from emtscope.io.clinical import read_clinical_table
 from emtscope.prepare import cells
 from emtscope.prepare.columns import numbers, text
 from emtscope.prepare.expression import prepare
-from emtscope.prepare.join import join_tables
+from emtscope.prepare.join import join_tables, reading_notes
 from emtscope.prepare.options import InputOptions, check_options
 from emtscope.prepare.sources import read_sources
 from emtscope.prepare.where import matching, matching_samples
@@ -63,4 +63,4 @@ def combine_tables(
     first, *later = tables
     table, joined = join_tables(tables[first], {name: tables[name] for name in later}, id=id, patient=patient)
     keep, kept = matching(table, where)
-    return table[keep], joined + kept
+    return table[keep], reading_notes({first: tables[first]}) + joined + kept

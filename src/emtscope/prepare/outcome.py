@@ -1,6 +1,5 @@
 """Follow-up time and status for one sample of each patient."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,15 +9,21 @@ import pandas as pd
 
 from emtscope.choices import Repeats
 from emtscope.errors import InputError
-from emtscope.io.cells import name_key
-from emtscope.prepare.columns import cells_of, column_named, place
 from emtscope.prepare.follow_up import durations
 from emtscope.prepare.options import check_choice
-from emtscope.prepare.patients import one_per_patient
+from emtscope.prepare.outcome_gaps import check_status_known, check_times_known
+from emtscope.prepare.patients import (
+    NORMAL,
+    normal_by_name_only,
+    one_per_patient,
+    patient_column,
+    patients_of,
+    tissue_kinds,
+)
+from emtscope.prepare.repeated_rows import repeating_identifier
 from emtscope.prepare.status import event_status
+from emtscope.prepare.time_units import check_one_unit
 from emtscope.wording import count, shorten
-
-_MANY_CENSORED = 3
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Outcome:
     time_unit: str
     """Empty when neither the user nor the column's name states it."""
     notes: tuple[str, ...]
+    patient: str | None = None
+    """The column that tells patients apart, whether it was named or found."""
 
     def in_words(self, time: float) -> str:
         """Give '60 months', or 'time 60' where the unit is unknown."""
@@ -58,20 +65,18 @@ def read_outcome(
     A patient's rows that agree in the outcome and in ``same_in`` count once. Where that is None, no two rows do.
     """
     check_choice("repeats", repeats, Repeats)
-    times = pd.Series(0.0, index=table.index, name="") if time is None else durations(table, time, start)
-    if (times < 0).any():
-        cells = cells_of(times)
-        raise InputError(
-            f"{place(cells, cells[(times < 0).to_numpy()].iloc[0])} holds a negative time. Correct it, or leave such "
-            f"rows out with --where '{shorten(times.name)}>=0'."
-        )
+    if time is None and start is not None:
+        raise InputError("--start is the date from which --time is counted. Give both.")
     status, mapping = event_status(table, event, event_values)
+    times, unit, read = pd.Series(0.0, index=table.index, name=""), time_unit or "", list[str]()
+    if time is not None:
+        follow_up = durations(table, time, start, time_unit, status == 0, read)
+        times, unit = follow_up.times, follow_up.unit
+        patient = patient or patient_column(table) or _patients_by_outcome(table, times, status, read)
+        counted = tissue_kinds(table) != NORMAL
+        check_status_known(table, status, times.notna().to_numpy())
+        check_times_known(table, follow_up, status, patients_of(table, patient).where(counted).to_numpy())
     complete = (times.notna() & status.notna()).to_numpy()
-    if complete.any() and (status[complete] == 1).all() and (status == 0).sum() >= _MANY_CENSORED:
-        raise InputError(
-            f"'{shorten(times.name)}' is missing for all {(status == 0).sum():,} samples without an event, so only "
-            "those with one would be analysed. Use a column that also holds the time of last follow-up."
-        )
     used_columns = None if same_in is None else [times, status, *same_in]
     left_out = one_per_patient(table, complete, patient=patient, repeats=repeats, used=used_columns)
     left_out[~complete] = "no follow-up time or status"
@@ -85,10 +90,9 @@ def read_outcome(
         raise InputError(
             f"None of the {count(len(events), 'patient')} has an event, so there is nothing to analyse. {mapping}"
         )
-    # Xena states the unit of 'OS.time' in a column 'OS.unit'.
-    unit_column = column_named(table, name_key(times.name).removesuffix("time") + "unit")
-    stated = [] if unit_column is None else cells_of(table[unit_column]).dropna().unique()
-    named_unit = re.search("day|week|month|year", name_key(stated[0] if len(stated) == 1 else times.name))
+    read += normal_by_name_only(table[used])
+    if time is not None and time_unit is None and start is None:
+        check_one_unit(table[used], times[used], events)
     notes = [f"{mapping} {count(len(events), 'patient')} had {count(int(events.sum()), 'event')}."]
     if reasons := Counter(left_out[~used]):
         notes.append(
@@ -96,5 +100,13 @@ def read_outcome(
             + "; ".join(f"{why} ({n:,})" for why, n in reasons.items())
             + "."
         )
-    unit = time_unit or (f"{named_unit[0]}s" if named_unit else "")
-    return Outcome(times.to_numpy()[used], events, used, left_out, str(times.name), unit, tuple(notes))
+    return Outcome(times.to_numpy()[used], events, used, left_out, str(times.name), unit, (*notes, *read), patient)
+
+
+def _patients_by_outcome(table: pd.DataFrame, times: pd.Series, status: pd.Series, notes: list[str]) -> str | None:
+    if (column := repeating_identifier(table, [times, status])) is not None:
+        notes.append(
+            f"Rows that share a value of '{shorten(column)}' were taken as one patient, as what is known of them "
+            "repeats too. If they are different patients, name the column that tells patients apart with --patient."
+        )
+    return column

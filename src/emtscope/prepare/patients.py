@@ -9,22 +9,26 @@ import pandas as pd
 
 from emtscope.choices import Repeats
 from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.io.cells import NO_NUMBER, name_key
 from emtscope.prepare.barcodes import loose, tcga, unnumbered
 from emtscope.prepare.columns import cells_of, holds_identifiers, text
+from emtscope.prepare.repeated_rows import repeating_identifier
+from emtscope.prepare.tissue_words import NORMAL, PRIMARY, SECONDARY, kinds_in_words, names_tissue
 from emtscope.wording import count, listing, shorten
 
-PRIMARY, SECONDARY, NORMAL = 0, 1, 2
+__all__ = [
+    "NORMAL", "PRIMARY", "REPEATED", "SECONDARY", "normal_by_name_only", "one_per_patient",
+    "patient_column", "patients_of", "sample_names", "tissue_kinds",
+]  # fmt: skip
+
+REPEATED = "another sample of the same patient was used"
 
 _PATIENT_COLUMN = re.compile(
-    r"(bcr)?(patient|subject|individual|donor|participant)(id|identifier|barcode|code|no|number)?|case(submitter)?id"
+    r"(bcr)?(patient|subject|individual|donor|participant)(id|identifier|barcode|code|no|number)?|"
+    r"(cases)?case(submitter)?id|casessubmitterid|u?subjid"
 )
-_SAMPLE_COLUMN = re.compile(r"(sample|geo)?(id|name|barcode|accession)|sample|rowname")
-_TISSUE_COLUMN = re.compile(
-    r"(tissue|sample|specimen)(type|status|class)|tissue|type|tumou?rdescriptor|tumou?rnormal|source(name)?|condition"
-)
-_NORMAL_TISSUE = re.compile(r"\b(normal|healthy|adjacent|non.?(tumou?r\w*|cancer\w*|malignant|neoplastic))\b(?!.like)")
-_SECONDARY_TISSUE = re.compile(r"(?<!non.)(?<!non)(?<!no )(metasta|recurren|relapse)")
+_SAMPLE_COLUMN = re.compile(r"(sample|geo|record)?(id|name|barcode|accession)|sample|rowname")
+_MOST_TISSUES = 8
 
 
 def sample_names(table: pd.DataFrame) -> pd.Series:
@@ -44,11 +48,24 @@ def sample_names(table: pd.DataFrame) -> pd.Series:
     return cells.where(cells.notna(), numbered)
 
 
+def patient_column(table: pd.DataFrame) -> str | None:
+    """Give the column that is named like one of patients, or that holds their TCGA barcodes."""
+    named = (column for column in table if _PATIENT_COLUMN.fullmatch(name_key(column)))
+    barcodes = (
+        column
+        for column in table.select_dtypes(exclude="number")
+        if len(first := table[column].dropna()[:20]) and all((c := tcga(str(x))) and not c.sample_type for x in first)
+    )
+    return next(chain(named, barcodes), None)
+
+
 def patients_of(table: pd.DataFrame, patient: str | None) -> pd.Series:
-    """Give each sample's patient: from the named column, one named like it, a TCGA barcode, or the sample's name."""
+    """Give each sample's patient: from the named column, one that is found, a TCGA barcode, or the sample's name."""
     names = sample_names(table)
     own = pd.Series([code.patient if (code := tcga(name)) else unnumbered(name) for name in names], table.index)
-    patient = patient or next((column for column in table if _PATIENT_COLUMN.fullmatch(name_key(column))), None)
+    patient = (
+        patient or patient_column(table) or (None if table.index.name == "sample" else repeating_identifier(table))
+    )
     if patient is None:
         return own
     cells = text(table, patient)
@@ -60,15 +77,32 @@ def tissue_kinds(table: pd.DataFrame) -> np.ndarray:
     """Give PRIMARY, SECONDARY (metastasis, recurrence) or NORMAL, from TCGA's sample type or a tissue column."""
     kinds = np.full(len(table), PRIMARY)
     for column in table:
-        if _TISSUE_COLUMN.fullmatch(name_key(column).removesuffix("ch1")):
-            cells = cells_of(table[column]).fillna("")
-            kinds = np.maximum(kinds, cells.map({cell: _kind_in_words(cell) for cell in cells.unique()}).to_numpy())
+        if pd.api.types.is_numeric_dtype(table[column]):
+            continue
+        if names_tissue(column) or (table[column].nunique() <= _MOST_TISSUES):
+            cells = cells_of(table[column])
+            if found := kinds_in_words(
+                column, [cell for cell in cells.dropna().unique() if cell.lower() not in NO_NUMBER]
+            ):
+                kinds = np.maximum(kinds, cells.map(found).fillna(PRIMARY).to_numpy(int))
     for i, name in enumerate(sample_names(table)):
         if (code := tcga(name)) and code.sample_type:
             kinds[i] = (
                 NORMAL if code.sample_type >= "10" else PRIMARY if code.sample_type in ("01", "03", "09") else SECONDARY
             )
     return kinds
+
+
+def normal_by_name_only(tumours: pd.DataFrame) -> list[str]:
+    """Say where 'Normal' in a column such as 'type' was kept, since it may be a subtype."""
+    return [
+        f"In '{shorten(name)}', '{cell}' was not taken for normal tissue. If it is, leave it out with --where "
+        f"'{shorten(name)}!={cell}'."
+        for name in filter(names_tissue, tumours)
+        if tumours[name].nunique() > 1
+        for cell in cells_of(tumours[name]).dropna().unique()
+        if cell.casefold() in ("normal", "healthy")
+    ]
 
 
 def one_per_patient(
@@ -87,24 +121,26 @@ def one_per_patient(
     rows = rows[usable & (reasons == "")]
     later = rows["kind"] > rows.groupby("patient")["kind"].transform("min")
     reasons[rows.index[later]] = "metastasis or recurrence of a patient with a primary tumour"
-    rows = rows[~later].sort_values("name", kind="stable")
+    rows = rows[~later].assign(gaps=sum(column.isna().to_numpy()[rows.index[~later]] for column in used or []))
+    rows = rows.sort_values(["gaps", "name"] if repeats == "stop" else "name", kind="stable")
     again = rows.duplicated("patient")
-    if again.any() and repeats == "stop":
-        seen = rows[["patient"]].assign(**{str(i): c.to_numpy()[rows.index] for i, c in enumerate(used or [])})
-        differing = rows["patient"][again & ~seen.duplicated() if used else again].unique()
-        if len(differing):
-            example = rows.loc[rows["patient"] == differing[0], "name"]
-            raise InputError(
-                f"Survival needs one tumour per patient, but samples repeat for {count(len(differing), 'patient')}; "
-                f"{shorten(differing[0])} has {listing(example)}. Choose among them with --where, or keep each "
-                "patient's first by name with --repeats first. If they are different patients, name the column "
-                "that tells patients apart with --patient."
-            )
-    reasons[rows.index[again]] = "another sample of the same patient was used"
+    if again.any() and repeats == "stop" and len(differing := _differing(rows["patient"], used)):
+        example = rows.loc[rows["patient"] == differing[0], "name"]
+        raise InputError(
+            f"Survival needs one tumour per patient, but samples repeat for {count(len(differing), 'patient')}; "
+            f"{shorten(differing[0])} has {listing(example)}. Choose among them with --where, or keep each "
+            "patient's first by name with --repeats first. If they are different patients, name the column "
+            "that tells patients apart with --patient."
+        )
+    reasons[rows.index[again]] = REPEATED
     return reasons
 
 
-def _kind_in_words(cell: str) -> int:
-    # 'Tumour with matched normal' and 'primary, with metastasis' are what comes before the 'with'.
-    words = re.split(r"\bwith(?:out)?\b", cell.lower().replace("_", " "))[0]
-    return NORMAL if _NORMAL_TISSUE.search(words) else SECONDARY if _SECONDARY_TISSUE.search(words) else PRIMARY
+def _differing(patients: pd.Series, used: Sequence[pd.Series] | None) -> np.ndarray:
+    """Give the patients for whom a later row says something that the first does not. An empty cell says nothing."""
+    again = patients.duplicated().to_numpy()
+    if not used:
+        return patients[again].unique()
+    codes = np.column_stack([pd.factorize(column)[0][patients.index] for column in used])
+    first = np.flatnonzero(~again)[pd.factorize(patients)[0]]
+    return patients[((codes != codes[first]) & (codes >= 0)).any(axis=1)].unique()

@@ -8,20 +8,42 @@ import pandas as pd
 
 from emtscope.errors import InputError
 from emtscope.io.cells import name_key
-from emtscope.prepare.codes import without_number_codes, without_unassessed
-from emtscope.prepare.columns import column_named, is_numeric, level_key, levels, numbers, text
+from emtscope.prepare.codes import without_coded_levels, without_number_codes, without_unassessed
+from emtscope.prepare.columns import (
+    MOST_LEVELS,
+    column_named,
+    is_numeric,
+    level_key,
+    levels,
+    name_words,
+    numbers,
+    text,
+    unwrapped,
+)
 from emtscope.prepare.stage import STAGES, stage_number, stages
-from emtscope.wording import listing, shorten
+from emtscope.wording import count, listing, shorten
 
 _WRAPPED = re.compile(r"(factor|linear|log|log2)\((.+)\)", re.IGNORECASE)
 _FEW_VALUES = 12
+_UNORDERED = re.compile(
+    r"(.* )?(plate|batch|cent(re|er)|site|hospital|institution|cohort|study|cluster|subtype|type|histology|race|"
+    r"ethnicity|country|arm|lane|chip|slide)( (id|no|number|code))?"
+)
 
 
 def grouping(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
     """Give a column as categories; stages lose their substage, unless that is all that differs."""
+    if as_written := unwrapped(table, name, "factor"):
+        return levels(table, as_written)
     found = stages(table, name)
     if found is None or found[0].nunique() < 2:
-        return without_unassessed(levels(table, name), notes)
+        column = levels(table, name)
+        if "-" not in column.cat.categories and (dashes := (text(table, name) == "-").sum()):
+            notes.append(
+                f"In '{shorten(column.name)}', '-' ({count(dashes, 'row')}) counts as missing. If it is a result, "
+                "write 'negative' in its place."
+            )
+        return without_unassessed(without_coded_levels(column, notes), notes)
     number = _stage_numbers(found, notes)
     if text(table, name)[number.notna().to_numpy()].map(level_key).nunique() > number.nunique():
         notes.append(f"'{shorten(number.name)}' was read as main stages, without substages.")
@@ -30,7 +52,7 @@ def grouping(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
 
 def measured(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
     """Give a column as numbers, without codes for missing such as 999, which linear(C) keeps."""
-    if name.lower().startswith("linear(") and name not in table.columns:
+    if unwrapped(table, name, "linear"):
         return covariate(table, name, notes)
     return without_number_codes(numbers(table, name), notes)
 
@@ -39,7 +61,7 @@ def covariate(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
     """Give numbers or categories. Stage is a factor; factor(C), linear(C), log(C) and log2(C) say otherwise."""
     wrapped = _WRAPPED.fullmatch(name.strip())
     if wrapped is None or name in table.columns or column_named(table, wrapped[2]) is None:
-        if not is_numeric(table, name) or stages(table, name) is not None:
+        if not is_numeric(table, name) or stages(table, name) is not None or _numbers_groups(table, name):
             return grouping(table, name, notes)
         try:
             return without_number_codes(numbers(table, name), notes)
@@ -105,6 +127,14 @@ def reference_levels(columns: Sequence[pd.Series], wanted: Mapping[str, str]) ->
             )
         found[str(factor.name)] = match
     return found
+
+
+def _numbers_groups(table: pd.DataFrame, name: str) -> bool:
+    """Tell whether a column's numbers only name groups, as those of plates do, and so have no slope."""
+    cells = text(table, name).dropna()
+    whole = all(level_key(cell).isdigit() for cell in cells.unique())
+    named = _UNORDERED.fullmatch(" ".join(name_words(cells.name))) and not {"n", "of"} & set(name_words(cells.name))
+    return bool(named) and whole and 2 < cells.nunique() <= min(MOST_LEVELS, len(cells) / 2)
 
 
 def _stage_numbers(found: tuple[pd.Series, list[str]], notes: list[str]) -> pd.Series:

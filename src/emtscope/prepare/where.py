@@ -9,8 +9,10 @@ import pandas as pd
 
 from emtscope.errors import InputError
 from emtscope.io.cells import MISSING
-from emtscope.prepare.columns import cells_of, level_key, levels, numbers
+from emtscope.prepare.codes import without_coded_levels
+from emtscope.prepare.columns import cells_of, level_key, levels, unwrapped
 from emtscope.prepare.stage import STAGES, stage_number, stages
+from emtscope.prepare.variables import measured
 from emtscope.wording import listing, shorten
 
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.+)", re.DOTALL)
@@ -21,39 +23,41 @@ def matching_samples(
     samples: pd.DataFrame, conditions: Sequence[str], option: str = "--where"
 ) -> tuple[np.ndarray, list[str]]:
     """Apply ``matching`` to samples, whose names serve as the column ``sample``; errors name the ``option``."""
-    try:
-        return matching(samples if "sample" in samples else samples.assign(sample=samples.index), conditions)
-    except InputError as error:
-        raise InputError(str(error).replace("--where", option)) from None
+    return matching(samples if "sample" in samples else samples.assign(sample=samples.index), conditions, option)
 
 
-def matching(table: pd.DataFrame, conditions: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+def matching(table: pd.DataFrame, conditions: Sequence[str], option: str = "--where") -> tuple[np.ndarray, list[str]]:
     """Give which rows meet every condition, and say how many each left."""
     keep, notes = np.ones(len(table), dtype=bool), list[str]()
     for condition in conditions:
         parts = _CONDITION.fullmatch(condition)
         if parts is None:
-            raise InputError(f"--where '{shorten(condition)}' is no condition. Write C=V, C=V1,V2, C!=V, C<V or C>V.")
+            raise InputError(f"{option} '{shorten(condition)}' is no condition. Write C=V, C=V1,V2, C!=V, C<V or C>V.")
         name, sign, wanted = (part.strip() for part in parts.groups())
         if sign in _ORDERS:
-            keep &= _ordered(table, name, sign, wanted)
+            keep &= _ordered(table, name, sign, wanted, option, notes)
         else:
             keep &= _equal(table, name, wanted, notes) != (sign == "!=")
         if not keep.any():
-            held = listing(levels(table, name, most=None).cat.categories, 10) or "nothing"
-            raise InputError(f"--where '{shorten(condition)}' leaves no samples. '{shorten(name)}' holds {held}.")
+            held = (
+                listing(levels(table, unwrapped(table, name, "linear") or name, most=None).cat.categories, 10)
+                or "nothing"
+            )
+            raise InputError(f"{option} '{shorten(condition)}' leaves no samples. '{shorten(name)}' holds {held}.")
         notes.append(f"'{shorten(condition)}' left {keep.sum():,} of {len(keep):,} samples.")
     return keep, notes
 
 
-def _ordered(table: pd.DataFrame, name: str, sign: str, wanted: str) -> np.ndarray:
-    if (found := stages(table, name)) is not None and (stage := stage_number(wanted)) is not None:
+def _ordered(table: pd.DataFrame, name: str, sign: str, wanted: str, option: str, notes: list[str]) -> np.ndarray:
+    if (found := stages(table, unwrapped(table, name, "linear") or name)) is not None and (
+        stage := stage_number(wanted)
+    ) is not None:
         return _ORDERS[sign](found[0], stage).to_numpy()
     try:
         limit = float(wanted)
     except ValueError:
-        raise InputError(f"--where compares '{shorten(name)}' with '{shorten(wanted)}', which is no number.") from None
-    return _ORDERS[sign](numbers(table, name), limit).to_numpy()
+        raise InputError(f"{option} compares '{shorten(name)}' with '{shorten(wanted)}', which is no number.") from None
+    return _ORDERS[sign](measured(table, name, notes), limit).to_numpy()
 
 
 def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[str]) -> np.ndarray:
@@ -66,7 +70,7 @@ def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[str]) -> np.
     for value in [wanted] if (keys == level_key(wanted)).any() else wanted.split(","):
         key = _bare(level_key(value), staged is not None)
         if key in MISSING:
-            hit = column.isna()
+            hit = without_coded_levels(column, notes).isna()
         elif staged is not None and (key.upper() in STAGES or key in tuple("1234")):
             hit = staged[0] == stage_number(key)
         else:
