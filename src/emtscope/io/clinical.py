@@ -72,7 +72,7 @@ def _read(text: Text) -> pd.DataFrame:
 def _label_rows(table: pd.DataFrame) -> int:
     """Count the rows of labels or units below the header, as REDCap, Qualtrics and TCGA's Biotab files have."""
     most = min(_MOST_LABEL_ROWS, len(table) // 3)
-    below = table.iloc[most: _ROWS_COMPARED]
+    below = table.iloc[most:_ROWS_COMPARED]
     held = [[cell for cell in column.dropna() if cell.lower() not in NO_NUMBER] for _, column in below.items()]
     numeric = [len(cells) > 1 and sum(map(looks_numeric, cells)) >= 0.9 * len(cells) for cells in held]
     groups = [{cell.casefold() for cell in cells} if 2 * len(set(cells)) <= len(cells) else set() for cells in held]

@@ -11,7 +11,7 @@ from emtscope.choices import Repeats
 from emtscope.errors import InputError
 from emtscope.prepare.follow_up import durations
 from emtscope.prepare.options import check_choice
-from emtscope.prepare.outcome_gaps import check_status_known, check_times_known
+from emtscope.prepare.outcome_gaps import check_deaths_are_not_later, check_status_known, check_times_known
 from emtscope.prepare.patients import (
     NORMAL,
     normal_by_name_only,
@@ -73,9 +73,11 @@ def read_outcome(
         follow_up = durations(table, time, start, time_unit, status == 0, read)
         times, unit = follow_up.times, follow_up.unit
         patient = patient or patient_column(table) or _patients_by_outcome(table, times, status, read)
-        counted = tissue_kinds(table) != NORMAL
         check_status_known(table, status, times.notna().to_numpy())
-        check_times_known(table, follow_up, status, patients_of(table, patient).where(counted).to_numpy())
+        if not (times > 0).all():
+            patients = patients_of(table, patient).where(tissue_kinds(table) != NORMAL)
+            check_times_known(table, follow_up, status, patients.to_numpy())
+        check_deaths_are_not_later(table, follow_up, status)
     complete = (times.notna() & status.notna()).to_numpy()
     used_columns = None if same_in is None else [times, status, *same_in]
     left_out = one_per_patient(table, complete, patient=patient, repeats=repeats, used=used_columns)

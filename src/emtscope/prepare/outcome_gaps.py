@@ -60,14 +60,13 @@ def check_times_known(table: pd.DataFrame, follow_up: Durations, status: pd.Seri
                     f"{(~side).sum():,} others, which would bias every estimate. "
                     + _way_out(follow_up.columns, other, who == "with")
                 )
-    _check_deaths_are_not_later(table, follow_up, status)
 
 
 def _mostly_on(side: np.ndarray, gap: np.ndarray, apart: float) -> bool:
     here, there, total = int(gap[side].sum()), int(gap[~side].sum()), len(side)
     if side.all() or here < _FEWEST or gap[side].mean() - gap[~side].mean() <= apart:
         return False
-    from scipy.stats import hypergeom
+    from scipy.stats import hypergeom  # slow to load, and seldom needed
 
     return (not there and 2 * here >= side.sum()) or hypergeom.sf(
         here - 1, total, here + there, side.sum()
@@ -103,7 +102,7 @@ def _alike(table: pd.DataFrame, name: str, other: str) -> bool:
     return same_unit and is_numeric(table, name)
 
 
-def _check_deaths_are_not_later(table: pd.DataFrame, follow_up: Durations, status: pd.Series) -> None:
+def check_deaths_are_not_later(table: pd.DataFrame, follow_up: Durations, status: pd.Series) -> None:
     """The time of last follow-up is often filled in for the dead too, and then lies before their death."""
     first, dead = follow_up.columns[0], (status == 1).to_numpy()
     if not _OF_CONTACT.search(name_key(first.name)):

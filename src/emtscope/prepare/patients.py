@@ -54,7 +54,7 @@ def patient_column(table: pd.DataFrame) -> str | None:
     barcodes = (
         column
         for column in table.select_dtypes(exclude="number")
-        if len(first := table[column].dropna()[:20]) and all((c := tcga(str(x))) and not c.sample_type for x in first)
+        if len(first := table[column][:1000].dropna()[:20]) and all((c := tcga(str(x))) and not c.sample_type for x in first)
     )
     return next(chain(named, barcodes), None)
 
@@ -79,7 +79,7 @@ def tissue_kinds(table: pd.DataFrame) -> np.ndarray:
     for column in table:
         if pd.api.types.is_numeric_dtype(table[column]):
             continue
-        if names_tissue(column) or (table[column].nunique() <= _MOST_TISSUES):
+        if names_tissue(column) or (_few_labels(table[column])):
             cells = cells_of(table[column])
             if found := kinds_in_words(
                 column, [cell for cell in cells.dropna().unique() if cell.lower() not in NO_NUMBER]
@@ -91,6 +91,10 @@ def tissue_kinds(table: pd.DataFrame) -> np.ndarray:
                 NORMAL if code.sample_type >= "10" else PRIMARY if code.sample_type in ("01", "03", "09") else SECONDARY
             )
     return kinds
+
+
+def _few_labels(column: pd.Series) -> bool:
+    return column[:1000].nunique() <= _MOST_TISSUES and column.nunique() <= _MOST_TISSUES
 
 
 def normal_by_name_only(tumours: pd.DataFrame) -> list[str]:

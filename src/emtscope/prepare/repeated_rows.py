@@ -14,6 +14,7 @@ _BY_CHANCE = 1e-4
 _BY_CHANCE_FOR_A_CODE = 0.02
 _FOLLOWS = 0.7
 _FEWEST_PATIENTS = 10
+_MOST_ROWS = 10_000
 _WHOLE = re.compile(r"\d+(\.0)?")
 
 
@@ -23,6 +24,9 @@ def repeating_identifier(table: pd.DataFrame, outcome: Sequence[pd.Series] = ())
     Rows that share its value must share their ``outcome`` (time first, then status) more than chance allows, which
     rows of one centre, plate or age do not. Where nothing else tells the rows apart, sharing their age will do too.
     """
+    if len(table) > _MOST_ROWS:
+        rows = np.random.default_rng(0).choice(len(table), _MOST_ROWS, replace=False)
+        table, outcome = table.iloc[rows], [column.iloc[rows] for column in outcome]
     taken = {column.name for column in outcome}
     columns = {name: cells_of(table[name]) for name in table if name not in taken and _could_identify(table[name])}
     codes = {

@@ -56,7 +56,7 @@ def units_of(table: pd.DataFrame, times: pd.Series) -> pd.Series:
 def check_one_unit(table: pd.DataFrame, times: pd.Series, events: np.ndarray) -> None:
     """Stop where a group's times, with and without an event, are all many times shorter than those of the rest."""
     values = times.to_numpy()
-    for name in table.columns[table.nunique().between(2, _FEWEST)] if len(values) >= 2 * _FEWEST else []:
+    for name in _few_valued(table):
         codes, groups = pd.factorize(table[name])
         for code, group in enumerate(groups):
             for short, rows in ((codes == code, "is"), ((codes != code) & (codes >= 0), "is not")):
@@ -81,7 +81,9 @@ def _in_a_larger_unit(times: np.ndarray, events: np.ndarray, short: np.ndarray, 
 def _unit_column(table: pd.DataFrame, times: pd.Series) -> pd.Series | None:
     """Find the column of units that is named after the times, as Xena's 'OS.unit' is, or that their values bear out."""
     key, unclaimed = name_key(times.name), []
-    for name in table.columns[table.nunique().between(1, _FEWEST)]:
+    for name in _few_valued(table):
+        if not any(map(unit_spelt, map(str, table[name].unique()))):
+            continue
         cells = cells_of(table[name])
         units = cells.map({cell: unit_spelt(cell) or None for cell in cells.dropna().unique()})
         if 2 * units.count() <= cells.count():
@@ -92,6 +94,10 @@ def _unit_column(table: pd.DataFrame, times: pd.Series) -> pd.Series | None:
         elif _evens_out(times, units) and not (is_unit and stem and _owned(table, name, stem)):
             unclaimed.append((-1, cells))
     return max(unclaimed, key=lambda found: found[0])[1] if unclaimed else None
+
+
+def _few_valued(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if table[name][:1000].nunique() <= _FEWEST and table[name].nunique() <= _FEWEST]
 
 
 def _owned(table: pd.DataFrame, name: str, stem: str) -> bool:
