@@ -257,6 +257,13 @@ def test_units_of_other_things_and_groups_cut_from_time_change_nothing():
     assert_clean(outcome(table))
 
 
+def test_days_under_the_name_of_months_stop():
+    table = BASE.assign(os_months=BASE["time"])
+    with pytest.raises(emtscope.InputError, match=r"longer than any life.*--time-unit"):
+        outcome(table, "os_months")
+    assert_clean(outcome(table, "os_months", time_unit="days"))
+
+
 def test_columns_in_different_units_are_converted():
     table = BASE.assign(death_days=BASE["time"].where(DEAD), fu_months=BASE["time"].where(~DEAD) / 30.4375)
     assert_clean(outcome(table, "death_days,fu_months"))
@@ -314,7 +321,7 @@ def test_what_is_a_level_and_what_is_missing(cells, levels):
     [("type", "Basal|LumA|LumB|Normal", ""), ("sample_type", "Luminal A|HER2|Normal", ""),
      ("condition", "obese|normal", ""), ("karyotype", "complex|normal", ""), ("cause", "cancer|non-cancer", ""),
      ("tissue", "tumor|abnormal growth|Normal-like", "adjacentnormal|AdjacentNormal|normal_adj|NAT"),
-     ("tissue", "tumor", "paratumor|nontumour"),
+     ("tissue", "tumor", "paratumor|nontumour|normalliver|tumoradjacent"),
      ("type", "HCC", "normal"), ("type", "LumA|Basal", "adjacent normal"), ("condition", "carcinoma", "Healthy"),
      ("Tissue", "T", "N"), ("group", "Primary Tumor", "Solid Tissue Normal"), ("Gewebe", "Tumor", "normal"),
      ("samples.tissue_type", "Tumor|Unknown", "Normal"), ("tissue", "colon", "normal")],

@@ -8,7 +8,7 @@ import pandas as pd
 
 from emtscope.errors import InputError
 from emtscope.io.cells import NO_NUMBER
-from emtscope.prepare.columns import place
+from emtscope.prepare.columns import name_words, place
 from emtscope.wording import shorten
 
 _DATE = re.compile(
@@ -21,6 +21,7 @@ _PLAIN_FORMS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y", "%Y 
 _DAYS_OF_EXCEL = (25_569, 73_050)
 """1970 to 2099. Smaller numbers could be SAS's or R's, which count from other days."""
 _SECONDS_A_DAY = 86_400
+_TWENTY_YEARS = 7305
 
 
 def holds_dates(cells: pd.Series) -> bool:
@@ -62,7 +63,7 @@ def numbered_dates(values: pd.Series) -> tuple[pd.Series, str] | None:
     if low >= 19_000_101 and high <= 21_001_231:
         written = values.map(lambda n: f"{n // 1e4:04.0f}-{n // 100 % 100:02.0f}-{n % 100:02.0f}", "ignore")
         return written_days([written])[0], "days"
-    if low > 7305 and low > high / 3:
+    if (low > _TWENTY_YEARS and low > high / 3) or ("date" in name_words(values.name) and low > max(1000, high / 5)):
         # SPSS and Unix count seconds, and Stata and Java thousandths of them.
         return values / (1 if high < 1e8 else _SECONDS_A_DAY * (1 if high < 1e11 else 1000)), "days"
     return None

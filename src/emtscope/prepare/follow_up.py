@@ -114,6 +114,9 @@ def _since(
 
 def _check_range(table: pd.DataFrame, times: pd.Series, columns: list[pd.Series], start: str | None, unit: str) -> None:
     longest = _LONGEST_LIFE_IN_DAYS / DAYS_IN.get(unit_spelt(unit), 1e-9)
+    if start is None and times.quantile(0.95) <= longest:
+        # A few such times are the tail of a simulation; many are another unit.
+        longest = float("inf")
     for column in columns:
         negative, endless = (column == times) & (times < 0), (column == times) & (times > longest)
         if (wrong := (negative if negative.any() else endless).to_numpy()).any():

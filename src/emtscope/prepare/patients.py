@@ -54,7 +54,8 @@ def patient_column(table: pd.DataFrame) -> str | None:
     barcodes = (
         column
         for column in table.select_dtypes(exclude="number")
-        if len(first := table[column][:1000].dropna()[:20]) and all((c := tcga(str(x))) and not c.sample_type for x in first)
+        if len(first := table[column][:1000].dropna()[:20])
+        and all((c := tcga(str(x))) and not c.sample_type for x in first)
     )
     return next(chain(named, barcodes), None)
 

@@ -14,8 +14,8 @@ _TISSUE_COLUMN = re.compile(
 )
 _VAGUE_COLUMN = re.compile(r"type|condition")
 _NORMAL = re.compile(
-    r"\b((adj(acent)?|matched|paired|solid|tissue|tumou?r)*(normal|healthy)(adj(acent)?|tissue|colon|mucosa|control)*|"
-    r"adjacent\w*|nat|(non|para|peri) ?(tumou?r|cancer|malignant|neoplastic|carcinoma)\w*)\b(?! like)"
+    r"\b((adj(acent)?|matched|paired|solid|tissue|tumou?r)*(normal(?!like|i[sz])|healthy|adjacent)\w*|nat|uninvolved|"
+    r"(non|para|peri) ?(tumou?r|cancer|malignant|neoplastic|carcinoma)\w*)\b(?! like)"
 )
 _SECONDARY = re.compile(r"(?<!non )(?<!non)(?<!no )(metasta|recurren|relapse|(prior|subsequent|synchronous) primary)")
 _TUMOUR = re.compile(r"tumou?r|cancer|oma\b|emia\b|malignan|neoplas|primary|metasta|\b(t|case|diseased?|lesion)\b")
