@@ -57,6 +57,16 @@ def test_a_header_that_comes_again_is_no_patient_but_an_odd_first_patient_is(wri
         assert len(emtscope.read_clinical(write(lines(ROWS[0], first, *ROWS[1:])))) == 13
 
 
+def test_a_row_of_totals_is_no_patient(write):
+    assert_frame_equal(emtscope.read_clinical(write(lines(*ROWS, ["Total", "", 2085, 8]))), TABLE)
+
+
+def test_points_that_may_mark_thousands_stop_in_python_too(write):
+    table = emtscope.read_clinical(write(lines(*ROWS, ["x", "treated", "1.995", 1])))
+    with pytest.raises(emtscope.InputError, match="decimals or thousands"):
+        emtscope.survival(table, time="days", event="status")
+
+
 def test_cells_merged_over_rows_hold_for_each_but_a_merged_title_is_a_title(write):
     def merge(sheet):
         for cells in ("A1:D1", "B3:B8", "B9:B14"):

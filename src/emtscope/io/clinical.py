@@ -18,6 +18,7 @@ from emtscope.wording import listing, shorten
 
 _MOST_LABEL_ROWS = 3
 _ROWS_COMPARED = 500
+_SUMMARIES = ("total", "totals", "grandtotal", "sum")
 _wanted: ContextVar[frozenset[str]] = ContextVar("wanted", default=frozenset())
 
 
@@ -62,10 +63,12 @@ def _read(text: Text) -> pd.DataFrame:
     # Tables that were pasted one below the other bring their headers along.
     headers = (table == table.columns).sum(axis=1) > max(1, table.shape[1] - 2)
     headers.iloc[:labels] = True
+    if len(table) > 2 and name_key(next(filter(None, table.iloc[-1]), "")) in _SUMMARIES:
+        headers.iloc[-1] = True
     if headers.any():
         lines = listing(table.index[headers])
         table = table[~headers]
-        table.attrs["notes"] = (f"has further column labels, which were passed over: line {lines}.",)
+        table.attrs["notes"] = (f"has further column labels or totals, which were passed over: line {lines}.",)
     return table
 
 
@@ -78,9 +81,9 @@ def _label_rows(table: pd.DataFrame) -> int:
     groups = [{cell.casefold() for cell in cells} if 2 * len(set(cells)) <= len(cells) else set() for cells in held]
     for at, row in enumerate(table.iloc[:most].to_numpy()):
         cells = {i: cell.casefold() for i, cell in enumerate(row) if cell and cell.lower() not in NO_NUMBER}
-        like_data = any(looks_numeric(cell) or cell in groups[i] for i, cell in cells.items())
-        unlike = [i for i, cell in cells.items() if (numeric[i] or groups[i]) and any(map(str.isalpha, cell))]
-        if like_data or len(unlike) < min(2, len(cells)) or not any(numeric[i] for i in unlike):
+        like = {i for i, cell in cells.items() if looks_numeric(cell) or cell in groups[i]}
+        unlike = [i for i in cells.keys() - like if (numeric[i] or groups[i]) and any(map(str.isalpha, cells[i]))]
+        if len(unlike) < max(3 * len(like), min(2, len(cells))) or not any(numeric[i] for i in unlike):
             return at
     return most
 

@@ -14,7 +14,7 @@ from emtscope.io.table import read_table
 from emtscope.wording import count, listing
 
 SIGN = re.compile(rb"(?is)(?=.*\btpm.unstranded\b)(?=.*\bgene.name\b)")
-SHEET_SIGN = re.compile(rb"(?i)\W*file id\W+file name\W.*sample id")
+SHEET_SIGN = re.compile(rb"(?im)(?:.*\n){0,9}(?=.*\bfile id\b)(?=.*\bfile name\b).*\bsample id\b")
 _COLUMNS: dict[StatedUnits, str] = {"counts": "unstranded", "tpm": "tpm_unstranded", "fpkm": "fpkm_unstranded"}
 _SHEET_COLUMNS = ("case id", "project id", "sample type", "tissue type", "tumor descriptor")
 

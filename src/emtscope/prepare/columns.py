@@ -169,8 +169,14 @@ def typed(table: pd.DataFrame) -> pd.DataFrame:
     def convert(column: pd.Series) -> pd.Series:
         if column.dtype != object:
             return column
-        plain = all(_PLAIN_NUMBER.fullmatch(str(cell)) for cell in column.dropna().unique())
-        return pd.to_numeric(column) if plain else column
+        if not all(_PLAIN_NUMBER.fullmatch(str(cell)) for cell in column.dropna().unique()):
+            return column
+        try:
+            decimal_mark(map(str, column.dropna()), "")
+        except InputError:
+            # '1.995' among '712' may be thousands. As text, it stops the analysis that uses it.
+            return column
+        return pd.to_numeric(column)
 
     return pd.DataFrame({name: convert(column) for name, column in table.items()}, index=table.index)
 

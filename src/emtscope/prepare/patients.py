@@ -131,9 +131,10 @@ def one_per_patient(
     again = rows.duplicated("patient")
     if again.any() and repeats == "stop" and len(differing := _differing(rows["patient"], used)):
         example = rows.loc[rows["patient"] == differing[0], "name"]
+        has = listing(example) if example.nunique() > 1 else f"{len(example):,} rows that cannot count as one"
         raise InputError(
             f"Survival needs one tumour per patient, but samples repeat for {count(len(differing), 'patient')}; "
-            f"{shorten(differing[0])} has {listing(example)}. Choose among them with --where, or keep each "
+            f"{shorten(differing[0])} has {has}. Choose among them with --where, or keep each "
             "patient's first by name with --repeats first. If they are different patients, name the column "
             "that tells patients apart with --patient."
         )
