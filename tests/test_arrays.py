@@ -100,6 +100,13 @@ def test_the_wrong_or_no_cdf_is_refused(run, write):
     run("convert", write(binary_cel(scan(0))[:-50], "b.CEL"), "--cdf", cdf).refused("truncated")
 
 
+def test_a_cdf_with_a_design_s_code_inside_is_known_by_its_file_name(run, write):
+    cel, coded = write(text_cel(scan(0), "ToyB"), "a.CEL"), text_cdf().replace(b"Toy", b"9901_a01")
+    assert len(run("convert", cel, "--cdf", write(coded, "ToyB.CDF")).table("expression")) == ROWS
+    run("convert", cel, "--cdf", write(coded, "Other.CDF")).refused("a scan of ToyB")
+    run("convert", cel, "--cdf", write(text_cdf().replace(b"Toy", b"ToyA"), "ToyB.CDF")).refused("a scan of ToyB")
+
+
 def test_a_custom_cdf_for_the_chip_is_accepted(run, write):
     cel, cdf = (
         write(text_cel(scan(0), "Toy"), "a.CEL"),

@@ -2,6 +2,7 @@ import contextlib
 import tracemalloc
 
 import anndata
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -170,3 +171,97 @@ def test_damaged_files_give_a_result_or_a_message(small_files, tmp_path_factory,
     path.write_bytes(content)
     with contextlib.suppress(emtscope.InputError):
         assert emtscope.read_expression(path).n_obs
+
+
+def write_h5(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    names = data.var_names.to_numpy("S")
+    arrays = {
+        "barcodes": np.array([f"{i}-1" for i in range(data.n_obs)], "S"),
+        "features/id": names,
+        "features/name": names,
+    }
+    with h5py.File(path, "w") as file:
+        for key, values in (arrays | {key: getattr(data.X, key) for key in ("data", "indices", "indptr")}).items():
+            file[f"matrix/{key}"] = values
+
+
+def assert_cells(source, expected, names=None):
+    data = emtscope.read_expression(source)
+    np.testing.assert_allclose(data.X.toarray(), expected.X.toarray(), rtol=1e-6)
+    assert data.var["gene"].tolist() == expected.var_names.tolist()
+    assert names is None or data.obs_names[[0, -1]].tolist() == names
+    return data
+
+
+@pytest.fixture(scope="module")
+def few(cells):
+    return cells[:12, ::10].copy()
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        ["{}_filtered_feature_bc_matrix.h5"],
+        [
+            "{}/outs/filtered_feature_bc_matrix",
+            "{}/outs/filtered_feature_bc_matrix.h5",
+            "{}/outs/raw_feature_bc_matrix",
+        ],
+        ["outs/per_sample_outs/{}/count/sample_filtered_feature_bc_matrix"],
+        ["{}/Solo.out/Gene/filtered", "{}/Solo.out/Gene/raw", "{}/Solo.out/GeneFull_Ex50pAS/filtered"],
+        ["{}/filtered_gene_bc_matrices/hg19"],
+    ],
+)
+def test_each_run_in_a_folder_counts_once(few, tmp_path, places):
+    for name, part in (("A", few[:6].copy()), ("B", few[6:].copy())):
+        for place in places:
+            (write_h5 if place.endswith(".h5") else write_run)(tmp_path / "runs" / place.format(name), part)
+    assert_cells(tmp_path / "runs", few, ["A:0-1", "B:5-1"])
+
+
+def test_the_same_cells_under_another_name_stop(cells, run, tmp_path):
+    first, second = (anndata.AnnData(cells.X[at : at + 60, ::10], var=cells.var[::10]) for at in (0, 60))
+    corrected = anndata.AnnData(first.X * 2, var=first.var)
+    for name, data in (("A", first), ("B", second)):
+        write_h5(tmp_path / f"runs/{name}.h5", data)
+    assert emtscope.read_expression(tmp_path / "runs").n_obs == 120
+    write_h5(tmp_path / "runs/A_cleaned.h5", corrected)
+    run("convert", tmp_path / "runs").refused("the same cells", "A_cleaned")
+
+
+@pytest.mark.parametrize(
+    ("header", "third", "turned"), [("", "7", False), ("ID\tNAME\tTYPE\n", "protein_coding", True)]
+)
+def test_gene_lists_of_other_programs(few, write, header, third, turned):
+    folder = write(header + "".join(f"{gene}\t{gene}\t{third}\n" for gene in few.var_names), "run/genes.tsv").parent
+    write(header[:2].replace("ID", "barcode\n") + "\n".join(few.obs_names), "run/barcodes.tsv")
+    io.mmwrite(folder / "matrix.mtx", few.X if turned else few.X.T)
+    assert_cells(folder, few, ["c0", "c11"])
+
+
+@pytest.mark.parametrize(("scale", "base", "total"), [("ln", np.e, 1e4), ("log2", 2, 2500)])
+def test_a_logged_matrix_market_file_is_not_logged_again(cells, write, scale, base, total):
+    folder = write("\n".join(cells.var_names), "run/genes.tsv").parent
+    write("\n".join(cells.obs_names[:12]), "run/barcodes.tsv")
+    io.mmwrite(folder / "matrix.mtx", (cells.X[:12] * (total / 3000)).log1p().T / np.log(base))
+    assert emtscope.read_expression(folder).uns["emtscope"]["scale"] == scale
+
+
+def test_what_seuratdisk_writes_and_repeated_names(few, tmp_path):
+    data = few.copy()
+    data.raw = data
+    data[:, :30].copy().write_h5ad(tmp_path / "cells.h5ad")
+    with h5py.File(tmp_path / "cells.h5ad", "a") as file:
+        del file["raw/var"]
+        file["raw/var/_index"] = few.var_names.to_numpy(object)
+        file["obs"][file["obs"].attrs["_index"]][11] = "c0"
+    assert_cells(tmp_path / "cells.h5ad", few, ["c0", "c0#2"])
+
+
+def test_other_stores_of_cells_are_named(run, write, tmp_path):
+    run("convert", write("{}", "cells.zarr/.zgroup").parent).refused("Zarr")
+    for group, kind in (("mod", "MuData"), ("row_attrs", "loom")):
+        with h5py.File(tmp_path / group, "w") as file:
+            file.create_group(group)
+        run("convert", tmp_path / group).refused(kind)

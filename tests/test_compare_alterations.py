@@ -227,3 +227,40 @@ def test_numbers_of_copies_are_not_taken_for_calls():
     with pytest.raises(InputError, match="numbers of copies: 2 is its commonest"):
         compare(copy_number=copies)
     assert list(compare(copy_number=copies - 2).copy_number.table.loc[0, COUNTS]) == [2, 4, 1, 4]
+
+
+def counted(found, name):
+    return found.table.set_index(name)[COUNTS].T.to_dict("list")
+
+
+def test_annovar_s_two_columns_of_effects(write):
+    rows = [
+        ("exonic", "KRAS", "nonsynonymous SNV", "T1"),
+        ("splicing", "TP53", ".", "T5"),
+        ("exonic", "TP53", "stopgain", "T6"),
+        ("UTR3", "KRAS", ".", "T2"),
+        ("ncRNA_exonic", "H19", "", "T7"),
+        ("exonic", "KRAS", "synonymous SNV", "T3"),
+    ]
+    table = pd.DataFrame(rows, columns=["Func.refGene", "Gene.refGene", "ExonicFunc.refGene", "Tumor_Sample_Barcode"])
+    assert counted(compare(mutations=write(table)).mutations, "gene") == {"TP53": [2, 3, 0, 3], "KRAS": [0, 3, 1, 3]}
+
+
+def test_a_maf_s_own_list_of_samples_and_its_refuted_calls(write):
+    maf = (
+        f"#sequenced_samples: {' '.join(NAMES[:7])}\n"
+        "Hugo_Symbol\tTumor_Sample_Barcode\tVariant_Classification\tMutation_Status\tValidation_Status\n"
+        "APC\tT5\tMissense_Mutation\tSomatic\tUntested\nKRAS\tT5\tMissense_Mutation\tNone\tUntested\n"
+        "BRAF\tT1\tMissense_Mutation\tSomatic\tRedacted\nNRAS\tT1\tMissense_Mutation\tSomatic\tInvalid\n"
+    )
+    assert counted(compare(mutations=write(maf)).mutations, "gene") == {"APC": [1, 3, 0, 4]}
+
+
+def test_copy_number_as_cbioportal_writes_it(write):
+    wide = pd.DataFrame([[0, -1, 0, 0, 1, 2, 1, 0], [-2, -1, 0, 0, 0, 0, 0, 0]], ["MYC", "PTEN"], NAMES)
+    wide = wide.rename_axis("Hugo_Symbol")
+    long = wide.reset_index().melt("Hugo_Symbol", var_name="Sample_Id", value_name="Value").assign(Entrez_Gene_Id=7)
+    expected = compare(copy_number=write(wide)).copy_number.table
+    assert expected.set_index(["feature", "type"]).loc[("PTEN", "loss"), COUNTS].tolist() == [0, 4, 2, 4]
+    for table in (long, wide.replace(-2, -1.5)):
+        pd.testing.assert_frame_equal(compare(copy_number=write(table)).copy_number.table, expected)

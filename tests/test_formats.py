@@ -2,7 +2,10 @@
 
 import contextlib
 import datetime
+import gzip
 import io
+import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import openpyxl
@@ -13,7 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import emtscope
+from emtscope.io import limits
 from emtscope.io.lengths import read_gtf
+from emtscope.io.source import read_text
+from emtscope.io.topo import read_topo
 
 GDC = (
     "# gene-model: GENCODE v36\ngene_id\tgene_name\tgene_type\tunstranded\ttpm_unstranded\tfpkm_unstranded\n"
@@ -216,3 +222,32 @@ def test_a_program_s_table_with_a_title_and_reversed_columns(write, name):
     lines = [line.split("\t")[::-1] for line in FILES[name].splitlines() if not line.startswith("#")]
     data = emtscope.read_expression(write("Sample 1\n\n" + "\n".join(map("\t".join, lines))))
     assert dict(zip(data.var["gene"], data.X[0], strict=True)) == {"CDH1": 30, "VIM": 70}
+
+
+def test_a_repeated_name_of_a_gene_set_is_numbered(write):
+    sets = emtscope.read_gene_sets(write("EMT\tna\tVIM\nEMT\tna\tFN1\nEMT\tna\tVIM\n"))
+    assert sets == {"EMT": ["VIM"], "EMT#2": ["FN1"]}
+
+
+@pytest.mark.parametrize("first", ["TGFb ZEB1 activate", "TGFb ZEB1", "TGFb->ZEB1 1", "TGFb SNAI1 activating"])
+def test_a_faulty_first_link_is_not_taken_for_a_title(write, first):
+    links = "\nZEB1 miR200 2\nmiR200 ZEB1 2\n"
+    with pytest.raises(emtscope.InputError, match="line 1"):
+        read_topo(read_text(write(first + links)))
+    assert len(read_topo(read_text(write("A switch of ZEB1 and miR200" + links)))) == 2
+
+
+def test_an_archive_of_padding_is_refused_before_it_is_unpacked(write, monkeypatch):
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 2**20)
+    path = write(gzip.compress(bytes(2**24)) * 100)
+    tracemalloc.start()
+    with pytest.raises(emtscope.InputError, match="unpacks to over"):
+        read_text(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**27
+
+
+def test_a_file_too_large_for_the_memory_stops(run, write, monkeypatch):
+    monkeypatch.setattr(gzip.GzipFile, "read", Mock(side_effect=MemoryError))
+    run("convert", write(gzip.compress(b"gene"))).refused("does not fit in the memory")

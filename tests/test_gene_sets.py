@@ -29,6 +29,7 @@ def published(tmp_path, monkeypatch, write):
     with HTTPServer(("127.0.0.1", 0), partial(Quiet, directory=tmp_path / "server")) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("EMTSCOPE_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(download, "_GITHUB", f"http://127.0.0.1:{server.server_port}/")
         yield write(GMT, f"server/{gene_sets._HALLMARK}")
         server.shutdown()
 

@@ -15,6 +15,8 @@ _PROBE = re.compile(r".+_(at|st)$|ILMN_\d+|A_\d\d_P\d+|TC\w+\.(hg|mm)\.\d", re.I
 _WHOLE_NUMBER = re.compile(r"(\d{1,12})(\.0)?")
 # 'TP53|7157' from the TCGA legacy pipeline and 'TP53 (7157)' from DepMap.
 _SYMBOL_WITH_NUMBER = re.compile(r"(.+?)(?:\|\d+| \(\d+\))")
+# What stands beside the symbol in StringTie's 'MSTRG.2|VIM', and in other names of two parts.
+_ACCESSION = re.compile(r"\d+|[A-Za-z]+[._]\d[\d.]*|ENS[A-Z]+\d{11}[\d.]*|gene[-:].+")
 _SAMPLE_SIZE = 2000
 _HUMAN_ONLY = re.compile(r"^(?:ENSG0|ZNF\d|C[\dXY]+ORF\d|TP53|HLA-)", re.MULTILINE)
 _MOUSE_ONLY = re.compile(r"^(?:ENSMUSG0|ZFP\d{3}|\d{7}[A-Z]\d\dRIK|GM\d{4}|TRP53|H2-)", re.MULTILINE)
@@ -28,6 +30,8 @@ def bare(name: str, kind: Kind) -> str:
         return found[1]
     if kind == "symbol" and (found := _SYMBOL_WITH_NUMBER.fullmatch(name)):
         return found[1].upper()
+    if "|" in name and len(parts := [part for part in name.split("|") if not _ACCESSION.fullmatch(part)]) == 1:
+        return parts[0].upper()
     return name.upper()
 
 

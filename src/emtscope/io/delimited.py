@@ -1,6 +1,7 @@
 """Expression tables in either orientation, with annotation columns among the values."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,17 +12,20 @@ from emtscope.choices import Orientation, StatedUnits
 from emtscope.errors import InputError
 from emtscope.genes import tables
 from emtscope.genes.identifiers import gene_likeness, kind_of
-from emtscope.io.cells import NO_NUMBER, clean, looks_numeric, mostly_numeric, name_key
+from emtscope.io.cells import clean, looks_numeric, mostly_numeric, name_key
 from emtscope.io.grid import Grid, read_grid
-from emtscope.io.layout import Layout, find_layout, is_filler, records
+from emtscope.io.header_rows import below_header_rows
+from emtscope.io.layout import Layout, find_layout
+from emtscope.io.long_table import repeats_genes, split_long, widened
 from emtscope.io.matrix import Matrix, named, tidy
-from emtscope.io.one_sample import name_from_file
+from emtscope.io.sample_columns import TEST_RESULT, annotation_columns
 from emtscope.io.source import Text
 from emtscope.io.table import make_unique, value
-from emtscope.wording import listing
+from emtscope.io.unit_columns import in_one_unit
+from emtscope.wording import count, listing
 
 # A last optional letter allows for footnote marks, as in CellMiner's 'Start f'.
-_SYMBOL = r"(hugo|hgnc|mgi|prgene|gene)?symbols?|(external)?genename[a-z]?"
+_SYMBOL = r"(hugo|hgnc|mgi|prgene|gene)?symbols?|(external)?gene(short)?name[a-z]?"
 _ENTREZ = r"(entrez|ncbi)(gene)?(id[a-z]?)?"
 _LENGTH = r"(gene|exon|transcript|effective)?(length|width)(bp)?"
 # Columns that may hold numbers, but describe a row and are no sample.
@@ -29,30 +33,32 @@ _ABOUT_ROWS = re.compile(
     rf"{_SYMBOL}|{_ENTREZ}|{_LENGTH}|(ensembl|hgnc|refseq|unigene)(gene)?(id)?|genes?|id(ref)?|(sample|patient)id|"
     r"(gene|probe(set)?|feature|transcript(cluster)?)id|chr|chromosome[a-z]?|seqnames?|strand|cytoband|"
     r"(gene)?(start|end|stop)(position|[a-z])?|(gene)?(description|title|biotype)|gccontent|"
-    r"(base|row)?(mean|sum)|(mean|median)\w*|sd|stdev|variance|min|max|total|average|aveexpr|"
-    r"\w*(detectionp(val(ue)?)?|nbeads|beadstd(ev|err))\d*|log2?f(old)?c(hange)?|lfcse|stat|(adj)?[pq](val(ue)?|adj)|fdr"
+    rf"(mean|median)\w*|average|cov(erage)?|\w*(detectionp(val(ue)?)?|nbeads|beadstd(ev|err)|conf(lo|hi))\d*|{TEST_RESULT}"
 )
 _ABOUT_SAMPLES = re.compile(
     r"(os|pfs|pfi|dfs|dfi|rfs|dss)?(time|days|months|years|event|status)?|age|sex|gender|stage|grade|batch|group|"
-    r"label|class|cluster|purity|pseudotime|n(count|feature)s?\w*|\w*(index|survival)\w*"
+    r"label|class|cluster|purity|total|sum|sd|lib(rary)?size|sizefactors?|rin|pseudotime|n(count|feature)s?\w*|\w*(index|survival)\w*"
 )
 # The first cell of the header, where it tells who wrote the table.
 _FORMATS = {"Hugo_Symbol": "cBioPortal", "Entrez_Gene_Id": "cBioPortal", "sample": "Xena", "GeneID": "NCBI counts"}
-_UNIT_IN_NAME = re.compile(r"(?i)(?<![a-z])(count|cpm|tpm|[fr]pkm)s?(?![a-z])")
+_VALUES = re.compile(r"counts?|[ct]pm|[fr]pkm|value|expr(ession)?|c[tq]")
+_MOST_ANNOTATION_ROWS = 40
 
 
 def read_delimited(text: Text, orientation: Orientation | None = None, units: StatedUnits | None = None) -> Matrix:
     """Read a table of genes and samples."""
-    layout = _below_units_row(text, find_layout(text))
-    _require_header(text, layout.header)
+    layout, above = below_header_rows(text, find_layout(text), _describes_rows)
+    _require_header(text, layout)
     last_is_text = not mostly_numeric(row[-1].strip() for row in layout.head)
 
     def is_label(position: int, name: str) -> bool:
-        # The identifiers come first, unless the columns are reversed.
+        # The identifiers come first, unless the columns are reversed or the values of a long table do.
+        if position == 0 and _VALUES.fullmatch(name_key(name)) and mostly_numeric(row[0] for row in layout.head):
+            return False
         first = position == 0 and not (name and last_is_text and gene_likeness([r[-1] for r in layout.head]) > 0.3)
         return first or _describes_rows(name)
 
-    matrix = from_grid(text.name, "delimited table", read_grid(text, layout, is_label), orientation, units)
+    matrix = from_grid(text.name, "delimited table", read_grid(text, layout, is_label, above), orientation, units)
     writer = _FORMATS.get(layout.header[0]) if matrix.orientation == "genes-in-rows" else None
     return replace(matrix, format=writer or matrix.format)
 
@@ -67,6 +73,11 @@ def from_frame(frame: pd.DataFrame, orientation: Orientation | None, units: Stat
         ],
         dtype=bool,
     )
+    words = [frame.iloc[:50, i].dropna().astype(str) for i in np.flatnonzero(~numeric) if not _describes_rows(names[i])]
+    if sum(len(cells) > 0 and mostly_numeric(cells) for cells in words) > len(names) / 10:
+        # A row of groups or a cell such as 'Undetermined' makes text of whole columns.
+        text = Text("the DataFrame", frame.to_csv(sep="\t", index=not isinstance(frame.index, pd.RangeIndex)).encode())
+        return replace(read_delimited(text, orientation, units), format="DataFrame")
     labels = frame.loc[:, ~numeric].reset_index(allow_duplicates=True).astype(object)
     labels = labels.where(labels.notna(), "").map(lambda cell: clean(str(cell)))
     labels.columns = make_unique([str(name) for name in labels.columns])
@@ -79,22 +90,27 @@ def from_grid(
     source: str, format_name: str, grid: Grid, orientation: Orientation | None, units: StatedUnits | None = None
 ) -> Matrix:
     """Decide which way a table lies, and which of its labels name the genes and the samples."""
-    if not grid.names or not grid.values.size or grid.labels.shape[1] == 0:
-        raise InputError(
-            f"{source} holds no expression table: it needs a column of gene or sample names and columns of numbers. "
-            f"Its columns are {listing([*grid.labels.columns, *grid.names])}."
-        )
-    identifiers = _identifier_column(grid.labels)
+    _require_values(source, grid)
+    identifiers, notes = _identifier_column(grid.labels), list[str]()
     if (orientation or _orientation(grid.labels[identifiers].tolist(), grid.names)) == "samples-in-rows":
         return _samples_in_rows(source, format_name, grid)
-    grid = _in_one_unit(source, grid, units)
-    others = [column for column in grid.labels if column != identifiers]
-    features = described_features(grid.labels[identifiers], grid.labels[others])
-    _require_genes(source, features.index.tolist(), grid)
-    aside = listing((column or "row names" for column in others), 12)
-    notes = [f"Read as annotation, not as samples: {aside}."] if others else []
-    names = [name or f"unnamed_{i + 1}" for i, name in enumerate(grid.names)]
-    return tidy(Matrix(source, format_name, grid.values, named(names, "sample"), features, notes=tuple(notes)))
+    genes = _repeated_genes(grid.labels, identifiers)
+    if genes is not None and (long := split_long(source, grid, genes)):
+        identifiers, (grid, sample, samples) = genes, long
+        if len(grid.names) > 1:
+            grid = _samples_only(source, grid, units, notes)
+        grid = widened(source, grid, genes, sample, samples)
+        notes.append(f"The table has a row for each gene and sample, and was read as {count(len(samples), 'sample')}.")
+    others = [column or "row names" for column in grid.labels if column != identifiers]
+    _require_genes(source, grid.labels[identifiers].tolist(), grid)
+    grid = _without_sample_rows(_samples_only(source, grid, units, notes, others), identifiers)
+    _require_values(source, grid)
+    features = described_features(grid.labels[identifiers], grid.labels.drop(columns=identifiers))
+    samples = named([name or f"unnamed_{i + 1}" for i, name in enumerate(grid.names)], "sample")
+    if grid.about is not None and grid.about.shape[1]:
+        samples = grid.about.set_axis(samples.index)
+        notes.append(f"Read as sample annotation, not as genes: {listing(samples.columns, 12)}.")
+    return tidy(Matrix(source, format_name, grid.values, samples, features, notes=tuple(notes)))
 
 
 def described_features(ids: pd.Series | pd.Index, annotations: pd.DataFrame) -> pd.DataFrame:
@@ -111,24 +127,33 @@ def described_features(ids: pd.Series | pd.Index, annotations: pd.DataFrame) -> 
 
 
 def _describes_rows(name: str) -> bool:
-    return _ABOUT_ROWS.fullmatch(name_key(name)) is not None and name not in tables.approved()
+    return _ABOUT_ROWS.fullmatch(name_key(name)) is not None and name.upper() not in tables.approved()
 
 
-def _below_units_row(text: Text, layout: Layout) -> Layout:
-    """Pass over a second header row that says the same under every sample, as Firehose's 'normalized_count' does."""
-    words = {cell.strip().lower() for cell in layout.head[0][1:]}
-    if len(words) != 1 or words <= NO_NUMBER or looks_numeric(*words) or len(layout.head) < 2:
-        return layout
-    if not all(cell.strip().lower() not in words for cell in layout.head[1]):
-        return layout
-    _, lines, offset = next(row for row in records(text, layout.separator, layout.body_offset) if not is_filler(row[0]))
-    return replace(layout, head=layout.head[1:], body_offset=offset, body_line=layout.body_line + lines)
-
-
-def _require_header(text: Text, header: list[str]) -> None:
-    first, *rest = header
-    if rest and all(map(looks_numeric, filter(None, rest))) and (first.isdigit() or gene_likeness([first]) == 1):
+def _require_header(text: Text, layout: Layout) -> None:
+    """Refuse a first line that names a gene, and has numbers wherever the lines below have them."""
+    first, *rest = layout.header
+    below = next((row for row in layout.head if len(row) == len(layout.header)), layout.header)
+    words = [name for name in rest if name and not looks_numeric(name)]
+    alike = all(
+        looks_numeric(name) for name, cell in zip(rest, below[1:], strict=True) if name and looks_numeric(clean(cell))
+    )
+    if alike and len(words) < len(rest) and ((first.isdigit() and not words) or gene_likeness([first]) == 1):
         raise InputError(f"{text.name} starts with values for {first}. Add a header row that names the samples.")
+
+
+def _require_values(source: str, grid: Grid) -> None:
+    if grid.names and grid.values.size and grid.labels.shape[1]:
+        return
+    if results := [column for column in grid.labels if re.fullmatch(TEST_RESULT, name_key(column))]:
+        raise InputError(
+            f"{source} holds the results of a test ({listing(results, 3)}), and no expression table. Give the table "
+            "that the test was run on, with a column for each sample."
+        )
+    raise InputError(
+        f"{source} holds no expression table: it needs a column of gene or sample names and columns of numbers. "
+        f"Its columns are {listing([*grid.labels.columns, *grid.names])}."
+    )
 
 
 def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
@@ -145,22 +170,47 @@ def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
         )
 
 
-def _in_one_unit(source: str, grid: Grid, units: StatedUnits | None) -> Grid:
-    """Keep one kind of column where a table has, say, 'S1_count' beside 'S1_FPKM'."""
-    found = [_UNIT_IN_NAME.search(name) for name in grid.names]
-    kinds = [unit and {"count": "counts", "rpkm": "fpkm"}.get(unit[1].lower(), unit[1].lower()) for unit in found]
-    offered = sorted({kind for kind in kinds if kind})
-    if len(offered) < 2:
+def _samples_only(
+    source: str, grid: Grid, units: StatedUnits | None, notes: list[str], labels: Sequence[str] = ()
+) -> Grid:
+    """Keep one column for each sample, and say which columns are not read as samples, ``labels`` among them."""
+    renamed, kept, chosen = in_one_unit(source, grid, units)
+    names = np.array(grid.names, dtype=object)
+    if chosen:
+        notes.append(f"The columns in {chosen} were read, and not {listing(names[~kept], 4)}; --units chooses others.")
+    aside = ~kept & (not chosen)
+    aside[kept] = annotation_columns(renamed.columns(kept))
+    if labels or aside.any():
+        notes.append(f"Read as annotation, not as samples: {listing([*labels, *names[aside]], 12)}.")
+    return renamed.columns(kept & ~aside)
+
+
+def _without_sample_rows(grid: Grid, identifiers: str) -> Grid:
+    """Make annotations of the rows above or below the genes that hold a number about each sample, such as its age."""
+    ids = grid.labels[identifiers]
+    ends = {*range(len(ids))[:_MOST_ANNOTATION_ROWS], *range(len(ids))[-_MOST_ANNOTATION_ROWS:]}
+    rows = [i for i in sorted(ends) if _describes_samples(ids.iloc[i])]
+    if not rows or gene_likeness(ids.tolist()) < 0.25:
         return grid
-    if units not in offered:
-        raise InputError(f"{source} has columns in several units ({listing(offered)}). Choose one with --units.")
-    if unmarked := [name for name, kind in zip(grid.names, kinds, strict=True) if not kind]:
-        raise InputError(
-            f"{source} names the units of most columns, but not of {listing(unmarked)}. Name or remove those."
-        )
-    kept = [i for i, kind in enumerate(kinds) if kind == units]
-    names = [_UNIT_IN_NAME.sub("", grid.names[i]).strip("_.-: ") or name_from_file(source) for i in kept]
-    return Grid(grid.labels, names, grid.values[kept])
+    about = pd.DataFrame(grid.values[:, rows], columns=make_unique(ids.iloc[rows].tolist()))
+    about = about if grid.about is None else grid.about.reset_index(drop=True).assign(**about)
+    return Grid(grid.labels.drop(index=ids.index[rows]), grid.names, np.delete(grid.values, rows, axis=1), about)
+
+
+def _describes_samples(name: str) -> bool:
+    key = name_key(name)
+    return bool(key) and _ABOUT_SAMPLES.fullmatch(key) is not None and name.upper() not in tables.approved()
+
+
+def _repeated_genes(labels: pd.DataFrame, identifiers: str) -> str | None:
+    """Find the column of genes in a table that has no finer identifiers, and names each gene several times."""
+    if not repeats_genes(labels[identifiers]) and gene_likeness(labels[identifiers].tolist()) > 0.25:
+        return None
+    distinct = {column: labels[column].unique().tolist() for column in labels if repeats_genes(labels[column])}
+    # Samples can be named like genes, but seldom all of them, and they are fewer.
+    likeness = {column: gene_likeness(cells) * np.log1p(len(cells)) for column, cells in distinct.items()}
+    best = max(likeness, key=likeness.__getitem__, default=None)
+    return best if best is not None and gene_likeness(distinct[best]) > 0.25 else None
 
 
 def _identifier_column(labels: pd.DataFrame) -> str:
@@ -202,13 +252,15 @@ def _samples_in_rows(source: str, format_name: str, grid: Grid) -> Matrix:
     labels = grid.labels
     unique = [column for column in labels if labels[column].is_unique]
     identifiers = next((c for c in unique if not _is_row_number(labels[c])), (unique or list(labels))[0])
-    samples = labels.drop(columns=identifiers).map(value).set_axis(named(labels[identifiers], "sample").index)
-    genes = np.array(
-        [name.upper() in tables.approved() or not _ABOUT_SAMPLES.fullmatch(name_key(name)) for name in grid.names]
+    others = [column for column in labels if column != identifiers and (column or not _is_row_number(labels[column]))]
+    samples = (
+        labels[others].rename(columns={"": "row_name"}).map(value).set_axis(named(labels[identifiers], "sample").index)
     )
+    genes = np.array([bool(name) and not _describes_samples(name) for name in grid.names])
     for i in np.flatnonzero(~genes):
         samples[grid.names[i] or f"column_{i + 1}"] = grid.values[i]
     notes = [f"Read as sample annotation, not as genes: {listing(samples.columns, 12)}."] if samples.shape[1] else []
-    values = np.ascontiguousarray((grid.values if genes.all() else grid.values[genes]).T)
-    features = named([name for name, kept in zip(grid.names, genes, strict=True) if kept], "feature")
+    grid = grid.columns(genes)
+    features = described_features(pd.Index(grid.names), pd.DataFrame() if grid.about is None else grid.about.fillna(""))
+    values = np.ascontiguousarray(grid.values.T)
     return tidy(Matrix(source, format_name, values, samples, features, "samples-in-rows", notes=tuple(notes)))

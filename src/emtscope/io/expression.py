@@ -17,6 +17,13 @@ from emtscope.io.series_matrix import is_series_matrix, read_series_matrix
 from emtscope.io.source import Text, decode, read_bytes, read_head
 from emtscope.io.tenx import is_tenx_h5, read_tenx_h5, read_tenx_mtx
 
+_OTHER_HDF5 = {
+    "mod": "a MuData (.h5mu) file. Save its RNA part as .h5ad: mdata['rna'].write('rna.h5ad')",
+    "row_attrs": "a loom file. Read it with anndata, and save it as .h5ad",
+    "assays": "an h5Seurat file. Convert it to .h5ad with SeuratDisk",
+    "est_counts": "kallisto's HDF5 file. Give the abundance.tsv beside it",
+}
+
 
 def read_matrix(
     path: Path,
@@ -57,7 +64,12 @@ def holds_expression(text: Text) -> bool:
 
 def _read_text(text: Text, orientation: Orientation | None, units: StatedUnits | None) -> Matrix:
     head = text.data[:4096]
-    for sign, read in ((gdc.SIGN, gdc.read_gdc), (salmon.SIGN, salmon.read_salmon), (rsem.SIGN, rsem.read_rsem)):
+    for sign, read in (
+        (gdc.SIGN, gdc.read_gdc),
+        (salmon.SIGN, salmon.read_salmon),
+        (salmon.KALLISTO_SIGN, salmon.read_kallisto),
+        (rsem.SIGN, rsem.read_rsem),
+    ):
         if sign.match(head):
             return read(text, units)
     if is_series_matrix(text):
@@ -88,11 +100,12 @@ def _read_hdf5(path: Path, layer: str | None, prefer_counts: bool) -> Matrix:
     try:
         # An .h5ad stays open for as long as its matrix is in use.
         file = h5py.File(path, "r")
-        if "obs" in file and "var" in file:
+        if "obs" in file and "var" in file and "mod" not in file:
             return read_h5ad(str(path), file, layer=layer, prefer_counts=prefer_counts)
         with file:
             if is_tenx_h5(file):
                 return read_tenx_h5(str(path), file)
+            kind = next((kind for group, kind in _OTHER_HDF5.items() if group in file), None)
     except InputError:
         raise
     except Exception as error:
@@ -100,4 +113,5 @@ def _read_hdf5(path: Path, layer: str | None, prefer_counts: bool) -> Matrix:
         raise InputError(
             f"{path} is a truncated or damaged HDF5 file ({error}). Download or write it again."
         ) from error
-    raise InputError(f"{path} is an HDF5 file, but neither AnnData (.h5ad) nor Cell Ranger's. Save it as .h5ad.")
+    kind = kind or "an HDF5 file, but neither AnnData (.h5ad) nor Cell Ranger's. Save it as .h5ad"
+    raise InputError(f"{path} is {kind}.")

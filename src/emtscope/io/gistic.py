@@ -12,6 +12,7 @@ from emtscope.io import excel
 from emtscope.io.cells import clean, name_key
 from emtscope.io.grid import Grid, read_grid
 from emtscope.io.layout import find_layout
+from emtscope.io.long_table import repeats_genes, split_long, widened
 from emtscope.io.source import Text
 from emtscope.io.table import make_unique
 from emtscope.wording import listing
@@ -23,6 +24,7 @@ _ANNOTATION = re.compile(
     "|".join([*_NAME, *_DIRECTION, *_BAND])
     + r"|(residual)?q(values?.*)?|.*limits|broadorfocal|amplitudethreshold|(locus|gene|entrezgene)id|chr|start|end"
 )
+_MOST_LONG_COLUMNS = 2
 _GAIN, _LOSS = r"(?:amp(?:lifi\w+)?|gain|ap)(?![a-z0-9])", r"(?:del(?:et\w+)?|loss|dp)(?![a-z0-9])"
 
 
@@ -59,12 +61,26 @@ def _read(text: Text) -> CopyNumber:
     return _from_grid(text.name, read_grid(text, find_layout(text), _is_label))
 
 
+def _long(name: str, grid: Grid, genes: str) -> Grid | None:
+    """Widen a table with a row for each gene and sample."""
+    if not set(map(name_key, grid.labels)).isdisjoint(_DIRECTION) or (long := split_long(name, grid, genes)) is None:
+        return None
+    return widened(name, long[0], genes, *long[1:])
+
+
 def _from_grid(name: str, grid: Grid) -> CopyNumber:
     if not grid.names or not grid.labels.size:
         raise InputError(
             f"{name} holds no copy-number calls: it needs a column that names peaks or genes, and a column of numbers "
             f"for each sample. Its columns are {listing([*grid.labels.columns, *grid.names])}."
         )
+    genes = next((column for key in _NAME for column in grid.labels if name_key(column) == key), grid.labels.columns[0])
+    if (
+        len(grid.names) <= _MOST_LONG_COLUMNS
+        and repeats_genes(grid.labels[genes])
+        and (long := _long(name, grid, genes))
+    ):
+        grid = long
     columns = {name_key(column): cells for column, cells in grid.labels.items()}
 
     def first(keys: tuple[str, ...], otherwise: pd.Series) -> pd.Series:

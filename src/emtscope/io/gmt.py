@@ -9,7 +9,8 @@ from emtscope.genes.tables import approved
 from emtscope.io.cells import clean, mostly_numeric
 from emtscope.io.layout import is_filler, records
 from emtscope.io.source import Text, read_text
-from emtscope.wording import listing, shorten
+from emtscope.io.table import make_unique
+from emtscope.wording import listing
 
 
 def is_gmt(text: Text) -> bool:
@@ -19,10 +20,10 @@ def is_gmt(text: Text) -> bool:
 
 
 def read_gmt(path: Path) -> dict[str, list[str]]:
-    """Give each set's genes as written, once each."""
+    """Give each set's genes as written, once each. A second, different set of one name gets '#2'."""
     text = read_text(path)
     separator = next((mark for mark in "\t;," if mark.encode() in text.data), "\t")
-    sets: dict[str, list[str]] = {}
+    sets: dict[tuple[str, tuple[str, ...]], list[str]] = {}
     described = []
     for cells, line, _ in records(text, separator):
         is_title = not sets and not any(map(clean, cells[1:]))
@@ -34,10 +35,7 @@ def read_gmt(path: Path) -> dict[str, list[str]]:
                 f"{text.name}, line {line}: a GMT line needs a name, a description and genes, between tabs."
             )
         described.append(clean(cells[1]) if clean(cells[1]) != name else "")
-        if sets.setdefault(name, genes) != genes:
-            raise InputError(
-                f"{text.name}, line {line}: a second, different set is named '{shorten(name)}'. Rename one."
-            )
+        sets[name, tuple(genes)] = genes
     if not sets:
         raise InputError(
             f"{text.name} holds no gene sets. Each line needs a name, a description and genes, between tabs."
@@ -47,4 +45,4 @@ def read_gmt(path: Path) -> dict[str, list[str]]:
             f"{text.name} has genes ({listing(filter(None, described), 3)}) where a GMT file describes its sets. Give "
             "each set a line: its name, a description or NA, then its genes."
         )
-    return sets
+    return dict(zip(make_unique([name for name, _ in sets]), sets.values(), strict=True))

@@ -1,9 +1,9 @@
 """Parse a large table that is numeric but for a few columns of labels."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,15 @@ from emtscope.io.arrow import parse_csv
 from emtscope.io.cells import clean, clean_all, decimal_mark, mostly_numeric, parse_numbers
 from emtscope.io.layout import Layout, is_filler, records, wrong_width
 from emtscope.io.source import Text
-from emtscope.io.table import make_unique
+from emtscope.io.table import make_unique, value
 from emtscope.wording import shorten
 
 # Arrow keeps a copy of these for every column; rarer spellings take the careful path.
 _NULLS = ["", "NA", "null", "N/A", "#N/A"]
+UNDETECTED = frozenset(
+    {"undetermined", "undet", "undet.", "undetected", "no ct", "no cq", "noct", "no amp", ">40", ">45"}
+)
+"""What qPCR software writes for a well that never crossed the threshold, which is read as infinitely many cycles."""
 _PART_BYTES = 2**25
 _NO_ROW = re.compile(rb'(?m)^(?:[\t ,;|]*|"?(?:#|```|!series_matrix_table).*)$\n?')
 _CELLS_FOR_STYLE = 5000
@@ -33,19 +37,31 @@ class Grid:
     labels: pd.DataFrame
     names: list[str]
     values: np.ndarray
+    about: pd.DataFrame | None = None
+    """Annotations, with a row for each of ``names``."""
+
+    def columns(self, kept: np.ndarray) -> "Grid":
+        """Keep the numeric columns where the boolean ``kept`` is true."""
+        if kept.all():
+            return self
+        names = [name for name, keep in zip(self.names, kept, strict=True) if keep]
+        return Grid(self.labels, names, self.values[kept], None if self.about is None else self.about[kept])
 
 
-def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) -> Grid:
-    """Read the columns that ``is_label`` picks by position and name, and those that hold words, as text."""
+def read_grid(
+    text: Text, layout: Layout, is_label: Callable[[int, str], bool], above: Sequence[list[str]] = ()
+) -> Grid:
+    """Read the columns that ``is_label`` picks by position and name, and those that hold words, as text.
+
+    ``above`` are rows that describe the columns, each named by its first cell.
+    """
     width = len(layout.header)
     lines = text.data.count(b"\n", layout.body_offset, -1) + 1
     limits.check_size(text.name, lines, limits.ROWS, "lines")
     limits.check_size(text.name, lines * width, limits.DENSE_VALUES, "values")
     head = [row for row in layout.head if len(row) == width]
     head = head[:: max(1, len(head) * width // (10 * _CELLS_FOR_STYLE))]
-    labels = [
-        i for i, name in enumerate(layout.header) if is_label(i, name) or not mostly_numeric(clean(r[i]) for r in head)
-    ]
+    labels = [i for i, name in enumerate(layout.header) if is_label(i, name) or not _holds_numbers(r[i] for r in head)]
     numeric = sorted(set(range(width)) - set(labels))
     seen = numeric[:: max(1, len(numeric) * len(head) // _CELLS_FOR_STYLE)]
     decimal = decimal_mark((clean(row[i]) for row in head for i in seen), text.name)
@@ -56,8 +72,8 @@ def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) 
             held.extend(clean_all(table.column(i)))
         block = values[:, filled : filled + len(table)]
         if numeric and pa.types.is_string(table.column(numeric[0]).type):
-            names = cells[0][filled:] if cells else range(filled + 1, filled + len(table) + 1)
-            block[:] = _careful_numbers(text, table.select(numeric), names, [layout.header[i] for i in numeric])
+            rows = cells[0][filled:] if cells else range(filled + 1, filled + len(table) + 1)
+            block[:] = _careful_numbers(text, table.select(numeric), rows, [layout.header[i] for i in numeric])
         else:
             for row, i in zip(block, numeric, strict=True):
                 row[:] = table.column(i).to_numpy()
@@ -69,7 +85,18 @@ def read_grid(text: Text, layout: Layout, is_label: Callable[[int, str], bool]) 
         index=range(filled),
         dtype=object,
     )
-    return _without_empties(Grid(frame, [layout.header[i] for i in numeric], np.ascontiguousarray(values[:, :filled])))
+    about = (
+        pd.DataFrame([[value(row[i]) for row in above] for i in numeric], dtype=object) if above and numeric else None
+    )
+    if about is not None:
+        about.columns = pd.Index(make_unique([row[0] or "annotation" for row in above]))
+    names = [layout.header[i] for i in numeric]
+    return _without_empties(Grid(frame, names, np.ascontiguousarray(values[:, :filled]), about))
+
+
+def _holds_numbers(cells: Iterable[str]) -> bool:
+    held = [cell for cell in map(clean, cells) if cell.lower() not in UNDETECTED]
+    return mostly_numeric(held)
 
 
 def _parts(text: Text, start: int) -> Iterator[memoryview]:
@@ -108,6 +135,7 @@ def _parse(text: Text, layout: Layout, part: memoryview, numeric: set[int], deci
 def _careful_numbers(text: Text, table: pa.Table, rows: Sequence[object], columns: list[str]) -> np.ndarray:
     """Parse text in any style of numbers, judged by cells from all over, and name the first that is no number."""
     cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+    cells = pc.if_else(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), pa.array(UNDETECTED)), "inf", cells)
     marked = cells.filter(pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ",")))
     sample = [cell for part in (cells, marked) for cell in part[:: max(1, len(part) // _CELLS_FOR_STYLE)].to_pylist()]
     numbers = parse_numbers(cells, decimal_mark(map(clean, sample), text.name))
@@ -122,9 +150,9 @@ def _careful_numbers(text: Text, table: pa.Table, rows: Sequence[object], column
 
 def _without_empties(grid: Grid) -> Grid:
     """Drop rows of bare separators, and columns that have neither a name nor values."""
-    columns = [i for i, name in enumerate(grid.names) if name or not np.isnan(grid.values[i]).all()]
-    values = grid.values if len(columns) == len(grid.names) else grid.values[columns]
+    held = [bool(name) or not np.isnan(column).all() for name, column in zip(grid.names, grid.values, strict=True)]
+    grid = grid.columns(np.array(held, dtype=bool))
     empty = (grid.labels == "").all(axis=1).to_numpy(copy=True)
-    empty[empty] = np.isnan(values[:, empty]).all(axis=0)
+    empty[empty] = np.isnan(grid.values[:, empty]).all(axis=0)
     labels = grid.labels.loc[~empty, (grid.labels != "").any()].reset_index(drop=True)
-    return Grid(labels, [grid.names[i] for i in columns], values.compress(~empty, axis=1) if empty.any() else values)
+    return replace(grid, labels=labels, values=grid.values.compress(~empty, axis=1) if empty.any() else grid.values)

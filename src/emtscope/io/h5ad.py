@@ -37,10 +37,15 @@ def read_h5ad(name: str, file: Any, *, layer: str | None, prefer_counts: bool) -
         var, obs = read_elem(file["var"]), read_elem(file["obs"])
         slots = {key: (values, var) for key, values in arrays.items()}
         if "raw/X" in file:
-            slots["raw"] = (array(file["raw/X"]), read_elem(file["raw/var"]))
+            slots["raw"] = (array(file["raw/X"]), _as_frame(read_elem(file["raw/var"])))
     if not isinstance(obs, pd.DataFrame):
         raise InputError(f"{name} was written by anndata 0.6 or older. Read it with anndata and write it again.")
     return _from_slots(name, ".h5ad", slots, obs, layer, prefer_counts)
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    """SeuratDisk does not mark the genes of 'raw' as a table, so they are read as a dict of columns."""
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).set_index("_index")
 
 
 def from_anndata(data: Any, *, layer: str | None, prefer_counts: bool) -> Matrix:

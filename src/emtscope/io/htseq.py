@@ -1,16 +1,19 @@
-"""HTSeq counts, and other files of one sample that are two columns without a header."""
+"""HTSeq counts, and other files of one sample without a header: a gene, perhaps its names, and its value."""
 
 import re
 from dataclasses import replace
 
 from emtscope.errors import InputError
+from emtscope.io.delimited import described_features
 from emtscope.io.grid import read_grid
 from emtscope.io.layout import find_layout
 from emtscope.io.matrix import Matrix, named, tidy
 from emtscope.io.one_sample import name_from_file
 from emtscope.io.source import Text
 
-_ROW = re.compile(rb"([\w.@/-]+)[\t,; ]\d+(\.\d+)?(e[-+]?\d+)? *[\r\n]+", re.IGNORECASE)
+_ROW = re.compile(
+    rb"([\w.@/-]+)(?:\t[^\t\r\n]*[a-z][^\t\r\n]*|\t(?=\t)){0,3}[\t,; ]\d+(\.\d+)?(e[-+]?\d+)? *[\r\n]+", re.IGNORECASE
+)
 # A header whose one sample is named by a number looks like a row.
 _COLUMN_NAME = re.compile(rb"(?i)gene|symbol|probe|name|feature|ensembl|entrez|(^|_)id(_|$)")
 
@@ -27,11 +30,13 @@ def is_htseq(head: bytes) -> bool:
 def read_htseq(text: Text) -> Matrix:
     """Name the sample after its file. Only HTSeq's closing rows prove that the values are counts."""
     separator = next(mark for mark in (b"\t", b",", b";", b" ") if mark in text.data.partition(b"\n")[0])
-    headed = Text(text.name, b"gene" + separator + b"value\n" + text.data, first_line=0)
-    grid = read_grid(headed, find_layout(headed), lambda position, _: position == 0)
+    names = [b"name%d" % i for i in range(text.data.partition(b"\n")[0].strip().count(b"\t") - 1)]
+    headed = Text(text.name, separator.join([b"gene", *names, b"value\n"]) + text.data, first_line=0)
+    grid = read_grid(headed, find_layout(headed), lambda position, _: position <= len(names))
     if not grid.names or "gene" not in grid.labels:
         raise InputError(f"{text.name} starts like a list of genes and their values, but does not go on so.")
-    samples, features = named([name_from_file(text.name)], "sample"), named(grid.labels["gene"], "feature")
+    samples = named([name_from_file(text.name)], "sample")
+    features = described_features(grid.labels["gene"], grid.labels.drop(columns="gene"))
     matrix = Matrix(text.name, "two columns without a header", grid.values, samples, features)
     counted = b"__no_feature" in text.data[-1000:]
     return tidy(replace(matrix, format="HTSeq counts", units="counts", scale="linear") if counted else matrix)

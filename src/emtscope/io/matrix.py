@@ -43,11 +43,9 @@ def named(names: list[str] | pd.Series | pd.Index, axis: str) -> pd.DataFrame:
 
 def tidy(matrix: Matrix) -> Matrix:
     """Drop the rows that summarise a counting run or repeat another, and tell apart samples that share a name."""
-    if matrix.tiles is not None:
-        return matrix
     notes, samples, ids = list(matrix.notes), matrix.samples, matrix.features.index
     dropped = np.array(pc.match_substring_regex(pa.array(ids, pa.string()), _NO_GENE))
-    if dropped.any():
+    if dropped.any() and matrix.tiles is None:
         notes.append(
             f"Dropped {count(dropped.sum(), 'row')} of totals or Y-chromosome copies: {listing(ids[dropped])}."
         )

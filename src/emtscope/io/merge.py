@@ -1,20 +1,27 @@
 """Put the samples of several files into one matrix."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from emtscope.errors import InputError
+from emtscope.file_names import file_name
 from emtscope.genes.identifiers import bare, kind_of
 from emtscope.io import limits
 from emtscope.io.matrix import Matrix, named
 from emtscope.io.one_sample import name_from_file
 from emtscope.io.table import make_unique
+from emtscope.io.tenx import run_of
 from emtscope.io.tiles import Tiles
 from emtscope.wording import count, listing
+
+FILE_COLUMN = "expression_file"
+"""Says which table a sample is from, where several tables were read."""
+_FEWEST_TO_MATCH = 50
 
 
 def merge(matrices: Iterable[Matrix]) -> Matrix:
@@ -37,13 +44,50 @@ def merge(matrices: Iterable[Matrix]) -> Matrix:
             raise InputError(
                 f"The files have different {what} ({listing(sorted(map(str, kinds)))}). Analyse them apart."
             )
-    if all(part.samples.index.tolist() == first.samples.index[:1].tolist() for part in parts):
-        # Every file heads its one column alike, with a word such as 'count'.
-        parts = [
-            replace(part, samples=part.samples.set_axis(named([name_from_file(part.source)], "sample").index))
+    if any(part.tiles is not None for part in parts):
+        return _stacked_cells(parts)
+    parts = _with_origins(parts)
+    merged = _together(parts)
+    if all(part.features.index.equals(first.features.index) for part in parts):
+        features = first.features
+        if all("length" in part.features for part in parts):
+            features = features.assign(length=np.mean([part.features["length"] for part in parts], axis=0))
+        return replace(merged, values=np.vstack([part.values for part in parts]), features=features)
+    return _lined_up(merged, parts)
+
+
+def _with_origins(parts: list[Matrix]) -> list[Matrix]:
+    """Name single samples after their files where nothing else tells them apart, and mark the samples of tables."""
+    if sum(len(part.samples) > 1 for part in parts) > 1:
+        note = f"The {len(parts):,} files are analysed as one cohort; the column '{FILE_COLUMN}' tells them apart."
+        return [
+            replace(
+                part, samples=part.samples.assign(**{FILE_COLUMN: file_name(part.source)}), notes=(*part.notes, note)
+            )
             for part in parts
         ]
-    merged = replace(
+    if not all(part.samples.index.tolist() == parts[0].samples.index[:1].tolist() for part in parts):
+        return parts
+    names = [name_from_file(part.source) for part in parts]
+    names = names if len(set(names)) > 1 else _own_parts([Path(part.source).absolute().parent for part in parts])
+    return [
+        replace(part, samples=part.samples.set_axis(named([name], "sample").index))
+        for part, name in zip(parts, names, strict=True)
+    ]
+
+
+def _own_parts(paths: list[Path]) -> list[str]:
+    """Name each path by its last part, passing over the parts in which they all end."""
+    for back in range(1, min(len(path.parts) for path in paths) + 1):
+        if len(set(names := [path.parts[-back] for path in paths])) > 1:
+            return make_unique(names)
+    return make_unique([path.name for path in paths])
+
+
+def _together(parts: list[Matrix]) -> Matrix:
+    """Give what the parts have in common, with all their samples and the first one's values."""
+    first = parts[0]
+    return replace(
         first,
         source=f"{first.source} and {count(len(parts) - 1, 'more file')}",
         samples=pd.concat([part.samples for part in parts]),
@@ -52,15 +96,6 @@ def merge(matrices: Iterable[Matrix]) -> Matrix:
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         files=tuple(path for part in parts for path in part.files),
     )
-    aligned = all(part.features.index.equals(first.features.index) for part in parts)
-    if any(part.tiles is not None for part in parts):
-        return _stacked_cells(merged, parts, aligned)
-    if aligned:
-        features = first.features
-        if all("length" in part.features for part in parts):
-            features = features.assign(length=np.mean([part.features["length"] for part in parts], axis=0))
-        return replace(merged, values=np.vstack([part.values for part in parts]), features=features)
-    return _lined_up(merged, parts)
 
 
 def _lined_up(merged: Matrix, parts: list[Matrix]) -> Matrix:
@@ -87,28 +122,41 @@ def _lined_up(merged: Matrix, parts: list[Matrix]) -> Matrix:
     return replace(merged, values=values, features=features, notes=merged.notes + notes)
 
 
-def _stacked_cells(merged: Matrix, parts: list[Matrix], aligned: bool) -> Matrix:
+def _stacked_cells(parts: list[Matrix]) -> Matrix:
     from scipy import sparse
 
-    if not aligned or not all(part.format.startswith("10x") for part in parts):
+    if not all(part.format.startswith("10x") and part.features.index.equals(parts[0].features.index) for part in parts):
         raise InputError(
             "Only 10x runs with the same features can be read together. Combine others into one .h5ad first."
         )
-    runs = make_unique([_run_name(part) for part in parts])
-    run = np.repeat(runs, [len(part.samples) for part in parts])
+    by_run: dict[Path, Matrix] = {}
+    for part in parts:
+        if (kept := by_run.setdefault(run_of(part.files[0]), part)) is not part:
+            read, left = ("/".join(each.files[0].parts[-3:]) for each in (kept, part))
+            note = f"{left} counts the cells of {read} again, and was left out. To read it, name it alone."
+            by_run[run_of(part.files[0])] = replace(kept, notes=(*kept.notes, note))
+    if len(parts := list(by_run.values())) == 1:
+        return parts[0]
+    _refuse_same_cells(parts)
+    merged, run = _together(parts), np.repeat(_own_parts(list(by_run)), [len(part.samples) for part in parts])
     samples = merged.samples.assign(run=run).set_axis(pd.Index(run + ":" + merged.samples.index, name="sample"))
     counts = sparse.vstack([part.tiles.array for part in parts if part.tiles is not None], format="csr")
     return replace(merged, samples=samples, tiles=Tiles(merged.source, counts))
 
 
-def _run_name(part: Matrix) -> str:
-    """Take the last part of the path that Cell Ranger did not name."""
-    names = (
-        re.sub(
-            r"(?i)[._-]?((filtered|raw)_(feature|gene)_bc_matri\w+|matrix\.mtx|^outs$)?(\.h5)?$",
-            "",
-            name_from_file(name),
-        )
-        for name in reversed(part.files[0].absolute().parts)
-    )
-    return next(filter(None, names), "run")
+def _refuse_same_cells(parts: list[Matrix]) -> None:
+    """Runs share barcodes by chance, but a shared barcode then has unrelated numbers of molecules."""
+    depths = {}
+    for part in parts:
+        assert part.tiles is not None
+        depth = pd.Series(np.asarray(part.tiles.array.sum(axis=1)).ravel(), part.samples.index)
+        depths[part.source] = depth[(depth > depth.max() / 100) & ~depth.index.duplicated()]
+    for (first, a), (second, b) in combinations(depths.items(), 2):
+        shared = a.index.intersection(b.index)
+        if len(shared) < max(_FEWEST_TO_MATCH, min(len(a), len(b)) / 2):
+            continue
+        if min(a[shared].std(), b[shared].std()) > 0 and a[shared].corr(b[shared]) > 0.9:
+            raise InputError(
+                f"{first} and {second} hold the same cells: {len(shared):,} barcodes are in both, with like numbers "
+                "of molecules. Name only one of them."
+            )

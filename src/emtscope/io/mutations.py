@@ -1,5 +1,6 @@
 """Somatic mutations, a row each: a MAF, or any table of patient, gene and effect."""
 
+import re
 from collections.abc import Sequence
 from operator import itemgetter
 from pathlib import Path
@@ -20,19 +21,26 @@ _PATIENT = "patientid patient bcrpatientbarcode caseid case subject donor"
 _NAMES = {
     "id": f"tumorsamplebarcode tumoursamplebarcode tumorsample sampleid sample samplename {_PATIENT} id",
     "patient": _PATIENT,
-    "gene": "hugosymbol gene genesymbol symbol genename generefgene",
-    "effect": "variantclassification effect consequence oneconsequence mutationtype variantclass varianteffect",
+    "gene": "hugosymbol gene genesymbol symbol genename generefgene generefgenewithver geneknowngene geneensgene",
+    "effect": "variantclassification effect consequence oneconsequence mutationtype variantclass varianteffect "
+    "exonicfuncrefgene exonicfuncrefgenewithver exonicfuncknowngene exonicfuncensgene exonicfunc",
+    "region": "funcrefgene funcrefgenewithver funcknowngene funcensgene func",
     "position": "startposition start position pos",
     "allele": "tumorseqallele2 alt",
     "filter": "filter",
     "status": "mutationstatus",
+    "validation": "validationstatus",
 }
+_SEQUENCED = re.compile(rb"(?im)^\W*sequenced_samples:(.*)")
 _NEEDED = ("id", "gene", "effect")
 
 
-def read_mutations(path: Path) -> pd.DataFrame:
-    """Give the columns ``id gene effect`` as text, and any of ``patient position allele filter status``."""
-    return excel.read_text_or_sheet(path, _read, lambda text: len(_read(text)) > 0, "the mutations")
+def read_mutations(path: Path) -> tuple[pd.DataFrame, list[str]]:
+    """Give the rows, and the samples that the file says were sequenced.
+
+    The columns are ``id gene effect`` as text, and any of ``patient position allele filter status validation``.
+    """
+    return excel.read_text_or_sheet(path, _read, lambda text: len(_read(text)[0]) > 0, "the mutations")
 
 
 def mutations_from_frame(name: str, frame: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +50,7 @@ def mutations_from_frame(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     return _cleaned(frame.iloc[:, list(columns.values())].set_axis(list(columns), axis=1))
 
 
-def _read(text: Text) -> pd.DataFrame:
+def _read(text: Text) -> tuple[pd.DataFrame, list[str]]:
     limits.check_size(text.name, text.data.count(b"\n"), limits.ROWS, "lines")
     layout = find_layout(text)
     columns, width = _columns(text.name, layout.header), len(layout.header)
@@ -56,7 +64,9 @@ def _read(text: Text) -> pd.DataFrame:
         rows.append(pick(cells))
     table = _cleaned(pd.DataFrame(rows, columns=list(columns), dtype=object))
     # Files that were joined end to end repeat their header.
-    return table[table["effect"] != layout.header[columns["effect"]]]
+    table = table[table["effect"] != layout.header[columns["effect"]]]
+    sequenced = b" ".join(_SEQUENCED.findall(text.data, 0, layout.body_offset)).decode(errors="replace")
+    return table, re.findall(r'[^\s,;"]+', sequenced)
 
 
 def _columns(name: str, header: Sequence[object]) -> dict[str, int]:
@@ -76,4 +86,8 @@ def _cleaned(table: pd.DataFrame) -> pd.DataFrame:
         codes, distinct = pd.factorize(column)
         return np.array([*(value(str(cell)) or "" for cell in distinct), ""], dtype=object)[codes]
 
-    return pd.DataFrame({name: cleaned(column) for name, column in table.items()}, dtype=object)
+    table = pd.DataFrame({name: cleaned(column) for name, column in table.items()}, dtype=object)
+    if "region" in table:
+        # ANNOVAR gives an effect only within exons, and says 'splicing' or 'intronic' in another column.
+        table["effect"] = table["effect"].mask(table["effect"].isin(["", "."]), table["region"])
+    return table

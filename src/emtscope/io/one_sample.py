@@ -16,7 +16,7 @@ from emtscope.io.source import Text
 from emtscope.wording import listing
 
 _ENDINGS = re.compile(
-    r"(\.(gz|txt|tsv|csv|tab|sf|cel|htseq|counts?|genes|isoforms|results|rna_seq|augmented_star_gene_counts)"
+    r"(\.(gz|txt|tsv|csv|tab|sf|cel|htseq|counts?|genes|isoforms|results|fpkm_tracking|rna_seq|augmented_star_gene_counts)"
     r"|[._]?ReadsPerGene\.out)+$",
     re.IGNORECASE,
 )
@@ -25,7 +25,9 @@ _ENDINGS = re.compile(
 def name_from_file(path: str) -> str:
     """Name a sample after its file, without the usual endings; or after its folder, if the file has a stock name."""
     name = _ENDINGS.sub("", Path(path).name)
-    return Path(path).absolute().parent.name if name.lower() in ("", "quant") else name
+    return (
+        Path(path).absolute().parent.name if name.lower() in ("", "quant", "abundance", "genes", "isoforms") else name
+    )
 
 
 def choose_units(text: Text, offered: Mapping[StatedUnits, str], units: StatedUnits | None) -> tuple[StatedUnits, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.errors import InputError, TruncatedError
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.io.cells import name_key
 from emtscope.io.source import Text, read_text
@@ -62,8 +62,10 @@ def _holds_probes(column: str, cells: list[str]) -> bool:
 def _soft_table(text: Text) -> pd.DataFrame:
     """Read GEO's own table, which quotes nothing and cuts rows short after their last value."""
     begin, end = _BEGIN.search(text.data), _END.search(text.data)
-    if begin is None or end is None or end.start() < begin.end():
-        raise InputError(f"{text.name} is a GEO platform file whose table is missing or truncated. Download it again.")
+    if begin is None:
+        raise InputError(f"{text.name} is a GEO platform file without a table. Give a table of probes and genes.")
+    if end is None or end.start() < begin.end():
+        raise TruncatedError(f"{text.name} is a GEO platform file whose table is truncated. Download it again.")
     rows = (line.rstrip("\n").split("\t") for line in text.part(begin.end(), end.start()).lines())
     header = [name.strip() for name in next(rows, [])]
     wanted = re.compile("|".join(_GENE_COLUMNS))

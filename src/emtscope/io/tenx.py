@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from emtscope.errors import InputError
@@ -18,6 +19,12 @@ from emtscope.wording import count, listing, shorten
 
 MATRIX_FILE = re.compile(r"(.*)matrix\.mtx(\.gz)?", re.IGNORECASE)
 _GENES = "Gene Expression"
+_KINDS = rf"{_GENES}|.+ Capture|Peaks|Custom"
+_STOCK_NAME = re.compile(
+    r"(?i)^(outs|count|per_sample_outs|filtered|raw|gene(full\w*)?|sj|velocyto)$|[._-]?solo\.out$|"
+    r"[._-]?((sample_)?(filtered|raw)_(feature|gene|probe)_bc_matri\w+|matrix\.mtx)?(\.h5)?$"
+)
+_DEEPEST = 5
 
 
 def read_tenx_mtx(path: Path) -> Matrix:
@@ -26,12 +33,30 @@ def read_tenx_mtx(path: Path) -> Matrix:
     prefix = named_so[1] if named_so else ""
     lists = [_beside(path, prefix, stems) for stems in (("barcodes",), ("features", "genes"))]
     barcodes, features = (
-        [line.rstrip("\n").split("\t") for line in read_text(p).lines() if line.strip()] for p in lists
+        [[cell.strip('"') for cell in line.rstrip("\n").split("\t")] for line in read_text(p).lines() if line.strip()]
+        for p in lists
     )
     counts = _read_counts(path, len(features), len(barcodes))
-    ids, symbols = [row[0] for row in features], [row[:2][-1] for row in features]
-    kinds = [row[2] if len(row) > 2 else _GENES for row in features]
-    return _matrix(str(path), "10x folder", counts, [row[0] for row in barcodes], ids, symbols, kinds, (path, *lists))
+    # A list that is one line longer than the matrix has a header.
+    barcodes, features = barcodes[len(barcodes) - counts.shape[0] :], features[len(features) - counts.shape[1] :]
+    table = pd.DataFrame(features, dtype=object).fillna("")
+    # Cell Ranger's third column holds the kind of feature; other programs put a chromosome or a biotype there.
+    kinds = next((table[i] for i in table.columns[2:] if table[i].str.fullmatch(_KINDS).any()), [_GENES] * len(table))
+    ids, symbols = table[0].tolist(), table[table.columns[:2][-1]].tolist()
+    names = [row[0] for row in barcodes]
+    return _matrix(str(path), "10x folder", counts, names, ids, symbols, list(kinds), (path, *lists))
+
+
+def run_of(path: Path) -> Path:
+    """Give a matrix's path without the parts that Cell Ranger or STARsolo named, which is one path for a whole run."""
+    *folders, name = path.absolute().parts
+    parts = [_STOCK_NAME.sub("", part) for part in (*folders[-_DEEPEST:], name.removesuffix(".gz"))]
+    return Path(*folders[:-_DEEPEST], *filter(None, parts))
+
+
+def is_unfiltered(path: Path) -> bool:
+    """Tell the matrix of all droplets, empty ones included, from that of the cells."""
+    return any(re.search(r"(?i)(?<![a-z])(raw|unfiltered)(?![a-z])", part) for part in path.parts[-3:])
 
 
 def is_tenx_h5(file: Any) -> bool:
@@ -72,7 +97,8 @@ def _read_counts(path: Path, features: int, barcodes: int) -> Any:
             while (line := stream.readline(10_000)).startswith(b"%"):
                 pass
             *shape, stated = map(int, line.split())
-            if shape != [features, barcodes]:
+            by_cells = not _fits(shape, (features, barcodes))
+            if by_cells and not _fits(shape, (barcodes, features)):
                 raise InputError(
                     f"{path} states the sizes {listing(shape)}, but beside it are {count(features, 'feature')} and "
                     f"{count(barcodes, 'barcode')}. One of the three files is truncated or from another run."
@@ -89,13 +115,18 @@ def _read_counts(path: Path, features: int, barcodes: int) -> Any:
                 advance("Reading cells", read, stated)
         if read < stated:
             raise ValueError(f"{read:,} of {stated:,} entries")
-        return sparse.csr_array((entries[2], (entries[1] - 1, entries[0] - 1)), (barcodes, features))
+        cell, feature = (0, 1) if by_cells else (1, 0)
+        return sparse.csr_array((entries[2], (entries[cell] - 1, entries[feature] - 1)), (shape[cell], shape[feature]))
     except InputError:
         raise
     except ValueError as error:
         raise InputError(
             f"{path} is a truncated or damaged Matrix Market file ({shorten(error)}). Download it again."
         ) from error
+
+
+def _fits(shape: list[int], listed: tuple[int, int]) -> bool:
+    return len(shape) == 2 and all(lines - size in (0, 1) for size, lines in zip(shape, listed, strict=True))
 
 
 def _beside(path: Path, prefix: str, stems: tuple[str, ...]) -> Path:
@@ -122,15 +153,16 @@ def _matrix(
     notes = () if genes.all() else (f"Left out {count((~genes).sum(), 'feature')} other than genes.",)
     tiles = Tiles(name, counts if genes.all() else counts[:, genes])
     features = named(ids, "feature").assign(symbol=symbols)[genes]
-    samples = named(barcodes, "sample")
+    samples, preview = named(barcodes, "sample"), tiles.preview()
     return Matrix(
         name,
         format_name,
-        tiles.preview(),
+        preview,
         samples,
         features,
         units="umi",
-        scale="linear",
+        # Authors save normalised values in this format too.
+        scale=None if (preview % 1).any() else "linear",
         notes=notes,
         tiles=tiles,
         files=files,

@@ -27,11 +27,13 @@ class Tiles:
 
     name: str
     array: Any
+    kept: np.ndarray | None = None
+    """Marks the features to give, if not all."""
 
     @property
     def shape(self) -> tuple[int, int]:
         """Cells and features."""
-        return int(self.array.shape[0]), int(self.array.shape[1])
+        return int(self.array.shape[0]), int(self.array.shape[1] if self.kept is None else self.kept.sum())
 
     @property
     def is_sparse(self) -> bool:
@@ -46,7 +48,7 @@ class Tiles:
     def __iter__(self) -> Iterator[Tile]:
         from scipy import sparse
 
-        cells, features = self.shape
+        cells, features = self.array.shape
         try:
             edges = self._edges()
             for start, stop in pairwise(edges):
@@ -55,17 +57,21 @@ class Tiles:
                 if not sparse.issparse(block):
                     block = sparse.csr_array(np.asarray(block, dtype=float))
                 block.check_format()
-                yield Tile(everything, part, block) if self.by_columns else Tile(part, everything, block)
+                rows, columns = (everything, part) if self.by_columns else (part, everything)
+                if self.kept is not None:
+                    block, first = block[:, np.flatnonzero(self.kept[columns])], int(self.kept[: columns.start].sum())
+                    columns = slice(first, first + block.shape[1])
+                yield Tile(rows, columns, block)
                 advance("Reading cells", stop, edges[-1])
         except (OSError, ValueError, IndexError, KeyError) as error:
             raise InputError(f"{self.name} holds a damaged matrix ({error}). Download or write it again.") from error
 
     def _edges(self) -> list[int]:
-        length = self.shape[self.by_columns]
+        length = self.array.shape[self.by_columns]
         if self.is_sparse:
             filled = np.asarray(self.array.group["indptr"] if hasattr(self.array, "group") else self.array.indptr)
         else:
-            filled = np.arange(length + 1) * self.shape[1]
+            filled = np.arange(length + 1) * self.array.shape[1]
         cuts = np.flatnonzero(np.diff(filled[:-1] // _VALUES_A_TILE)) + 1
         return [0, *cuts.tolist(), length]
 
@@ -83,6 +89,15 @@ class Tiles:
             if not len(wanted) or (not self.by_columns and rows.stop > wanted[-1]):
                 break
         return sums
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Give single values; NaN for those that could be had only by walking past the first tile."""
+        if isinstance(self.array, np.ndarray) and self.kept is None:
+            return np.asarray(self.array[rows, columns], dtype=float).ravel()
+        values, first = np.full(len(rows), np.nan), next(iter(self))
+        if (inside := (rows < first.rows.stop) & (columns < first.columns.stop)).any():
+            values[inside] = np.asarray(first.block[rows[inside], columns[inside]]).ravel()
+        return values
 
     def preview(self, most: int = 64) -> np.ndarray:
         """Give a few cells, dense, from which to tell what the values are."""

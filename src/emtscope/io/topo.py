@@ -31,9 +31,9 @@ def read_topo(text: Text) -> list[tuple[str, str, bool]]:
             break
     else:
         rows = [(number, list(filter(None, cells))) for number, cells in rows]
-        # Above the first link may stand a title or a header; a line that starts with a gene is a faulty link.
+        # Above the first link may stand a title or a header; a line with the look of a link is a faulty one.
         genes = {gene for _, cells in rows if len(cells) == 3 and _is_type(cells[2]) for gene in cells[:2]}
-        rows = rows[next((at for at, (_, cells) in enumerate(rows) if cells[0] in genes), len(rows)) :]
+        rows = rows[next((at for at, (_, cells) in enumerate(rows) if _like_a_link(cells, genes)), len(rows)) :]
     return links_of(text.name, ((f"line {number}", row) for number, row in rows if not "".join(row).startswith("#")))
 
 
@@ -75,6 +75,14 @@ def _by_heading(header: list[str], cells: list[str]) -> list[str]:
         header, cells = list(filter(None, header)), list(filter(None, cells))
     named = dict(zip(map(name_key, header), cells, strict=False))
     return cells if cells[0].startswith("#") else [named.get(name, "") for name in _HEADINGS]
+
+
+def _like_a_link(cells: list[str], genes: set[str]) -> bool:
+    words = re.findall(r"[^\s,;|>]*[^\s,;|>-]", " ".join(cells))
+    if cells[0] in genes or cells[0].startswith("#"):
+        return cells[0] in genes
+    has_target = len(words) in (2, 3) and words[1] in genes
+    return has_target or (len(words) == 3 and re.match("(?i)activat|inhibit|repress", words[2]) is not None)
 
 
 def _is_type(cell: str) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.errors import InputError
+from emtscope.file_names import file_name
 from emtscope.io.gistic import copy_number_from_frame, read_copy_number
 from emtscope.io.mutations import mutations_from_frame, read_mutations
 from emtscope.prepare import effects
@@ -20,7 +21,8 @@ Source: TypeAlias = str | Path | pd.DataFrame
 MUTATION_KINDS = (*effects.KINDS, "several")
 COPY_NUMBER_KINDS = ("gain", "high gain", "loss", "deep loss", "altered")
 _PASSED = ("", ".", "pass", "wga", "native_wga_mix")
-_NOT_SOMATIC = ("germline", "loh", "wildtype")
+_NOT_SOMATIC = r"germline.*|loh|wild.?type|none|post.?transcriptional.*"
+_REFUTED = r"redacted|invalid|wild.?type"
 _MOST_UNKNOWN = 0.05
 _FEW_GENES, _FEWEST_TO_ESTIMATE, _MOST_WITHOUT_A_ROW = 50, 20, 0.1
 
@@ -41,13 +43,18 @@ class Calls:
 def mutation_calls(
     source: Source, samples: pd.DataFrame, notes: list[str], *, patient: str | None, assayed: str | None
 ) -> Calls:
-    """Call the genes with a non-silent mutation. Without the column ``assayed``, any row shows that a sample was."""
-    name = "the table of mutations" if isinstance(source, pd.DataFrame) else str(source)
-    rows = mutations_from_frame(name, source) if isinstance(source, pd.DataFrame) else read_mutations(Path(source))
+    """Call the genes with a non-silent mutation. Without the column ``assayed``, the file shows which samples were."""
+    name = "the table of mutations" if isinstance(source, pd.DataFrame) else file_name(source)
+    rows, sequenced = (
+        (mutations_from_frame(name, source), []) if isinstance(source, pd.DataFrame) else read_mutations(Path(source))
+    )
     rows = _somatic(name, rows[rows["id"] != ""], notes)
     rows = rows.assign(sample=_owners(name, rows, samples, patient), kind=_kinds(name, rows, notes))
     listed = np.isin(np.arange(len(samples)), rows["sample"])
-    if assayed is None:
+    if assayed is None and sequenced:
+        listed = counted = listed | np.isin(np.arange(len(samples)), samples_of(name, sequenced, samples, patient))
+        notes.append(f"{name} lists who was sequenced: {count(counted.sum(), 'patient')} of those compared.")
+    elif assayed is None:
         counted = listed
         _check_rows_show_assay(name, rows, int((~listed).sum()), notes)
     elif assayed.lower() == "all" and column_named(samples, assayed) is None:
@@ -80,13 +87,15 @@ def mutation_calls(
 
 def copy_number_calls(source: Source, samples: pd.DataFrame, *, patient: str | None) -> Calls:
     """Call peaks in their own direction, and genes in both. A sample is assayed if it has a column."""
-    name = "the table of copy number" if isinstance(source, pd.DataFrame) else str(source)
+    name = "the table of copy number" if isinstance(source, pd.DataFrame) else file_name(source)
     table = copy_number_from_frame(name, source) if isinstance(source, pd.DataFrame) else read_copy_number(Path(source))
     owner = np.where(np.isnan(table.values).all(axis=0), -1, samples_of(name, table.ids, samples, patient))
     # Of a tumour's aliquots the first by name counts, whatever the order of the columns.
     by_name = np.array([i for i in np.argsort(table.ids, kind="stable") if owner[i] >= 0], dtype=int)
     columns = by_name[np.unique(owner[by_name], return_index=True)[1]]
     values, features = table.values[:, columns], table.features
+    # cBioPortal's code for a homozygous deletion of part of a gene.
+    values[values == -1.5] = -2
     if (odd := ~(np.isin(values, range(-2, 3)) | np.isnan(values))).any():
         row, column = np.argwhere(odd)[0]
         raise InputError(
@@ -153,8 +162,11 @@ def _somatic(name: str, rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     kept = pd.Series(True, rows.index)
     if "filter" in rows:
         kept &= rows["filter"].str.lower().isin(_PASSED)
-    if "status" in rows:
-        kept &= ~rows["status"].str.lower().isin(_NOT_SOMATIC)
+    # A column that says 'None' throughout was not filled in.
+    if "status" in rows and (rows["status"].str.lower() != "none").any():
+        kept &= ~rows["status"].str.fullmatch(_NOT_SOMATIC, case=False)
+    if "validation" in rows:
+        kept &= ~rows["validation"].str.fullmatch(_REFUTED, case=False)
     if not kept.any():
         raise InputError(f"{name} has no somatic mutation that names its patient and passed its filter.")
     if not kept.all():

@@ -19,7 +19,7 @@ _NON_SILENT = (
 )
 _SILENT = (
     r".*(silent|synonymous|utr|intron|flank|stream|intergenic|intragenic|noncoding|regulatory|retained).*|igr|"
-    r"(nc|linc|(mature)?mi)?rna(variant)?|"
+    r"(nc|linc|(mature)?mi)?rna(variant|exonic|splicing)?|"
     r"splice.*(region|base|tract).*|nmd.*|coding(sequence|transcript).*|incompleteterminal.*|targetedregion|tf(bs|bind).*"
 )
 

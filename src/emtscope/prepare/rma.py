@@ -126,6 +126,11 @@ def _mode(values: np.ndarray) -> float:
 
 
 def _could_describe(chip: Chip, cdf: Path, scanned: str) -> bool:
-    """Chips of one size can differ (HG-U133A and B). A binary CDF has only its file's name, which may say nothing."""
-    defined, scanned = (name_key(name) for name in (chip.name or cdf.name.partition(".")[0], scanned))
-    return scanned in defined or defined in scanned or (not chip.name and defined[:3] != scanned[:3])
+    """Chips of one size can differ (HG-U133A and B). The name inside a CDF may be a design's code, or absent."""
+    scanned = name_key(scanned)
+    for defined in filter(None, map(name_key, (chip.name, cdf.name.partition(".")[0]))):
+        if scanned in defined or defined in scanned:
+            return True
+        if defined[:3] == scanned[:3]:
+            return False
+    return not chip.name

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from emtscope.cohort import LENGTH_BIASED
 from emtscope.errors import InputError
+from emtscope.file_names import file_name
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.io import cdf, cel, gdc, geo
 from emtscope.io.expression import read_matrix
 from emtscope.io.folder import expression_files
 from emtscope.io.matrix import Matrix, tidy
 from emtscope.io.merge import merge
-from emtscope.io.source import read_head
+from emtscope.io.source import out_of_memory, read_head
 from emtscope.prepare.expression import prepare
 from emtscope.prepare.join import join_tables
 from emtscope.prepare.options import InputOptions
@@ -41,13 +42,18 @@ def read_sources(paths: Sequence[Path], options: InputOptions, *, prefer_counts:
     if not files:
         what = "a GDC sample sheet" if sheets else "a chip's definition"
         raise InputError(f"{paths[0]} is {what}, not expression data. Give it together with the samples' files.")
-    if scans:
-        matrix = _from_scans(files, scans, [Path(given)] if (given := options.get("cdf")) else chips, options)
-    else:
-        matrix = _from_files(files, options, prefer_counts)
+    try:
+        if scans:
+            matrix = _from_scans(files, scans, [Path(given)] if (given := options.get("cdf")) else chips, options)
+        else:
+            matrix = _from_files(files, options, prefer_counts)
+    except MemoryError:
+        raise out_of_memory(paths[0]) from None
     if sheets or matrix.format in ("GDC STAR counts", "HTSeq counts"):
         matrix = gdc.named_by_sheet(matrix, sheets or gdc.sheets_near(files))
-    return tidy(replace(matrix, source=str(paths[0])) if len(paths) == 1 and paths[0].is_dir() else matrix), options
+    named = paths if len(paths) == 1 else files
+    more = f" and {count(len(named) - 1, 'more file')}" if len(named) > 1 else ""
+    return tidy(replace(matrix, source=file_name(named[0]) + more)), options
 
 
 def _from_scans(files: list[Path], scans: list[Path], chips: list[Path], options: InputOptions) -> Matrix:
@@ -92,7 +98,7 @@ def _from_files(files: list[Path], options: InputOptions, prefer_counts: bool) -
         raise InputError(f"The files hold different kinds of values ({told}). Analyse them apart.")
     for series in describing:
         table = series.samples.rename_axis("geo_accession").reset_index()
-        samples, notes = join_tables(matrix.samples, {series.source: table})
+        samples, notes = join_tables(matrix.samples, {file_name(series.source): table})
         matrix = replace(matrix, samples=samples, notes=(*matrix.notes, *notes), files=matrix.files + series.files)
     return matrix
 
