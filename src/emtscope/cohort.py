@@ -1,6 +1,6 @@
 """Expression values together with what was concluded about them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -38,6 +38,10 @@ class Facts:
     lengths_given: bool
     files: tuple[str, ...]
     notes: tuple[str, ...]
+    stated: dict[str, str | bool] = field(default_factory=dict)
+    """The options that the user gave, apart from all that was detected."""
+    batches: str = ""
+    """Why the samples look like several batches; empty when they do not."""
 
     def noting(self, *notes: str) -> Self:
         """Give these facts with further notes."""
@@ -105,3 +109,11 @@ def to_linear(values: np.ndarray, scale: Scale, added: np.ndarray | None = None)
     linear = np.power(LOG_BASE[scale], values)
     linear -= (pseudocounts(values, scale) if added is None else added)[:, None]
     return np.maximum(linear, 0, out=linear)
+
+
+def rescaled(values: np.ndarray, scale: Scale, factors: np.ndarray) -> np.ndarray:
+    """Multiply each sample's expression by its factor, and keep the scale."""
+    added = pseudocounts(values, scale)
+    linear = to_linear(values, scale, added) * factors[:, None]
+    with np.errstate(divide="ignore"):
+        return linear if scale == "linear" else np.log(linear + added[:, None]) / np.log(LOG_BASE[scale])

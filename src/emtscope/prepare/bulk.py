@@ -7,7 +7,8 @@ import pandas as pd
 
 from emtscope.cohort import Cohort, Dataset, Facts
 from emtscope.errors import InputError
-from emtscope.prepare.frames import Expression, as_cohort
+from emtscope.prepare.batches import one_batch
+from emtscope.prepare.frames import Expression, understood
 from emtscope.prepare.load import with_clinical
 from emtscope.prepare.options import InputOptions, as_list
 
@@ -27,8 +28,9 @@ def joined_cohort(
     """Understand what a Python user holds, and join tables to it by their index or an identifier column."""
     given = [] if clinical is None else list(clinical) if isinstance(clinical, list | tuple) else [clinical]
     tables = {f"clinical table {i}": as_table(table) for i, table in enumerate(given, 1)}
-    cohort = as_cohort(data, options, prefer_counts=bool(pseudobulk))
-    return with_clinical(cohort, tables, id=id, patient=patient, where=as_list(where), pseudobulk=as_list(pseudobulk))
+    cohort = understood(data, options, prefer_counts=bool(pseudobulk))
+    cohort = with_clinical(cohort, tables, id=id, patient=patient, where=as_list(where), pseudobulk=as_list(pseudobulk))
+    return one_batch(cohort, pool=options.get("pool", False))
 
 
 def bulk_samples(dataset: Dataset) -> Cohort:

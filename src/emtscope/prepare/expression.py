@@ -5,50 +5,48 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from emtscope.choices import Scale, Units
 from emtscope.cohort import RAW_COUNTS, Cells, Cohort, Dataset, Facts
 from emtscope.errors import InputError
+from emtscope.file_names import file_name
 from emtscope.genes.identifiers import Kind, gene_likeness, kind_of
-from emtscope.genes.reference import typical
 from emtscope.io import geo, limits, series_matrix
 from emtscope.io.matrix import Matrix, tidy
 from emtscope.io.platform import read_platform
 from emtscope.io.tiles import Tiles
+from emtscope.prepare.batches import with_batches
+from emtscope.prepare.cycles import from_cycles
 from emtscope.prepare.features import Identified, gene_notes, identify
 from emtscope.prepare.lengths import with_lengths
-from emtscope.prepare.options import GIVEN, InputOptions
-from emtscope.prepare.scale import HIGHEST_LOG, check_one_scale, detect_scale, scaled_by_gene, why_centred
+from emtscope.prepare.options import GIVEN, InputOptions, stated_in
+from emtscope.prepare.scale import check_one_scale
 from emtscope.prepare.transcripts import sum_transcripts
-from emtscope.prepare.units import detect_units
+from emtscope.prepare.values import described, mostly_zero, some_samples
+from emtscope.prepare.xenografts import Separated, one_species, without_other_species
 from emtscope.wording import count, listing
 
-_SAMPLES_LOOKED_AT = 32
-# Bulk samples of 100,000 reads have half of the common genes at zero.
-_SINGLE_CELL_ZEROS = 0.6
 _FEWEST_CELLS = 50
 _MOST_BULK_SAMPLES = 50_000
+_OF_CYCLES: tuple[Scale, str] = ("log2", "from qPCR cycles")
 
 _Fact = TypeVar("_Fact", Units, Scale)
 
 
-def prepare(matrix: Matrix, options: InputOptions, identified: Identified | None = None) -> Dataset:
-    """Identify the genes, unless that is done, and detect whatever the options and the format leave open."""
+def prepare(
+    matrix: Matrix, options: InputOptions, identified: Identified | None = None, earlier: Facts | None = None
+) -> Dataset:
+    """Identify the genes, unless that is done, and detect whatever the options and the format leave open.
+
+    ``earlier`` is what was concluded about these very values before. It holds wherever no option says otherwise.
+    """
     _check_stated_units(matrix, options.get("units"))
-    platform = _platform_file(options.get("platform"))
+    platform, separated = None, None
     if identified is None:
-        identified = identify(
-            matrix.features,
-            _kind(matrix),
-            platform=None if platform is None else read_platform(platform),
-            species=options.get("species"),
-            keep_ids=options.get("keep_ids", False),
-        )
-        if identified.kind == "transcript" and matrix.units and not options.get("keep_ids"):
-            matrix, identified = sum_transcripts(matrix, identified)
-    features, genes = identified.features, identified.features["gene"].to_numpy()
-    if (lengths := options.get("gene_lengths")) is not None:
+        platform = _platform_file(options.get("platform"))
+        matrix, identified, separated = _with_genes(matrix, options, platform)
+    features = identified.features
+    if (lengths := options.get("gene_lengths")) is not None and not identified.lengths_given:
         features = with_lengths(features, Path(lengths), identified.species)
     facts = Facts(
         source=matrix.source,
@@ -56,7 +54,7 @@ def prepare(matrix: Matrix, options: InputOptions, identified: Identified | None
         orientation=matrix.orientation,
         identifiers=identified.kind,
         species=identified.species,
-        platform=matrix.platform or ("" if platform is None else platform.name),
+        platform=matrix.platform or ("" if platform is None else file_name(platform)),
         units="unknown",
         units_evidence="no values",
         scale="linear",
@@ -66,32 +64,54 @@ def prepare(matrix: Matrix, options: InputOptions, identified: Identified | None
         keep_ids=bool(options.get("keep_ids") or (features["match"] == "as written").any()),
         lengths_given=lengths is not None,
         files=tuple(map(str, [*matrix.files, *filter(None, [platform])])),
-        notes=(*matrix.notes, *gene_notes(features)),
+        notes=(),
+        stated=stated_in(options),
     )
     if not len(features):
-        return Cohort(matrix.values, matrix.samples, features, facts)
+        return Cohort(matrix.values, matrix.samples, features, facts.noting(*matrix.notes))
 
-    seen = _some_samples(matrix)
-    sparse = _mostly_zero(seen, genes)
     if (single_cell := options.get("single_cell")) is None:
-        single_cell = _are_cells(matrix, sparse)
+        single_cell = earlier.single_cell if earlier else _are_cells(matrix, features["gene"].to_numpy())
     if matrix.tiles is not None and not single_cell:
-        dense = tidy(replace(matrix, values=_dense(matrix.tiles), tiles=None, notes=facts.notes))
-        matrix, facts = dense, replace(facts, notes=dense.notes)
-        features, seen = features[features.index.isin(dense.features.index)], _some_samples(dense)
-        genes = features["gene"].to_numpy()
-    scale, scale_evidence = _stated(options.get("scale"), matrix.scale) or detect_scale(seen, single_cell=single_cell)
-    facts = replace(facts, scale=scale, scale_evidence=scale_evidence, single_cell=single_cell)
-    centred = why_centred(seen, genes, sparse=sparse or (single_cell and np.nanmin(seen) >= 0))
-    facts = replace(facts, centred=centred or ("" if single_cell else scaled_by_gene(matrix.values)))
-    if facts.centred and scale == "log10" and scale_evidence != GIVEN:
-        facts = replace(facts, scale="log2", scale_evidence="assumed, as centring hides the base")
-    units, units_evidence = _stated(options.get("units"), matrix.units) or _units(seen, genes, facts)
-    facts = replace(facts, units=units, units_evidence=units_evidence)
+        matrix = tidy(replace(matrix, values=_dense(matrix.tiles), tiles=None))
+        features = features[features.index.isin(matrix.features.index)]
+    if (stated_scale := options.get("scale")) == "ct" and not (earlier and earlier.stated.get("scale") == "ct"):
+        matrix = from_cycles(matrix)
+    scale = _OF_CYCLES if stated_scale == "ct" else _known(stated_scale, matrix.scale)
+    units = _known(options.get("units"), matrix.units)
+    facts = replace(facts, single_cell=single_cell, notes=tuple(dict.fromkeys([*matrix.notes, *gene_notes(features)])))
+    if earlier and single_cell == earlier.single_cell and (scale is None or scale[0] == earlier.scale):
+        scale, units = (
+            scale or (earlier.scale, earlier.scale_evidence),
+            units or (earlier.units, earlier.units_evidence),
+        )
+        facts = replace(facts, scale=scale[0], scale_evidence=scale[1], units=units[0], units_evidence=units[1])
+        facts = replace(facts, centred=earlier.centred, batches=earlier.batches)
+    else:
+        facts, earlier = described(facts, matrix.values, features["gene"].to_numpy(), scale, units), None
+
     if single_cell:
         tiles = matrix.tiles or Tiles(matrix.source, matrix.values)
-        return Cells(tiles, np.arange(len(matrix.samples)), matrix.samples, features, facts)
-    return _checked(Cohort(matrix.values, matrix.samples, features, facts))
+        cells = Cells(tiles, np.arange(len(matrix.samples)), matrix.samples, features, facts)
+        return without_other_species(cells, separated) if separated else cells
+    cohort = Cohort(matrix.values, matrix.samples, features, facts)
+    if earlier:
+        return cohort
+    return with_batches(_checked(without_other_species(cohort, separated) if separated else cohort))
+
+
+def _with_genes(
+    matrix: Matrix, options: InputOptions, platform: Path | None
+) -> tuple[Matrix, Identified, Separated | None]:
+    species, keep_ids, separated = options.get("species"), options.get("keep_ids", False), None
+    genes = None if platform is None else read_platform(platform)
+    if not keep_ids:
+        matrix, separated = one_species(matrix, species, genes)
+    species = separated.species if separated else species
+    identified = identify(matrix.features, _kind(matrix), platform=genes, species=species, keep_ids=keep_ids)
+    if identified.kind == "transcript" and matrix.units and not keep_ids:
+        matrix, identified = sum_transcripts(matrix, identified)
+    return matrix, identified, separated
 
 
 def _check_stated_units(matrix: Matrix, stated: Units | None) -> None:
@@ -110,32 +130,21 @@ def _platform_file(platform: str | Path | None) -> Path | None:
 
 def _kind(matrix: Matrix) -> Kind:
     kind = kind_of(matrix.features.index.tolist())
-    if matrix.format in ("salmon", "RSEM isoforms") and gene_likeness(matrix.features.index.tolist()) < 0.25:
+    if (
+        matrix.format in ("salmon", "kallisto", "RSEM isoforms")
+        and gene_likeness(matrix.features.index.tolist()) < 0.25
+    ):
         return "transcript"
     # The rows of a series matrix are its platform's own numbers, whatever they look like.
     return "probe" if kind == "entrez" and matrix.format == series_matrix.FORMAT else kind
 
 
-def _stated(by_user: _Fact | None, by_format: _Fact | None) -> tuple[_Fact, str] | None:
+def _known(by_user: _Fact | None, by_format: _Fact | None) -> tuple[_Fact, str] | None:
     return (by_user, GIVEN) if by_user else (by_format, "fixed by the format") if by_format else None
 
 
-def _some_samples(matrix: Matrix) -> np.ndarray:
-    measured = np.flatnonzero(~np.isnan(np.fmax.reduce(matrix.values, axis=1)))
-    spread = np.linspace(0, len(measured) - 1, min(len(measured), _SAMPLES_LOOKED_AT)).round().astype(int)
-    seen = matrix.values[measured[spread]]
-    if not np.isfinite(seen).any():
-        raise InputError(f"{matrix.source} holds no expression values.")
-    return np.where(np.isinf(seen), np.nan, seen)
-
-
-def _mostly_zero(seen: np.ndarray, genes: np.ndarray) -> bool:
-    """Judge by commonly expressed genes, since most rows of a complete annotation are zero in bulk samples too."""
-    common = pd.Index(genes).isin(typical().index)
-    return bool(common.sum() >= 20 and np.median((seen[:, common] == 0).mean(axis=1)) > _SINGLE_CELL_ZEROS)
-
-
-def _are_cells(matrix: Matrix, sparse: bool) -> bool:
+def _are_cells(matrix: Matrix, genes: np.ndarray) -> bool:
+    sparse = mostly_zero(some_samples(matrix.source, matrix.values), genes)
     stored_sparse = matrix.tiles is not None and matrix.tiles.is_sparse
     barcodes = matrix.samples.index[:20].astype(str).str.contains("[ACGT]{12}").all()
     many = len(matrix.samples) > _MOST_BULK_SAMPLES
@@ -155,21 +164,6 @@ def _dense(tiles: Tiles) -> np.ndarray:
     return values
 
 
-def _units(seen: np.ndarray, genes: np.ndarray, facts: Facts) -> tuple[Units, str]:
-    if facts.centred and facts.identifiers != "probe":
-        return "unknown", "gene-centred values have no units"
-    if facts.single_cell:
-        return (
-            ("umi", "assumed of single cells")
-            if facts.scale == "linear"
-            else ("cpm", "logged cells are taken as scaled for depth")
-        )
-    if facts.identifiers == "probe" and not np.mean(seen == 0) > 0.01:
-        return "array", "the rows are probes"
-    # Values too high for logarithms are refused afterwards, with their samples' names.
-    return detect_units(seen if facts.scale == "linear" else np.minimum(seen, HIGHEST_LOG), genes, facts.scale)
-
-
 def _checked(cohort: Cohort) -> Cohort:
     """Refuse values that their scale and units rule out; read the logarithm of zero as a sample's lowest level."""
     values, facts, names = cohort.values, cohort.facts, cohort.samples.index
@@ -178,7 +172,7 @@ def _checked(cohort: Cohort) -> Cohort:
         sample = int(np.argmax(impossible))
         raise InputError(
             f"{facts.source} has an infinite value for {cohort.features.index[np.argmax(np.isinf(values[sample]))]} in "
-            f"{names[sample]}. Correct it, or leave it empty if it is missing."
+            f"{names[sample]}. Correct it, or leave it empty if it is missing. For qPCR cycles, give --scale ct."
         )
     if facts.units in RAW_COUNTS and facts.scale == "linear" and (lowest < 0).any():
         raise InputError(

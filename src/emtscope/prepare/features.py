@@ -25,6 +25,8 @@ class Identified:
     species: Species
     owners: np.ndarray
     """Each feature's gene as its annotation wrote it."""
+    lengths_given: bool = False
+    """Whether the features already have the lengths that the options name."""
 
 
 def identify(

@@ -1,20 +1,22 @@
 """Cohorts from and to the objects that Python users hold: DataFrames and AnnData."""
 
-from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from dataclasses import asdict, fields, replace
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cells, Cohort, Dataset, Facts
+from emtscope.cohort import Cells, Dataset, Facts
 from emtscope.errors import InputError
 from emtscope.io.delimited import from_frame
 from emtscope.io.h5ad import from_anndata
+from emtscope.io.matrix import Matrix
 from emtscope.io.table import make_unique
+from emtscope.prepare.batches import one_batch
 from emtscope.prepare.columns import typed
 from emtscope.prepare.expression import prepare
 from emtscope.prepare.features import Identified
-from emtscope.prepare.options import InputOptions, check_options
+from emtscope.prepare.options import InputOptions, check_options, stated_in
+from emtscope.prepare.witnesses import are_unchanged, witnesses_of
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -25,6 +27,11 @@ _GENE_COLUMNS = ["gene", "match", "candidates"]
 
 
 def as_cohort(data: Expression, options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
+    """Understand the data, and require samples that can be analysed together."""
+    return one_batch(understood(data, options, prefer_counts=prefer_counts), pool=options.get("pool", False))
+
+
+def understood(data: Expression, options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
     """Understand a DataFrame, in either orientation, or an AnnData. The caller's object is never changed."""
     check_options(options)
     if isinstance(data, Dataset):
@@ -38,18 +45,40 @@ def as_cohort(data: Expression, options: InputOptions, *, prefer_counts: bool = 
             f"Expected an AnnData or a DataFrame, not {type(data).__name__}. For a file, use read_expression()."
         )
     matrix = from_anndata(data, layer=options.get("layer"), prefer_counts=prefer_counts)
-    stored = dict(data.uns.get(_UNS_KEY, {}))
-    described = stored and set(_GENE_COLUMNS) <= set(data.var) and matrix.features.index.equals(data.var_names)
-    if not described or any(options.get(name) for name in ("platform", "species", "keep_ids")):
+    if "witnesses" not in data.uns.get(_UNS_KEY, {}):
         return prepare(matrix, options)
-    features = data.var.astype(dict.fromkeys(_GENE_COLUMNS, object))
-    # Conclusions hold for any subset of the samples, but not once the values were transformed or genes dropped.
-    untouched = isinstance(data.X, np.ndarray) and np.isin(_fingerprints(data.X), stored.pop("fingerprints")).all()
-    if untouched and all(value is None for value in options.values()):
-        stored |= {name: tuple(stored[name]) for name in ("notes", "files")}
-        return Cohort(np.ascontiguousarray(data.X, dtype=float), matrix.samples, features, Facts(**stored))
-    identified = Identified(features, stored["identifiers"], stored["species"], features["gene"].to_numpy())
-    return prepare(replace(matrix, platform=stored["platform"]), options, identified)
+    return _read_before(matrix, data.var, data.uns[_UNS_KEY], options)
+
+
+def _read_before(matrix: Matrix, var: pd.DataFrame, stored: dict[str, Any], options: InputOptions) -> Dataset:
+    """Use what travelled with an AnnData. New options overrule it, and changed values void what it says of values."""
+    facts = Facts(**{field.name: stored[field.name] for field in fields(Facts) if field.name in stored})
+    stated = {name: value if isinstance(value, str) else bool(value) for name, value in facts.stated.items()}
+    earlier, notes = replace(facts, stated=stated), tuple(facts.notes)
+    assert matrix.tiles is not None
+    if not (unchanged := are_unchanged(stored["witnesses"], matrix.tiles, matrix.samples.index, matrix.features.index)):
+        stated = {name: value for name, value in stated.items() if name not in ("units", "scale")}
+        notes += ("The values are no longer those that were read, so their scale and units were judged again.",)
+    new = {name for name, value in stated_in(options).items() if stated.get(name) != value}
+    options = cast("InputOptions", options | stated | stated_in(options))
+    matrix = replace(
+        matrix,
+        source=facts.source,
+        format=facts.format,
+        orientation=facts.orientation,
+        platform=facts.platform,
+        notes=notes + matrix.notes,
+        files=tuple(facts.files),  # type: ignore[arg-type]
+    )
+    identified = None
+    has_genes = set(_GENE_COLUMNS) <= set(var) and matrix.features.index.equals(var.index)
+    if has_genes and new.isdisjoint(("platform", "species", "keep_ids")):
+        features = var.astype(dict.fromkeys(_GENE_COLUMNS, object))
+        lengths = "gene_lengths" not in new and "length" in features
+        identified = Identified(
+            features, stored["identifiers"], stored["species"], features["gene"].to_numpy(), lengths
+        )
+    return prepare(matrix, options, identified, earlier if unchanged else None)
 
 
 def to_anndata(cohort: Dataset) -> "AnnData":
@@ -59,14 +88,13 @@ def to_anndata(cohort: Dataset) -> "AnnData":
 
     if isinstance(cohort, Cells):
         stack = sparse.hstack if cohort.tiles.by_columns else sparse.vstack
-        values, fingerprints = sparse.csr_matrix(stack([tile.block for tile in cohort.tiles]))[cohort.rows], np.empty(0)
+        values = sparse.csr_matrix(stack([tile.block for tile in cohort.tiles]))[cohort.rows]
     else:
-        values, fingerprints = cohort.values, _fingerprints(cohort.values)
-    facts: dict[str, Any] = asdict(cohort.facts)
-    facts |= {"notes": list(cohort.facts.notes), "files": list(cohort.facts.files), "fingerprints": fingerprints}
+        values = cohort.values
     features = cohort.features.set_axis(pd.Index(make_unique(cohort.features.index.tolist()), name="feature"))
+    facts: dict[str, Any] = asdict(cohort.facts) | {
+        "notes": list(cohort.facts.notes),
+        "files": list(cohort.facts.files),
+    }
+    facts["witnesses"] = witnesses_of(values, cohort.samples.index, features.index)
     return AnnData(values, obs=typed(cohort.samples).rename_axis(None), var=features, uns={_UNS_KEY: facts})
-
-
-def _fingerprints(values: np.ndarray) -> np.ndarray:
-    return np.nansum(np.asarray(values), axis=1).astype(np.float32)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypedDict, get_args
 
-from emtscope.choices import Orientation, Scale, Species, StatedUnits
+from emtscope.choices import Orientation, Species, StatedScale, StatedUnits
 from emtscope.errors import InputError
 
 GIVEN = "given"
@@ -15,7 +15,7 @@ class InputOptions(TypedDict, total=False):
     """Keywords of every function that takes expression data; None or absent means 'detect it'."""
 
     units: StatedUnits | None
-    scale: Scale | None
+    scale: StatedScale | None
     species: Species | None
     orientation: Orientation | None
     platform: str | Path | None
@@ -25,6 +25,16 @@ class InputOptions(TypedDict, total=False):
     single_cell: bool | None
     cdf: str | Path | None
     quantile: bool | None
+    pool: bool
+
+
+def stated_in(options: InputOptions) -> dict[str, str | bool]:
+    """Give the options that say something about the values or the genes, in a form that can be stored."""
+    names = ("units", "scale", "species", "platform", "keep_ids", "gene_lengths", "pool")
+    stated = {name: value for name in names if (value := options.get(name))}
+    if (single_cell := options.get("single_cell")) is not None:
+        stated["single_cell"] = bool(single_cell)
+    return {name: value if isinstance(value, bool) else str(value) for name, value in stated.items()}
 
 
 def check_choice(name: str, value: object, choices: object) -> None:
@@ -42,5 +52,10 @@ def check_options(options: InputOptions) -> None:
     """Catch misspelt keywords and values, which would otherwise be ignored."""
     if unknown := set(options) - set(InputOptions.__annotations__):
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    for name, choices in (("units", StatedUnits), ("scale", Scale), ("species", Species), ("orientation", Orientation)):
+    for name, choices in (
+        ("units", StatedUnits),
+        ("scale", StatedScale),
+        ("species", Species),
+        ("orientation", Orientation),
+    ):
         check_choice(name, options.get(name), choices)

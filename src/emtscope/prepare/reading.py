@@ -43,7 +43,7 @@ def read_expression(
     **options
         ``units``, ``scale``, ``species`` and ``orientation`` override what is detected. ``platform`` is a table of
         probes and genes. ``keep_ids`` matches names as written. ``gene_lengths``, ``layer``, ``single_cell``,
-        ``cdf`` and ``quantile`` are the commands' options of those names.
+        ``cdf``, ``quantile`` and ``pool`` are the commands' options of those names.
 
     Returns
     -------

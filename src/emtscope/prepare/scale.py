@@ -13,9 +13,10 @@ from emtscope.wording import listing, number
 HIGHEST_LOG = 40
 FEWEST_REFERENCE_GENES = 3000
 _GENOME_WIDE = 1000
-_PANEL = 200
+_ALL_GENES = 8000
+_PANEL, _SMALLEST_PANEL = 200, 30
 # The highest gene reads over 2^10 in any unit, and under 10^7.5.
-_HIGHEST_LOG10 = 7.5
+_LOWEST_TOP, _HIGHEST_LOG10, _WIDEST_LOG10 = 2.5, 7.5, 9
 _LEAST_AGREEMENT = 0.25
 # For one sample, on fewer genes, with room for that noise.
 _LEAST_AGREEMENT_ALONE = 0.15
@@ -28,8 +29,10 @@ def whole_share(values: np.ndarray, tolerance: float = 1e-6) -> float:
     return float((np.abs(held - np.round(held)) <= tolerance).mean()) if len(held) else 1.0
 
 
-def detect_scale(values: np.ndarray, *, single_cell: bool) -> tuple[Scale, str]:
-    """Give the scale of some samples and the evidence for it."""
+def detect_scale(
+    source: str, values: np.ndarray, genes: np.ndarray, *, single_cell: bool, centred: bool
+) -> tuple[Scale, str]:
+    """Give the scale of some samples and the evidence for it; stop where two bases are equally likely."""
     held = values[np.isfinite(values)]
     span = f"values seen run from {number(held.min())} to {number(held.max())}"
     if whole_share(held) == 1 and len(held) > 10:
@@ -40,18 +43,48 @@ def detect_scale(values: np.ndarray, *, single_cell: bool) -> tuple[Scale, str]:
         linear = bool(np.mean([_is_linear(sample) for sample in values]) > 0.5)
     if linear:
         return "linear", span
-    if values.shape[1] < _PANEL:
-        return "log2", f"{span}; base 2 is assumed, as there are too few genes to tell"
-    for scale in ("log2", "ln", "log10"):
+    for scale in ("log2", "ln", "log10") if values.shape[1] >= _PANEL else ():
         if sign := _sign_of_base(values, LOG_BASE[scale]):
             return scale, f"{span}; undoing the logarithm gives {sign}"
     if (held < 0).mean() > 0.3 and abs(np.median(held)) < 0.2 * held.std():
         return "log2", f"{span}, around zero; base 2 is assumed"
     if single_cell:
         return "ln", f"{span}; natural logarithms are assumed for single cells"
-    if np.nanmedian(np.fmax.reduce(values, axis=1)) < _HIGHEST_LOG10:
-        return "log10", f"{span}, too low for log2"
-    return "log2", span + ("; natural logarithms would look alike (--scale ln)" if held.max() < 12 else "")
+    if centred:
+        return "log2", f"{span}; base 2 is assumed, as centring hides the base"
+    if values.shape[1] < _SMALLEST_PANEL:
+        return "log2", f"{span}; base 2 is assumed, as there are too few genes to tell"
+    return _base_by_height(source, values, genes, span)
+
+
+def _base_by_height(source: str, values: np.ndarray, genes: np.ndarray, span: str) -> tuple[Scale, str]:
+    """Judge the base by how high the values go, which says something only if the highest genes are among them."""
+    top, bottom = (np.nanmedian(extreme.reduce(values, axis=1)) for extreme in (np.fmax, np.fmin))
+    abundant = typical()["percentile"].reindex(genes).to_numpy() > 0.9
+    if top >= _HIGHEST_LOG10 or top - bottom > _WIDEST_LOG10:
+        return _base_by_sums(source, values, span) if values.shape[1] >= _ALL_GENES and bottom == 0 else ("log2", span)
+    # Unidentified rows of such a number are a whole platform.
+    unfiltered = abundant.sum() >= max(10, 0.05 * (genes != "").sum()) or (genes == "").sum() >= _ALL_GENES
+    if unfiltered and top > _LOWEST_TOP and bottom >= (0 if values.shape[1] < _GENOME_WIDE else -_LOWEST_TOP):
+        return "log10", f"{span}, too low for log2 of the most expressed genes"
+    if values.shape[1] < _PANEL and bottom < 0:
+        return "log2", f"{span}; base 2 is assumed of relative values"
+    raise _untold(source, f"the {span}, which suits a panel or weakly expressed genes on any scale")
+
+
+def _base_by_sums(source: str, values: np.ndarray, span: str) -> tuple[Scale, str]:
+    """Tell natural logarithms of TPM or FPKM from log2, which undone as if they were natural sum to many millions."""
+    as_ln, as_log2 = (np.nansum(np.power(base, values.clip(max=HIGHEST_LOG)) - 1, axis=1) for base in (np.e, 2))
+    steadier = len(values) > 2 and np.std(as_ln) / np.mean(as_ln) < np.std(as_log2) / np.mean(as_log2)
+    if steadier and np.mean((as_ln > 6e5) & (as_ln < 1.05e6)) >= 0.8:
+        return "ln", f"{span}; only natural logarithms give like sums, near a million"
+    if len(values) > 2 and np.median(as_ln) < 5e5:
+        raise _untold(source, f"the {span}, which is low for log2 and suits natural logarithms as well")
+    return "log2", span
+
+
+def _untold(source: str, reason: str) -> InputError:
+    return InputError(f"The scale of {source} cannot be told: {reason}. Give --scale log2, log10, ln or linear.")
 
 
 def check_one_scale(
@@ -147,8 +180,15 @@ def _sign_of_base(values: np.ndarray, base: float) -> str:
         return ""
     linear = np.power(base, values)
     totals = np.nansum(linear - 1, axis=1)
-    for total in (1e4, 1e6):
+    for total in (1e4, 1e5, 1e6):
         if np.mean(np.abs(totals / total - 1) < 0.005) > 0.5:
             return f"sums of {total:,.0f}"
     low = np.unique(linear[(linear > 1.5) & (linear < 30)])
-    return "whole numbers" if len(low) >= 10 and whole_share(low, 0.05) > 0.95 else ""
+    if len(low) >= 10 and whole_share(low, 0.05) > 0.95:
+        return "whole numbers"
+    # One, two and three reads stay in that proportion when they are scaled for depth.
+    levels = [np.unique(sample[sample > 1])[:3] - 1 for sample in linear if np.nanmin(sample) == 1]
+    steps = [
+        np.allclose(three / three[0], [1, 2, 3], rtol=0.002) and three[0] > 0.3 for three in levels if len(three) == 3
+    ]
+    return "multiples of one read" if sum(steps) > len(values) / 2 else ""

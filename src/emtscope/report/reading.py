@@ -5,6 +5,7 @@ from typing import Any
 
 from emtscope.cohort import Dataset, Facts
 from emtscope.genes.tables import TABLES_DATE
+from emtscope.prepare.batches import BATCH_COLUMN
 from emtscope.prepare.features import gene_summary
 from emtscope.wording import count
 
@@ -44,6 +45,7 @@ def input_checks(cohort: Dataset) -> dict[str, str]:
         "Units": f"{_units(facts)} ({facts.units_evidence})",
         "Scale": f"{facts.scale} ({facts.scale_evidence})",
         "Gene-centred": facts.centred,
+        "Batches": facts.batches and f"several, numbered in the column '{BATCH_COLUMN}': {facts.batches}",
     }
     if not len(cohort.features):
         return {name: checks[name] for name in ("Source", "Format", "Size")}
@@ -51,6 +53,8 @@ def input_checks(cohort: Dataset) -> dict[str, str]:
 
 
 def _units(facts: Facts) -> str:
+    if facts.stated.get("scale") == "ct":
+        return "qPCR levels"
     return "counts scaled for depth" if facts.single_cell and facts.units == "cpm" else _UNITS[facts.units]
 
 

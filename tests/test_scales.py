@@ -1,0 +1,76 @@
+"""A scale is concluded from evidence or asked for, and qPCR cycles are never taken for expression."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import emtscope
+from emtscope.genes import signatures
+from emtscope.genes.reference import typical
+
+SCORES = ["gs76", "ks_tumour", "ks_cell_line"]
+
+
+@pytest.fixture(scope="module")
+def cpm(counts):
+    return counts / counts.sum() * 1e6
+
+
+@pytest.fixture(scope="module")
+def panel(cpm):
+    return np.log2(cpm[cpm.index.isin([*(gene.symbol for gene in signatures.GS76), "ACTB", "GAPDH"])] + 1).round(2)
+
+
+def scale_of(path, **options):
+    return emtscope.read_expression(path, **options).uns["emtscope"]["scale"]
+
+
+@pytest.mark.parametrize("cycles", [34, 12])
+def test_cycles_stop_and_are_scored_as_their_log2_values(run, write, panel, cycles):
+    path = write(cycles - panel)
+    run("score", path).refused("--scale ct")
+    ours = run("score", path, "--scale", "ct").table("scores")
+    np.testing.assert_allclose(ours[SCORES], emtscope.score(panel, scale="log2").table[SCORES], atol=1e-9)
+
+
+def test_a_few_genes_are_told_by_their_range_and_many_by_their_order(run, write, panel, cpm):
+    run("convert", write(34 - panel.iloc[:4].T)).refused("--scale ct")
+    many = np.log2(cpm.iloc[::100] + 1)
+    run("convert", write(12 - many)).refused("--scale ct")
+    assert scale_of(write(many + 20)) == "log2"
+    run("convert", write(2**panel), "--scale", "ct").refused("no table of cycle thresholds")
+
+
+@pytest.mark.parametrize("word", ["Undetermined", "No Ct", 999, 0])
+def test_a_well_without_signal_is_the_lowest_level(run, write, word):
+    cycles = pd.DataFrame({"a": [word, 20.5, 31, word], "b": [word, 25, np.nan, 30]}, ["ZEB1", "VIM", "CDH1", "FN1"])
+    run("convert", write(cycles)).refused("--scale ct")
+    expected = [[0, 19.5, 9, 0], [0, 15, np.nan, 10]]
+    np.testing.assert_array_equal(emtscope.read_expression(write(cycles), scale="ct").X, expected)
+    np.testing.assert_array_equal(emtscope.prepare.frames.as_cohort(cycles, {"scale": "ct"}).values, expected)
+
+
+def test_a_long_export_with_replicate_wells(run, write):
+    rows = [
+        (f"{sample}{gene}{i}", sample, gene, 20.5 + i + len(gene))
+        for sample in "ab"
+        for gene in ("VIM", "CDH1")
+        for i in (0, 1)
+    ]
+    path = write(pd.DataFrame(rows, columns=["Well", "Sample Name", "Target Name", "CT"]))
+    assert emtscope.read_expression(path, scale="ct").to_df().loc["b"].tolist() == [16.5, 15.5, 15.5, 14.5]
+
+
+def test_low_values_mean_log10_only_beside_abundant_genes(run, write, cpm):
+    weak = cpm[cpm.max(axis=1) < 120].iloc[:400] * 1.0137
+    for genes in (400, 60):
+        run("convert", write(np.log2(weak.iloc[:genes] + 0.7).clip(lower=0).round(3))).refused("--scale log2")
+    every_30th = cpm[cpm.index.isin(typical().index)].iloc[::30]
+    assert scale_of(write(np.log10(every_30th + 1.5))) == "log10"
+    assert scale_of(write(np.log2(every_30th + 1.5) - 14)) == "log2"
+
+
+@pytest.mark.parametrize(("scale", "base"), [("ln", np.e), ("log2", 2)])
+def test_the_base_of_filtered_tpm(write, cpm, scale, base):
+    tpm = cpm.iloc[:, :4].mul(np.random.default_rng(0).lognormal(0, 0.5, len(cpm)), axis=0)
+    assert scale_of(write(np.log(tpm / tpm.sum() * 7e5 + 1) / np.log(base))) == scale
