@@ -29,6 +29,10 @@ class NotOnServerError(DownloadError):
     """The server says that there is no such file."""
 
 
+class RefusedError(DownloadError):
+    """The server keeps refusing to send the file."""
+
+
 class OutputError(EmtscopeError):
     """The results could not be written."""
 

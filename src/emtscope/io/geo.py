@@ -3,24 +3,25 @@
 import re
 from pathlib import Path
 
-from emtscope.errors import InputError, NotOnServerError
+from emtscope.errors import InputError, NotOnServerError, RefusedError, WebPageError
 from emtscope.io.delimited import read_delimited
-from emtscope.io.download import cache_folder, download, fetch
-from emtscope.io.platform import read_platform
+from emtscope.io.download import cached, download, fetch
+from emtscope.io.platform import platform_genes
 from emtscope.io.series_matrix import geo_folder, read_series_matrix
-from emtscope.io.source import read_bytes, read_text
+from emtscope.io.source import Text, decode, read_bytes
 from emtscope.wording import listing
 
 SERIES = re.compile(r"(GSE\d{1,9})(?:-(GPL\d{1,9}))?", re.IGNORECASE)
 PLATFORM = re.compile(r"GPL\d{1,9}", re.IGNORECASE)
 _IN_ITS_PLACE = "give that file in place of the accession"
+_MAY_PASS = "NCBI sometimes says so of files that it has, so a later try may succeed."
 
 
 def fetch_series(series: str, platform: str | None) -> Path:
     """Give the series matrix; a series on several platforms has one for each, and ``platform`` chooses."""
     folder = f"{geo_folder(series)}matrix/"
     names = [f"{stem}_series_matrix.txt.gz" for stem in ([f"{series}-{platform}", series] if platform else [series])]
-    name = next((name for name in names if (cache_folder() / name).is_file()), None)
+    name = next((name for name in names if cached(name)), None)
     try:
         if name is None:
             by_hand = f"take {names[0]} (or the matrix of your platform) from that folder, and {_IN_ITS_PLACE}"
@@ -36,10 +37,10 @@ def fetch_series(series: str, platform: str | None) -> Path:
                     f"{series} was measured on {listing(platforms, 12)}, whose values cannot be mixed. Choose one, as "
                     f"in {series}-{platforms[0]}."
                 )
-        return fetch(folder + name, name, lambda path: read_series_matrix(read_text(path)), by_hand=_IN_ITS_PLACE)
+        return fetch(folder + name, name, lambda path: read_series_matrix(_text(path)), by_hand=_IN_ITS_PLACE)
     except NotOnServerError:
         raise InputError(
-            f"GEO has no series matrix for {series}: it is absent or still private. Check the accession."
+            f"GEO has no series matrix for {series}: it is absent or still private. Check the accession. {_MAY_PASS}"
         ) from None
 
 
@@ -52,31 +53,43 @@ def fetch_counts(series: str) -> Path:
         f"counts; the authors' own files are at {geo_folder(series)}suppl/"
     )
     try:
-        return fetch(url, name, lambda path: read_delimited(read_text(path)), by_hand=by_hand)
+        return fetch(url, name, lambda path: read_delimited(_text(path)), by_hand=by_hand)
     except NotOnServerError:
         raise InputError(
             f"{series} has no values in its series matrix, and NCBI has no counts for it. Download the authors' table "
-            f"from {geo_folder(series)}suppl/ and give it with the series matrix as --clinical."
+            f"from {geo_folder(series)}suppl/ and give it with the series matrix as --clinical. {_MAY_PASS}"
         ) from None
 
 
 def fetch_platform(platform: str) -> Path:
-    """Give the curated annotation, or the submitted table of a platform that has none."""
+    """Give the curated annotation, or the submitted table where that is absent, refused or of no use."""
     curated = f"{geo_folder(platform)}annot/{platform}.annot.gz", f"{platform}.annot.gz"
     submitted = (
         f"https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={platform}&form=text&view=full",
         f"{platform}.txt",
     )
-    for url, name in sorted([curated, submitted], key=lambda source: not (cache_folder() / source[1]).is_file()):
+    failures: list[InputError | RefusedError] = []
+    for url, name in sorted([curated, submitted], key=lambda source: not cached(source[1])):
         try:
-            return fetch(url, name, read_platform, by_hand="give it with --platform")
+            return fetch(url, name, lambda path: platform_genes(_text(path)), by_hand="give it with --platform")
+        except (InputError, RefusedError) as error:
+            failures.append(error)
         except NotOnServerError:
             continue
-    raise InputError(f"GEO has no annotation for {platform}. Give a table of probes and genes with --platform.")
+    if failures:
+        raise failures[-1]
+    raise InputError(
+        f"GEO has no annotation for {platform}. Give a table of probes and genes with --platform. {_MAY_PASS}"
+    )
+
+
+def _text(path: Path) -> Text:
+    """Call the file by its name alone, since one that fails its check is not kept."""
+    return decode(path.name, read_bytes(path))
 
 
 def _listed(series: str, path: Path) -> list[str]:
     names = re.findall(rf"{series}(?:-GPL\d+)?_series_matrix\.txt\.gz", read_bytes(path).decode(errors="replace"))
     if not names:
-        raise InputError("an HTML page without series matrices")
+        raise WebPageError("The page lists no series matrix.")
     return sorted(set(names))
