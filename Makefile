@@ -1,14 +1,22 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test lint docs validation benchmarks
+.PHONY: demo test test-lowest lint docs validation benchmarks
 
 demo: $(VENV)/installed
 	$(BIN)/emtscope demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest $(IN_PARALLEL)
+
+# Old releases call what newer packages below them have deprecated, which is no fault of ours.
+test-lowest: $(VENV)/installed
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/lowest
+	$(BIN)/uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --editable '.[dev]'
+	$(VENV)/lowest/bin/pytest $(IN_PARALLEL) -W ignore::DeprecationWarning
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
