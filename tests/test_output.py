@@ -6,13 +6,13 @@ import importlib.util
 import itertools
 import json
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import numba
 import pytest
@@ -100,7 +100,7 @@ def stopped_at(monkeypatch, at, stop):
 @pytest.mark.parametrize("at", [1, 5, 8])
 def test_an_interruption_while_files_move_is_undone(run, write, monkeypatch, at):
     before = contents(run("survival", write(TRIAL), *OUTCOME).folder)
-    stopped_at(monkeypatch, at, lambda: signal.raise_signal(signal.SIGINT))
+    stopped_at(monkeypatch, at, Mock(side_effect=KeyboardInterrupt))
     done = run("survival", write(TRIAL), *OUTCOME, "--group", "arm")
     assert done.code == 130
     assert contents(done.folder) == before

@@ -1,6 +1,7 @@
 """The report in a real browser, and the figures in it."""
 
 import inspect
+from itertools import chain
 from typing import get_args
 
 import command_reference
@@ -8,6 +9,7 @@ import pytest
 import typer
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from typer.testing import CliRunner
 
 import emtscope
 from emtscope.cli.app import app
@@ -98,3 +100,24 @@ def test_every_option_that_takes_a_path_is_shortened_in_the_report():
 def test_the_command_line_loses_its_folders_and_nothing_else(typed, shown):
     with typer.main.get_command(app).make_context("emtscope", typed.split()):
         assert current_line.get().without_folders == f"emtscope {shown}"
+
+
+def test_no_folder_reaches_a_report_and_no_text_is_edited(write, counts, simulated, tmp_path, monkeypatch):
+    clinical, genes = simulated[1].head(12).set_index("sample"), counts.index[:40].tolist()
+    files = {
+        "a/data.tsv": counts,
+        "b/data.tsv": clinical[["os_months", "status"]],
+        "c/data.tsv": clinical[[]].assign(kind=["E/M", "other"] * 6),
+        "sets.gmt": "\t".join(["set", "about", *genes[:10], *(f"ABSENT{i}" for i in range(12))]),
+        "pairs.tsv": "high\tlow\nVIM\tCDH1\n",
+    }
+    paths = [f"O'Private//{name}" for name in files]
+    for path, content in zip(paths, files.values(), strict=True):
+        write(content, path)
+    options = zip(["--clinical", "--clinical", "--sets", "--signature"], paths[1:], strict=True)
+    monkeypatch.chdir(tmp_path)
+    line = ["study", paths[0], *chain(*options), "--group", "kind", "-o", "E/M"]
+    assert CliRunner().invoke(app, line, catch_exceptions=False).exit_code == 0
+    page = (tmp_path / "E/M/report.html").read_text(encoding="utf-8")
+    assert "Private" not in page
+    assert all(words in page for words in ("<dd>data.tsv</dd>", "data.tsv (2) was", "data.tsv (3) was", "<td>E/M</td>"))
