@@ -12,6 +12,7 @@ from scipy import stats
 import emtscope
 from emtscope import InputError, NotComputableError
 from emtscope.genes.reference import exon_lengths
+from emtscope.markers.tables import FLATTERED
 from emtscope.pairs import screen as screening
 from emtscope.pairs.threshold import best_threshold, leads, threshold_for_share
 from emtscope.plot.style import colours
@@ -252,9 +253,8 @@ def test_the_commands_fit_two_cohorts_and_test_on_a_third(fit_command, run, writ
     time, event = clinical["days"].to_numpy(), clinical["relapse"].to_numpy()
     first = tested.table("performance").iloc[0]
     assert first["c"] == pytest.approx(concordance(time, event, high.to_numpy()).c)
-    assert first["auc"] == pytest.approx(
-        (high[(time <= 50) & (event > 0)].mean() + (~high)[(time > 50) | ((time == 50) & (event == 0))].mean()) / 2
-    )
+    alike = emtscope.survival(clinical.assign(high=1 * high), **OUTCOME, roc="high", horizon=50)
+    assert first["auc"] == pytest.approx(alike.roc.auc["auc"].iloc[0])
     assert tested.table("cox").iloc[1]["coef"] == pytest.approx(
         fit_cox(time, event, np.c_[high, clinical["age"]]).coef[0]
     )
@@ -361,6 +361,7 @@ def test_survival_knows_the_training_patients_in_python_too(fit):
     values, clinical = cohort()
     calls = emtscope.predict_risk(values, fit.signature).table
     assert calls["training"].equals(fit.risk["training"])
+    assert FLATTERED in emtscope.survival([calls, clinical], group="risk", **OUTCOME).notes
 
 
 def test_counts_and_their_tpm_give_one_signature_and_the_same_votes():

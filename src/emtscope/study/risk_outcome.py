@@ -88,8 +88,6 @@ def judge(
         notes.append(f"No AUC: {error}")
     else:
         performance[["auc", "auc_lower", "auc_upper"]] = areas.auc[["auc", "lower", "upper"]].to_numpy()
-        if censored := len(time) - int(areas.auc[["cases", "controls"]].iloc[0].sum()):
-            notes.append(f"The AUC leaves out {count(censored, 'patient')} censored before {when}.")
     differences = _differences(time, event, values, performance["c"].to_numpy(), seed)
     names = tuple(str(column.name) for column in covariates)
     return Judgement(curves, cox, performance, differences, horizon, when, names, tuple(dict.fromkeys(notes)))

@@ -123,8 +123,9 @@ def methods(result: "Signatures") -> list[str]:
         used.append(
             "Hazard ratios come from Cox regression (Cox 1972) with Efron's method for ties. Harrell's C has "
             f"infinitesimal-jackknife intervals, and its differences percentile intervals from {RESAMPLES:,} paired "
-            "bootstrap resamples. The AUC, with the intervals of DeLong et al. 1988, compares patients who had the "
-            f"event by {judgement.when} with those known to be free of it then."
+            "bootstrap resamples. The AUC compares patients who had the event "
+            f"by {judgement.when}, weighted for censoring (Uno et al. 2007), with those known to be free of it then; "
+            "its intervals follow Blanche et al. 2013."
         )
     return used
 
