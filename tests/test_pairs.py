@@ -217,6 +217,7 @@ def test_published_tables_vote_or_weigh():
         ("high\tlow\tLasso coef.\nE1\tR1\t0.3\n", "may hold weights"),
         ("high\tlow\tthreshold\nE1\tR1\t3\n", "'threshold' 3.0 for 1 pair"),
         ("high\tlow\tthreshold\nE1\tR1\t1\nE2\tR1\t2\n", "Give one number"),
+        ("high\tlow\thigh_length\tlow_length\nE1\tR1\t2.976\t4.48\n", "thousands mark"),
     ],
 )
 def test_wrong_tables_are_refused(run, write, table, words):

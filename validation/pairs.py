@@ -24,7 +24,7 @@ def sizes(fit: PairFit) -> str:
 def tcga() -> None:
     data = emtscope.read_expression(
         DATA / "tcga_coad_counts.tsv.gz", clinical=DATA / "tcga_coad_samples.tsv", where="tissue=tumour",
-        keep_ids=True, gene_lengths=DATA / "tcga_coad_genes.tsv.gz",
+        keep_ids=True,
     )  # fmt: skip
     options = {
         "stage": "stage", "time": "pfi_days", "event": "pfi_event", "genes": DATA / "emt_genes.tsv",
@@ -53,8 +53,9 @@ def tcga() -> None:
         ("Its cross-validated C (other folds)", "0.65", f"{figure.cross_validated_c:.2f}"),
         ("Median training C of shuffles (20 in R, 100 here)", "0.67", f"{figure.shuffled_c:.2f}"),
         ("Samples of three cohorts with R's votes", len(stored), (votes == stored).sum()),
-        ("**GSE24549, stage II: high risk of 46; hazard ratio; C**", "37; 0.62; 0.4615",
-         f"{high.sum():.0f}; {hr:.2f}; {c:.4f}"),
+        ("**GSE24549, stage II: patients at high risk, of 46**", 37, f"{high.sum():.0f}"),
+        ("**Their hazard ratio**", "0.62", f"{hr:.2f}"),
+        ("**C of those calls**", "0.4615", f"{c:.4f}"),
         ("Pairs screened in both halves of TCGA", 0, len(emtscope.fit_pairs(halves, **options).screen)),
     ]  # fmt: skip
     print("| Check | R | emtscope |\n|---|---|---|", *("| {} | {} | {} |".format(*row) for row in rows), sep="\n")

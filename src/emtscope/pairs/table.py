@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from emtscope.errors import InputError
@@ -14,6 +15,7 @@ from emtscope.wording import count, listing, shorten
 
 _WEIGHTS = ("weight", "weights", "coefficient", "coef", "beta")
 _SIDES = ("high", "low")
+_SHORTEST_MEDIAN = 50
 _CARRIED = "emtscope_signature"
 
 
@@ -34,7 +36,8 @@ def from_table(table: pd.DataFrame, name: str) -> Signature:
     """Read the columns ``high`` and ``low`` and, where the table has them, ``weight`` and those of ``to_table``."""
     signature = Signature(_pairs(table, name))
     try:
-        thresholds, kinds = _values(table, "threshold", numbers), _values(table, "fitted_on", text)
+        thresholds = _values(table, "threshold", numbers)
+        kinds: list[Any] = sorted(set(map(name_key, _values(table, "fitted_on", text))))
         lengths = {
             gene: float(length)
             for side in _SIDES
@@ -51,6 +54,8 @@ def from_table(table: pd.DataFrame, name: str) -> Signature:
         )
     if len(kinds) > 1 or not set(kinds) <= set(get_args(Kind)):
         raise InputError(f"{name}: 'fitted_on' takes one of {listing(get_args(Kind))}, not {listing(kinds, 3)}.")
+    if lengths and np.median(list(lengths.values())) < _SHORTEST_MEDIAN:
+        raise InputError(f"{name} has gene lengths of only a few bases. Give them in bases, without a thousands mark.")
     kind: Kind = kinds[0] if kinds else "unknown"
     listed = replace(signature, threshold=thresholds[0] if thresholds else None, kind=kind, lengths=lengths)
     carried = table.attrs.get(_CARRIED)
