@@ -130,6 +130,11 @@ def test_counts_and_tpm_get_the_same_verdicts(reference):
     of_counts, of_tpm = (emtscope.mixture(values).table for values in (counts, 1e6 * rates / rates.sum()))
     assert of_counts["verdict"].equals(of_tpm["verdict"])
     assert of_counts["distance"].to_numpy() == pytest.approx(of_tpm["distance"].to_numpy(), abs=0.01)
+    filtered = emtscope.mixture(counts[(counts / counts.sum() > 1e-6).mean(axis=1) >= 0.5]).table["verdict"].dropna()
+    assert (filtered == UNLIKE).le(of_counts["verdict"][filtered.index] == UNLIKE).all()
+    assert len(filtered) > 30
+    with pytest.raises(emtscope.NotComputableError, match="filtered out"):
+        emtscope.mixture(counts.loc[counts.mean(axis=1).nlargest(6000).index])
 
 
 def test_a_leukaemia_is_not_taken_for_a_mesenchymal_reference(reference):

@@ -13,7 +13,7 @@ VERDICTS = (PURE_E, MIXTURE, PURE_M, OFF_CURVE, UNLIKE)
 GREATEST_ERROR = 0.15
 """Fractions are given only if their mean error on known mixtures is below this."""
 THRESHOLD_QUANTILE = 0.95
-_PURE_WITHIN = 0.05
+PURE_WITHIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def verdicts(along: np.ndarray, distance: np.ndarray, threshold: float, straight
     if straight is not None:
         off, unlike = off | (2 * straight < distance), off & (straight > threshold)
     return np.select(
-        [np.isnan(distance), unlike, off, along < _PURE_WITHIN, along > 1 - _PURE_WITHIN],
+        [np.isnan(distance), unlike, off, along < PURE_WITHIN, along > 1 - PURE_WITHIN],
         [np.array(None), UNLIKE, OFF_CURVE, PURE_E, PURE_M],
         MIXTURE,
     )

@@ -14,18 +14,31 @@ from emtscope.circuits.files import read_labelled_states
 from emtscope.circuits.mixtures.curve import FRACTIONS, constants, nearest_on, on_common_scale, straight_between
 from emtscope.circuits.mixtures.own_references import given
 from emtscope.circuits.mixtures.references import References, built_in
-from emtscope.circuits.mixtures.result import GREATEST_ERROR, OFF_CURVE, UNLIKE, Mixture, mixture_table, verdicts
+from emtscope.circuits.mixtures.result import (
+    GREATEST_ERROR,
+    OFF_CURVE,
+    PURE_WITHIN,
+    UNLIKE,
+    Mixture,
+    mixture_table,
+    verdicts,
+)
 from emtscope.circuits.mixtures.states import USUAL_CELLS, against_states, check_cells, labelled_states
 from emtscope.circuits.network import MOST_GENES
 from emtscope.cohort import LOG_BASE, Cohort, Dataset
 from emtscope.emt.scores import without_odd_samples
 from emtscope.errors import InputError, NotComputableError
+from emtscope.genes.reference import typical
 from emtscope.prepare.frames import Expression, as_cohort
 from emtscope.prepare.lengths import corrected_with_note
 from emtscope.prepare.options import InputOptions, check_choice
 from emtscope.prepare.scale import FEWEST_REFERENCE_GENES
 
 _FEWEST_OF_EACH = 15
+# Shares of the genes that rank a sample. Under the first a table was filtered, and under the second too much so.
+_UNFILTERED, _LEAST_COVERAGE = 0.9, 0.45
+# What filtering can add to a distance, and by how much it can move a fraction near an end.
+_FILTER_MARGINS = 0.25, 0.015
 
 
 def mixture(data: Expression, *, references: "Expression | None" = None, **options: Unpack[InputOptions]) -> Mixture:
@@ -44,7 +57,7 @@ def mixture(data: Expression, *, references: "Expression | None" = None, **optio
     ends = built_in(cohort) if references is None else given(_rankable(as_cohort(references, {}), []), cohort, notes)
     levels, withheld = on_common_scale(cohort, ends.curve.columns.tolist(), constants()["scale"])
     withheld[np.isnan(cohort.values).all(axis=1)] = "gene ranks are unlike expression; it looks gene-centred or failed"
-    return replace(_against(levels, withheld, ends), notes=tuple(notes))
+    return replace(_against(levels, withheld, ends, filtered=_coverage(cohort) < _UNFILTERED), notes=tuple(notes))
 
 
 def mixture_of_states(
@@ -116,10 +129,19 @@ def _rankable(cohort: Dataset, notes: list[str]) -> Cohort:
         )
     if cohort.facts.centred:
         raise NotComputableError(f"{source} looks gene-centred, so its genes cannot be ranked. Give uncentred values.")
+    if (coverage := _coverage(cohort)) < _LEAST_COVERAGE:
+        raise NotComputableError(
+            f"{source} has only {coverage:.0%} of the common genes, and ranks among so few would mislead. Give the "
+            "table as it was before genes were filtered out."
+        )
     return corrected_with_note(without_odd_samples(cohort)[0], notes)
 
 
-def _against(levels: pd.DataFrame, withheld: np.ndarray, ends: References) -> Mixture:
+def _coverage(cohort: Cohort) -> float:
+    return typical().index.isin(cohort.features["gene"]).mean()
+
+
+def _against(levels: pd.DataFrame, withheld: np.ndarray, ends: References, *, filtered: bool) -> Mixture:
     curve = ends.curve.to_numpy()
     epithelial = curve[0] > curve[-1]
     usable = np.isfinite(curve[0]) & levels[withheld == ""].notna().any().to_numpy()
@@ -133,6 +155,10 @@ def _against(levels: pd.DataFrame, withheld: np.ndarray, ends: References) -> Mi
     values[withheld != ""] = np.nan
     along, distance = nearest_on(curve, values)
     verdict = verdicts(along, distance, ends.threshold, nearest_on(straight_between(curve[0], curve[-1]), values)[1])
+    if filtered:
+        beyond, from_pure = distance - ends.threshold, np.abs(np.minimum(along, 1 - along) - PURE_WITHIN)
+        doubtful = np.where(beyond > 0, beyond < _FILTER_MARGINS[0], from_pure < _FILTER_MARGINS[1]) & (withheld == "")
+        verdict[doubtful], withheld[doubtful] = None, "too near another verdict for a table that lacks many genes"
     too_rough = f"fractions are {100 * ends.error:.0f} points off on average for {ends.tested_on}"
     notes = np.select(
         [withheld != "", np.isin(verdict, [OFF_CURVE, UNLIKE]), np.full(len(values), ends.error >= GREATEST_ERROR)],
