@@ -95,6 +95,16 @@ def test_all_cms_calls_and_both_oncotype_forms(file, centre, prefix, folder, exp
     np.testing.assert_allclose(ours[["oncotype_like", "oncotype_like_b"]], scores, atol=1e-6)
 
 
+def test_counts_and_logged_tpm_get_the_same_subtypes_and_scores(folder):
+    counts = pd.read_csv(folder / "tcga_coad_counts.tsv.gz", sep="\t", index_col=0).iloc[:, :30]
+    rates = counts.div(pd.read_csv(folder / "tcga_coad_genes.tsv.gz", sep="\t", index_col=0)["length"], axis=0)
+    ours, theirs = (
+        emtscope.subtype(values, centroids=folder / "cms_ssp_centroids.tsv.gz").table
+        for values in (np.log2(1e6 * rates / rates.sum() + 0.001), counts)
+    )
+    pd.testing.assert_frame_equal(ours, theirs, atol=1e-3)
+
+
 def test_microsatellite_unstable_tumours_alone_are_cms1_as_in_the_whole_cohort(folder, tcga):
     centroids, unstable = (
         folder / "cms_ssp_centroids.tsv.gz",

@@ -27,7 +27,7 @@ _CENTRING = {
     "input": "The genes came centred, so the calls hold only if that was on the usual mix of colorectal tumours.",
     "none": "Each tumour was judged alone, without centring, which misses much of CMS4.",
 }
-_LABELS = {"cms": "CMS", "oncotype_like": "The Oncotype DX-like score", "oncotype_like_b": "Its form B"}
+_LABELS = {"cms": "CMS", "oncotype_like": "The Oncotype DX-like score", "oncotype_like_b": "Form B of the score"}
 
 
 def subtypes_part(result: Subtypes) -> Part:

@@ -111,11 +111,11 @@ def subtype(
     samples = cohort.samples[chosen]
     groups = None if group is None else grouping(samples, group, notes)
     model = load_centroids(centroids)
-    logged = _logged(cohort, [*model.genes, *oncotype.GENES])
+    logged, assayed = _logged(cohort, model.genes.tolist()), _logged(oncotype.as_fpkm(cohort), oncotype.GENES)
     normal = tissue_kinds(cohort.samples) == NORMAL
     if normal[chosen].all():
         raise InputError("Every sample is normal tissue, which has no subtype. Give tumours, or check --where.")
-    logged[normal] = np.nan
+    logged[normal] = assayed[normal] = np.nan
     values = logged.reindex(columns=model.genes).to_numpy()
     enough, unlike = np.isfinite(values).sum(axis=1) >= cms.FEWEST_GENES, np.zeros(len(values), dtype=bool)
     found, unavailable, centred_on = int(model.genes.isin(logged.columns).sum()), dict[str, str](), 0
@@ -134,12 +134,12 @@ def subtype(
     values = np.where((enough & ~unlike & ("cms" not in unavailable))[:, None], values, np.nan)
     table = cms.calls(cms.correlations(values[chosen], model.values))
 
-    logged, normal = logged[chosen].reset_index(drop=True), normal[chosen]
-    scores = oncotype.oncotype_like(logged)
+    assayed, normal = assayed[chosen].reset_index(drop=True), normal[chosen]
+    scores = oncotype.oncotype_like(assayed)
     for name, needed in oncotype.NEEDS.items():
         if cohort.facts.centred:
             unavailable[name], scores[name] = "the data are gene-centred, and may have been scaled too", np.nan
-        elif lacking := [gene for gene in needed if gene not in logged]:
+        elif lacking := [gene for gene in needed if gene not in assayed]:
             unavailable[name] = f"the data lack {listing(lacking)}"
     if {"cms", "oncotype_like"} <= set(unavailable):
         raise NotComputableError(
