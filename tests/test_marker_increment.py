@@ -329,6 +329,16 @@ def test_the_best_cut_has_curves_and_a_direction_only_with_evidence():
     assert curves.km["survival"].iloc[-1] == pytest.approx(slow_survival(low["years"], low["status"], 2))
 
 
+def test_the_corrected_ratio_of_a_useless_markers_best_cut_is_near_one():
+    found = []
+    for seed in range(12):
+        result = emtscope.marker_cutpoints(cohort(seed=seed, effect=0), **MODEL, permutations=0, bootstrap=40)
+        ratio = result.cuts.set_index("cut")["hr"][result.best["cut"]]
+        found.append(np.abs(np.log([ratio, result.best["hr_corrected"]])))
+    searched, corrected = np.mean(found, axis=0)
+    assert corrected < 0.5 * searched
+
+
 def test_a_ratio_near_one_keeps_its_digits():
     assert [_cell(x) for x in (1.00423, 0.99871, 1.0104, 1.0, 1.234)] == ["1.0042", "0.9987", "1.01", "1", "1.23"]
 

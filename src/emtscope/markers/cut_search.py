@@ -56,6 +56,11 @@ class Search:
         """The standardised statistic of each cut: positive where those below it have more events than expected."""
         return self.standardised(_residuals(self.timeline, self.x, self.base))
 
+    def log_ratio(self, cut: float) -> float:
+        """Give the log hazard ratio of those at or above a cut; NaN if it is infinite."""
+        fit = self.timeline.fit(np.column_stack([self.x, self.values >= cut]), np.append(self.base.start, 0)).fit
+        return fit.coef[-1] if np.isfinite(fit.se[-1]) else np.nan
+
     def standardised(self, residuals: np.ndarray) -> np.ndarray:
         """Give ``z`` for any residuals of the patients."""
         sums = (residuals[self.order] - residuals.mean()).cumsum()[self.below - 1]
@@ -97,12 +102,19 @@ def deal(event: np.ndarray, by_risk: np.ndarray, by_chance: np.ndarray) -> np.nd
     return rows
 
 
-def resample_best_cut(search: Search, rng: np.random.Generator) -> float:
-    """Repeat the search in one bootstrap resample; NaN if it allows no cut."""
+def resample_best_cut(search: Search, rng: np.random.Generator) -> tuple[float, float]:
+    """Repeat the search in one bootstrap resample; NaN if it allows no cut.
+
+    Give its best cut, and by how much that cut's log hazard ratio is further from zero there than in all patients.
+    """
     rows = drawn_rows(len(search.values), rng)
     timeline, x = search.timeline.take(rows), search.x.take(rows, axis=0)
     again = Search(timeline, x, timeline.fit(x, search.base.start), search.values[rows], search.cuts, search.smallest)
-    return search.cuts[np.abs(again.z).argmax()] if again.z.any() else np.nan
+    if not again.z.any():
+        return np.nan, np.nan
+    cut = search.cuts[np.abs(again.z).argmax()]
+    there, here = again.log_ratio(cut), search.log_ratio(cut)
+    return cut, np.sign(there) * (there - here)
 
 
 def lausen_schumacher(largest: float, smallest_share: float) -> float:

@@ -43,7 +43,8 @@ class Cutpoints:
     cuts
         A row a cut: the hazard ratio of positives, the tests, the increment and, given priors, the accuracy.
     best
-        The cut with the largest log-rank statistic, its p-values, and its 95% range over bootstrap resamples.
+        The cut with the largest log-rank statistic, its p-values, its 95% range over bootstrap resamples, and its
+        hazard ratio corrected for the search.
     curves
         Survival on each side of the best cut, unadjusted, and without the test that the search would bias.
     accuracy
@@ -162,7 +163,7 @@ def marker_cutpoints(
         "rounded_cut": _shortest(best["highest_below"], best["cut"]),
         "p_lausen_schumacher": lausen_schumacher(size[top], min_share) if plain else np.nan,
         "z_critical": critical, "cuts_searched": np.count_nonzero(search.scale),
-        "permutations": permutations, **_stability(search, bootstrap, resampler, notes),
+        "permutations": permutations, **_stability(search, found["coef"].iloc[row], bootstrap, resampler, notes),
     }  # fmt: skip
     accuracy = None
     if panel is not None:
@@ -214,10 +215,20 @@ def _shortest(above: float, most: float) -> float:
     return next((cut for cut in candidates if above < cut <= most), most)
 
 
-def _stability(search: Search, resamples: int, resampler: Resampler, notes: list[str]) -> dict[str, float]:
-    cuts = resampler.repeat(resample_best_cut, search, resamples, len(search.values)) if resamples else np.empty(0)
+def _stability(search: Search, coef: float, resamples: int, resampler: Resampler, notes: list[str]) -> dict[str, float]:
+    drawn = (
+        resampler.repeat(resample_best_cut, search, resamples, len(search.values)) if resamples else np.empty((0, 2))
+    )
+    cuts, optimism = drawn[:, 0], pd.Series(drawn[:, 1]).mean()
     good = cuts[np.isfinite(cuts)]
     if failed := len(cuts) - len(good):
         notes.append(f"{failed:,} of {count(resamples, 'resample')} failed, as they allowed no cut, and were left out.")
     lower, upper = np.quantile(good, [0.025, 0.975], method="inverted_cdf") if len(good) else (np.nan, np.nan)
-    return {"cut_lower": lower, "cut_upper": upper, "resamples": resamples, "resamples_failed": failed}
+    ratio = np.exp(np.sign(coef) * np.clip(abs(coef) - optimism, 0, abs(coef)))
+    return {
+        "cut_lower": lower,
+        "cut_upper": upper,
+        "hr_corrected": ratio,
+        "resamples": resamples,
+        "resamples_failed": failed,
+    }

@@ -45,9 +45,11 @@ def _best(result: Cutpoints) -> list[Finding]:
         Finding(
             f"The best of {count(int(best['cuts_searched']), 'cut')} is {result.marker.label(best['rounded_cut'])}, "
             f"with {count(int(best['n_positive']), 'positive')} and {ratio}"
-            + (f", adjusted for {increment.base_names(patients)}." if patients.base else "."),
+            + (f", adjusted for {increment.base_names(patients)}." if patients.base else ".")
+            + f" Corrected for the search, that ratio is {best['hr_corrected']:.2f}."
+            * int(np.isfinite(best["hr_corrected"])),
             f"Any cut between {best['highest_below']:.7g} and {best['cut']:.7g} is the same. The search exaggerates "
-            "this ratio, and the cut's other figures too.",
+            "the uncorrected ratio, and the cut's other figures too.",
         )
     ]
     if best["permutations"]:
@@ -99,6 +101,8 @@ def _method(result: Cutpoints) -> str:
         "Schumacher 1992)."
         + f" Its p-value was corrected by repeating the search {permutations:,} times, having {dealt}."
         * bool(permutations)
+        + " Its hazard ratio was corrected for optimism by repeating the search in bootstrap resamples."
+        * int(np.isfinite(result.best["hr_corrected"]))
     )
 
 
