@@ -112,7 +112,7 @@ def test_only_an_atlas_of_format_2_corrects_counts_by_built_in_lengths(counts, t
     np.testing.assert_allclose(place(counts, "counts"), place(rates, "fpkm"), atol=0.01)
     assert not np.allclose(place(counts, "counts"), place(counts, "fpkm"), atol=0.01)
     fields = json.loads((file := tmp_path / "atlas" / "atlas.json").read_text())
-    assert fields.pop("built_in_lengths")
+    assert fields.pop("corrects_input")
     file.write_text(json.dumps(fields | {"format_version": 1}))
     np.testing.assert_array_equal(place(counts, "counts"), place(counts, "fpkm"))
 

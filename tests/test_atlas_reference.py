@@ -127,6 +127,13 @@ def test_the_default_recipe_on_the_published_panel(breast, names, mixing, areas)
     assert found == pytest.approx(areas, abs=0.0005)
 
 
+def test_a_filter_of_weak_genes_makes_no_tumour_look_new(breast):
+    counts = pd.read_csv(breast.folder / f"{FILES['tcga']}.tsv.gz", sep="\t", index_col=0)
+    fit, new = emtscope.fit_atlas(counts.iloc[:, 30:]), counts.iloc[:, :30]
+    verdicts = emtscope.place_in_atlas(new[(new / new.sum() > 1e-6).mean(axis=1) >= 0.5], fit).status["verdict"]
+    assert (verdicts == "familiar").mean() >= 0.9
+
+
 def test_an_unseen_platform_is_placed_but_not_calibrated(breast):
     fit = breast.fit("tcga", "gse3143", keep_ids=False)
     placement = emtscope.place_in_atlas(breast.cohort("scanb", False), fit, sets=breast.sets)

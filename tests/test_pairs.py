@@ -377,7 +377,7 @@ def test_counts_and_their_tpm_give_one_signature_and_the_same_votes():
         for data in (counts, tpm):
             assert emtscope.predict_risk(data, signature).table["votes"].equals(fits[0].risk["votes"])
     raw = (counts.loc[published["high"]].to_numpy() > counts.loc[published["low"]].to_numpy()).sum(axis=0)
-    of_format_1 = replace(fits[1].signature, kind="unknown", built_in_lengths=False)
+    of_format_1 = replace(fits[1].signature, kind="unknown", corrects_input=False)
     assert emtscope.predict_risk(counts, of_format_1).table["votes"].tolist() == raw.tolist()
     assert emtscope.predict_risk(counts, fits[0].signature, units="umi").table["votes"].tolist() == raw.tolist()
 
@@ -455,7 +455,7 @@ def test_a_study_sets_the_signature_beside_its_scores(simulated, write):
         "pairs_found",
     ]
     with pytest.raises(NotComputableError, match="--gene-lengths"):
-        apply_signature(setting, replace(signature, kind="array", built_in_lengths=False))
+        apply_signature(setting, replace(signature, kind="array", corrects_input=False))
 
 
 OUTCOME = {"time": "days", "event": "relapse"}

@@ -12,6 +12,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 import emtscope
+from emtscope.genes.reference import typical
 from emtscope.pathways import cdf
 from emtscope.pathways.ranks import rank_genes
 from emtscope.pathways.walks import Scorer, membership
@@ -130,6 +131,14 @@ def test_counts_get_the_kernel_that_corrects_for_depth():
     even, uneven = (emtscope.score_pathways(data, SETS) for data in (counts, counts * np.resize([1, 2], 40)))
     assert even.kernel == "gaussian"
     np.testing.assert_allclose(uneven.table, even.table, atol=1e-3)
+
+
+def test_a_filter_withholds_the_sets_that_it_skewed(counts):
+    kept = counts.loc[typical()["percentile"].nlargest(7000).index]
+    sets = {"whole": kept.index[::200], "halved": counts.index[::200]}
+    assert emtscope.score_pathways(kept, sets).table.notna().all().tolist() == [True, False]
+    assert emtscope.score_pathways(kept, sets, min_coverage=0.1).table.notna().all(axis=None)
+    assert emtscope.score_pathways(counts.sample(7000, random_state=0), sets).table.notna().all(axis=None)
 
 
 def test_counts_are_ranked_by_density_where_lengths_are_given(write):

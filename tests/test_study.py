@@ -129,3 +129,12 @@ def test_a_part_that_cannot_run_costs_only_itself(simulated):
     assert result.pathways is None
     assert "No pathways were scored" in said(result)
     assert len(result.scores.table) == (simulated[1]["age"] > 60).sum()
+
+
+def test_dates_are_counted_from_the_start(simulated, study, run, write):
+    start = pd.Timestamp("2011-03-04") + pd.to_timedelta(np.arange(126) % 120, "D")
+    last = start + pd.to_timedelta((simulated[1]["os_months"] * 10).round(), "D")
+    clinical = write(simulated[1].assign(diagnosed=start, last_seen=last), "clinical.tsv")
+    outcome = "--time", "last_seen", "--start", "diagnosed", "--event", "status"
+    cox = run("study", write(simulated[0]), "--clinical", clinical, *outcome).table("cox")
+    assert cox.loc["mu", "hr"].iloc[0] == pytest.approx(study.prognosis.ratios("mu").loc["alone", "hr"])

@@ -105,7 +105,7 @@ def test_mu_is_withheld_where_the_model_does_not_fit_the_data(training, counts):
     bare = replace(training.model, normalizers=(), genes=tuple(replace(g, levels=()) for g in training.model.genes))
     assert f"{gene} is missing" in reason(counts.drop(gene))
     assert "trained on counts" in reason(counts, replace(training.model, units="counts"), units="tpm")
-    assert "give --gene-lengths" in reason(counts, replace(training.model, built_in_lengths=False))
+    assert "give --gene-lengths" in reason(counts, replace(training.model, corrects_input=False))
     assert "no rank calibration" in reason(counts, replace(bare, units="unknown"))
     assert "no normalizers" in reason(counts, bare, calibration="offset")
     assert "outlier" in reason(counts.add(np.where(counts.index == gene, 10**6, 0), axis=0), calibration="none")

@@ -62,7 +62,7 @@ def share_out(
     return shares
 
 
-def usable(dataset: Dataset, built_in_lengths: bool, notes: list[str]) -> Levels:
+def usable(dataset: Dataset, corrects_input: bool, notes: list[str]) -> Levels:
     """Refuse a cohort that cannot be ranked, and leave out its empty and failed samples."""
     cohort = bulk_samples(dataset)
     require_comparable_genes(cohort)
@@ -71,14 +71,14 @@ def usable(dataset: Dataset, built_in_lengths: bool, notes: list[str]) -> Levels
     sound = (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)) & (held >= np.median(held) / 2)
     sound &= ~unlike_expression(values, cohort.features["gene"].to_numpy())
     conversion = list[str]()
-    cohort = to_be_ranked(cohort, built_in_lengths, conversion)
+    cohort = to_be_ranked(cohort, corrects_input, conversion)
     notes += [f"{cohort.facts.source}: {note}" for note in conversion]
     return keeping(cohort, sound, notes)
 
 
-def to_be_ranked(cohort: Cohort, built_in_lengths: bool, notes: list[str]) -> Cohort:
-    """Correct counts for gene length; without ``built_in_lengths``, only by lengths that came with them."""
-    if built_in_lengths:
+def to_be_ranked(cohort: Cohort, corrects_input: bool, notes: list[str]) -> Cohort:
+    """Correct counts for gene length; unless the atlas ``corrects_input``, only by lengths that came with them."""
+    if corrects_input:
         return corrected_with_note(cohort, notes)
     if has_lengths(cohort):
         try:

@@ -101,8 +101,8 @@ def fit_atlas(
     if not _FEWEST_SAMPLES <= training <= _MOST_TRAINING:
         raise InputError(f"--training must be from {_FEWEST_SAMPLES} to {_MOST_TRAINING:,}, not {training:,}.")
     notes, listed = list[str](), listed_panel(panel)
-    built_in_lengths = recipe != "paper"
-    named = _understood(cohorts, {} if clinical is None else clinical, options, built_in_lengths, notes)
+    corrects_input = recipe != "paper"
+    named = _understood(cohorts, {} if clinical is None else clinical, options, corrects_input, notes)
     wanted = None if labels is None else as_list(labels)
     # Before the work, so that a misspelt label fails at once.
     gather_labels({name: levels.cohort.samples for name, levels in named.items()}, wanted)
@@ -141,7 +141,7 @@ def fit_atlas(
         recipe, any(levels.cohort.facts.keep_ids for levels in named.values()), seed, radius, genes.panel, genes.shared,
         genes.stable, space, gene_space, learn_familiarity(of_genes, of_panel, recipe),
         reference if keep_names else replace(reference, labels=reference.labels.reset_index(drop=True)),
-        built_in_lengths,
+        corrects_input,
     )  # fmt: skip
     return AtlasFit(
         atlas,
@@ -160,7 +160,7 @@ def _understood(
     cohorts: "Mapping[str, Expression] | Sequence[Expression] | Expression",
     clinical: Mapping[str, pd.DataFrame],
     options: InputOptions,
-    built_in_lengths: bool,
+    corrects_input: bool,
     notes: list[str],
 ) -> dict[str, Levels]:
     if not isinstance(cohorts, Mapping):
@@ -171,6 +171,6 @@ def _understood(
     if not isinstance(clinical, Mapping) or not set(clinical) <= set(cohorts):
         raise InputError(f"Give clinical as a mapping of cohorts to tables; the cohorts are {listing(cohorts)}.")
     return {
-        str(name): usable(named_cohort(data, options, clinical.get(name)), built_in_lengths, notes)
+        str(name): usable(named_cohort(data, options, clinical.get(name)), corrects_input, notes)
         for name, data in cohorts.items()
     }

@@ -8,17 +8,26 @@ import pandas as pd
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED, UNFAMILIAR, explained
 from emtscope.atlas.model import Atlas, SetModel, asis_scale, stable_columns
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS, Neighbours, moments
-from emtscope.atlas.space import FEWEST_STABLE, LEAST_COVERAGE, by_pattern, map_axes, normalise, placeable
+from emtscope.atlas.space import (
+    FEWEST_STABLE,
+    LEAST_COVERAGE,
+    allow_for_missing,
+    by_pattern,
+    map_axes,
+    normalise,
+    placeable,
+)
 from emtscope.pathways.coverage import FoundSets
 from emtscope.pathways.levels import Levels
 from emtscope.pathways.walks import set_sums
+from emtscope.prepare.filtering import looks_filtered
 from emtscope.prepare.gene_sets import find_genes
 
 _REASONS = {
     FAMILIAR: "",
     UNFAMILIAR: "it fits no cohort of the atlas: another platform, or perhaps tissue; ASIS is not calibrated for it",
     FOREIGN: "it fits no cohort of the atlas, least in the variable genes: another tissue, or a very unusual tumour",
-    NOT_PLACED: "its genes stand in no usual order; it looks gene-centred or failed",
+    NOT_PLACED: "its gene ranks do not follow the reference profile; it looks gene-centred or failed",
 }
 
 
@@ -49,11 +58,16 @@ class Locator:
         self._last: tuple[bytes, SetModel] | None = None
         self.measured = pd.Index(atlas.genes)[self._genes != ""]
         """The atlas's genes that the cohort has."""
+        lacking = len(self.measured) < len(atlas.genes)
+        self.filtered = atlas.corrects_input and lacking and looks_filtered(levels.genes)
+        """Whether a filter took the others. A platform's own gaps are part of what tells it from the atlas's."""
 
     def locate(self, rows: slice, sets: FoundSets | None) -> Located:
         """Place the samples, and score ``sets``, which are over the atlas's genes."""
         atlas, values = self._atlas, self._levels.to_rank(self._genes, rows)
         panel, profiles = normalise(values[:, self._panel], self._stable), normalise(values, self._scale)
+        if self.filtered:
+            profiles = allow_for_missing(profiles, atlas.familiarity.means.mean(axis=0))
         fitted = atlas.gene_space.regress(profiles)
         of_panel = explained(panel, atlas.panel_space.regress(panel).residuals)
         verdict, cohort, misfit = atlas.familiarity.judge(profiles, fitted.residuals, of_panel)

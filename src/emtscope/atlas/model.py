@@ -60,8 +60,8 @@ class Atlas:
     gene_space: Space
     familiarity: Familiarity
     reference: Reference
-    built_in_lengths: bool
-    """False in format 1 and the paper's recipe, which correct counts only by lengths that come with them."""
+    corrects_input: bool
+    """Whether it uses the built-in gene lengths and allows for filters; not in format 1 or the paper's recipe."""
 
     def __repr__(self) -> str:
         return f"<Atlas of {len(self.reference.points):,} samples and {len(self.panel):,} panel genes: {self.recipe}>"

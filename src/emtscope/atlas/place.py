@@ -20,7 +20,7 @@ from emtscope.atlas.store import as_atlas
 from emtscope.cohort import Facts
 from emtscope.errors import InputError, NotComputableError
 from emtscope.io.limits import check_size
-from emtscope.pathways.choices import LEAST_SET_COVERAGE
+from emtscope.pathways.choices import LEAST_COVERAGE_IF_FILTERED, LEAST_SET_COVERAGE
 from emtscope.pathways.coverage import FoundSets, find_sets
 from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.pathways.ranks import blocks
@@ -136,7 +136,7 @@ def place_in_atlas(
     groups = None if group is None else grouping(cohort.samples, group, notes)
     if groups is not None:
         check_two_groups(groups)
-    levels = Levels(to_be_ranked(cohort, atlas.built_in_lengths, notes))
+    levels = Levels(to_be_ranked(cohort, atlas.corrects_input, notes))
     locator = Locator(levels, atlas, radius)
     index = pd.Index(data.obs_names if hasattr(data, "obs_names") else cohort.samples.index, object, name="sample")
     found = None if sets is None else _sets(sets, atlas, locator, cohort.facts, len(index))
@@ -186,7 +186,7 @@ def _sets(sets: GeneSets, atlas: Atlas, locator: Locator, facts: Facts, samples:
         locator.measured,
         source=f"both {facts.source} and the atlas",
         keep_ids=keep_ids,
-        least=LEAST_SET_COVERAGE,
+        least=LEAST_COVERAGE_IF_FILTERED if locator.filtered else LEAST_SET_COVERAGE,
     )
     members = match_gene_sets(listed, atlas.genes, keep_ids=keep_ids).members
     return replace(found, matrix=membership(members, atlas.genes))

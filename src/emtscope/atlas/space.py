@@ -36,6 +36,19 @@ def normalise(values: np.ndarray, stable: np.ndarray | None) -> np.ndarray:
     return np.where(held, scaled, np.nan)
 
 
+def allow_for_missing(scores: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Turn normal scores among the genes that a sample has into those among all, given the genes' ``usual`` levels.
+
+    A filter takes the weak genes, which would otherwise lower the score of every gene that is left.
+    """
+    order, adjusted = np.argsort(usual, kind="stable"), scores.copy()
+    places = ndtri((np.arange(len(usual)) + 0.5) / len(usual))
+    for rows, held in by_pattern(np.isfinite(scores)):
+        if 0 < (n := held.sum()) < len(held):
+            adjusted[rows] = np.interp(scores[rows], ndtri((np.arange(n) + 0.5) / n), places[held[order]])
+    return adjusted
+
+
 def placeable(normalised: np.ndarray, stable: np.ndarray) -> np.ndarray:
     """Tell which samples have enough of the panel, and of its stable genes."""
     held = np.isfinite(normalised)

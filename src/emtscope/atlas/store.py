@@ -40,7 +40,7 @@ class _Description:
     panel: tuple[str, ...]
     genes: tuple[str, ...]
     samples: list[str] | None
-    built_in_lengths: bool = False
+    corrects_input: bool = False
 
 
 def write_atlas(atlas: Atlas | AtlasFit, folder: str | Path) -> None:
@@ -66,7 +66,7 @@ def write_files(atlas: Atlas, folder: Path) -> None:
         atlas.recipe, atlas.keep_ids, int(atlas.seed), atlas.radius, atlas.familiarity.affinity,
         checksum(folder / NUMBERS), {name: list(map(str, labels[name].cat.categories)) for name in labels},
         atlas.stable, atlas.panel, atlas.genes,
-        None if isinstance(labels.index, pd.RangeIndex) else list(map(str, labels.index)), atlas.built_in_lengths,
+        None if isinstance(labels.index, pd.RangeIndex) else list(map(str, labels.index)), atlas.corrects_input,
     )  # fmt: skip
     write_saved(folder / DESCRIPTION, _KIND, _VERSION, description)
 
@@ -132,7 +132,7 @@ def read_atlas(folder: str | Path) -> Atlas:
             arrays["points"], labels, arrays["scores"], arrays["component_variance"], arrays["gene_variance"],
             arrays.get("profiles"),
         ),
-        about.built_in_lengths,
+        about.corrects_input,
     )  # fmt: skip
 
 

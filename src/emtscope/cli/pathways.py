@@ -5,7 +5,7 @@ from typing import Annotated
 
 from emtscope.cli.options import Joining, Output, Reading, Sets, Workers, option
 from emtscope.cli.terminal import working
-from emtscope.pathways.choices import LEAST_SET_COVERAGE, Kernel, Method
+from emtscope.pathways.choices import Kernel, Method
 
 _SETS = "Gene sets"
 
@@ -22,8 +22,8 @@ def pathways(
         bool, option(_SETS, None, "Divide ssGSEA's scores by their range, as R does.", "--normalise")
     ] = False,
     min_coverage: Annotated[
-        float, option(_SETS, "SHARE", "Withhold a set with less than this share of its genes.")
-    ] = LEAST_SET_COVERAGE,
+        float | None, option(_SETS, "SHARE", "Least share of a set's genes: 0.1, or 0.7 if the genes look filtered.")
+    ] = None,
     joining: Joining,
     workers: Workers,
     output: Output,

@@ -13,6 +13,8 @@ from emtscope.emt.rank import percentiles
 from emtscope.emt.search import search
 from emtscope.emt.trained import TrainedModel, calibrate
 from emtscope.errors import NotComputableError
+from emtscope.genes.reference import typical
+from emtscope.prepare.collapse import collapse
 
 _NORMALIZERS = 20
 # A gene is saturated outside these quantiles of the genes' means, or with over this share of samples at an extreme.
@@ -44,8 +46,9 @@ def with_rank_calibration(model: TrainedModel, cohort: Cohort, values: np.ndarra
     Also give the share of the training samples' calls that this keeps. If it is low, the model is returned as it was.
     """
     probes = {gene.name: gene.probe for gene in model.genes}
+    reference = _usual_percentiles(cohort)
     try:
-        places = percentiles(cohort, *predictor_values(cohort, "highest", log2=False, probes=probes))[0]
+        places = percentiles(cohort, *predictor_values(cohort, "highest", log2=False, probes=probes), reference)[0]
     except NotComputableError:
         return model, np.nan
     ranked = np.isfinite(places).all(axis=1)
@@ -55,10 +58,17 @@ def with_rank_calibration(model: TrainedModel, cohort: Cohort, values: np.ndarra
     for gene, place, level in zip(model.genes, places[ranked].T, values[ranked].T, strict=True):
         knots = pd.Series(np.quantile(level, steps)).groupby(np.quantile(place, steps)).mean()
         genes.append(replace(gene, percentiles=tuple(knots.index.tolist()), levels=tuple(knots.tolist())))
-    calibrated = replace(model, genes=tuple(genes))
+    calibrated = replace(model, genes=tuple(genes), reference=reference)
     before, after = (
         probabilities(model.eta(x), model.intercepts).argmax(axis=1)
         for x in (values, calibrate(calibrated, cohort, "rank").values)
     )
     kept = float(np.mean(ranked & (before == after)))
     return calibrated if kept >= _FEWEST_CALLS_KEPT else model, kept
+
+
+def _usual_percentiles(cohort: Cohort) -> dict[str, float]:
+    """Rank the reference genes in this tissue. NCI-60's ranks misjudge which of them a filter has taken from it."""
+    genes = typical().index.intersection(cohort.features["gene"].unique()).tolist()
+    ranks = pd.DataFrame(collapse(cohort, genes, "highest") if genes else [], columns=genes).rank(axis=1, pct=True)
+    return ranks.mean().dropna().rank(pct=True).round(5).to_dict()

@@ -3,7 +3,10 @@
 It is emtscope's extension, not the paper's. Nothing about the other samples enters a sample's values.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
+import pandas as pd
 
 from emtscope.cohort import Cohort
 from emtscope.emt.model import Predictors, per_predictor
@@ -28,12 +31,14 @@ def by_rank(cohort: Cohort) -> Predictors:
     return Predictors(low + (high - low) * np.clip(along, 0, 1), withheld, (along <= 0) | (along >= 1), details)
 
 
-def percentiles(cohort: Cohort, predictors: np.ndarray, withheld: np.ndarray) -> tuple[np.ndarray, int]:
+def percentiles(
+    cohort: Cohort, predictors: np.ndarray, withheld: np.ndarray, own: Mapping[str, float] | None = None
+) -> tuple[np.ndarray, int]:
     """Give the usual percentile of a gene that reads like each value, and the number of reference genes.
 
-    A sample that cannot be ranked gets its reason in ``withheld``.
+    A sample that cannot be ranked gets its reason in ``withheld``. A model's ``own`` percentiles replace NCI-60's.
     """
-    reference = typical()["percentile"].sort_values()
+    reference = (pd.Series(own) if own else typical()["percentile"]).sort_values()
     reference = reference[reference.index.isin(cohort.features["gene"])]
     if len(reference) < FEWEST_REFERENCE_GENES:
         raise NotComputableError(

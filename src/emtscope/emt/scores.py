@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.choices import Calibration, SampleType, Units
-from emtscope.cohort import Cohort, Dataset, Facts
+from emtscope.cohort import Cells, Cohort, Dataset, Facts
 from emtscope.emt.gene_lists import Members, coverage_table, find_members
 from emtscope.emt.ks import LISTS
 from emtscope.emt.model import PREDICTORS
@@ -165,7 +165,7 @@ def score(
             parts[name] = pd.DataFrame({name: np.nan, "note": f"{name}: {error}"}, index=range(len(cohort.samples)))
         else:
             parts[name].loc[odd, "note"] = (
-                f"{name}: this sample's genes stand in no usual order; it looks gene-centred or failed"
+                f"{name}: gene ranks do not follow the reference profile; the sample looks gene-centred or failed"
             )
         if parts[name][name].isna().all():
             unavailable[name] = parts[name]["note"].iloc[0].removeprefix(f"{name}: ")
@@ -177,6 +177,9 @@ def score(
     table["stroma"] = scorer.stroma(*lists["stroma"])
     # Repeated names in an AnnData stay as they are, so that the table lines up with its obs.
     names = cohort.samples.index if pseudobulk or not hasattr(data, "obs_names") else data.obs_names
+    if isinstance(cohort, Cells) and len(names) > len(table):
+        table = table.set_axis(cohort.rows).reindex(range(len(names))).fillna({"note": "a cell of the other species"})
+        baseline = np.ones(len(table), dtype=bool)
     index = pd.Index(names, name="sample", dtype=object)
     coverage = coverage_table([members for group in lists.values() for members in group])
     columns = COLUMNS if model is None else [*COLUMNS[:-5], *model.columns, *COLUMNS[-2:]]

@@ -8,16 +8,19 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cells, Cohort
-from emtscope.emt.filtering import MOST_UNEVEN, require_unskewed
 from emtscope.emt.gene_lists import Members
 from emtscope.emt.gs76 import MOST_MISSING, gs76
 from emtscope.emt.ks import LISTS, ks_distances, signed
 from emtscope.errors import NotComputableError
 from emtscope.prepare.cells import log2_genes
 from emtscope.prepare.collapse import collapse
+from emtscope.prepare.filtering import looks_filtered
 
 _FRAGILE_SIGN = 0.02
 _FEWEST_FIBROBLAST_GENES = 4
+# Between the shares of KS's two lists that are present. Whole platforms differ by up to 0.17.
+_MOST_UNEVEN = 0.2
+_MOST_FILTERED_OUT = 0.15
 
 
 class OfSamples:
@@ -51,7 +54,7 @@ class OfSamples:
 
     def ks(self, name: str, epithelial: Members, mesenchymal: Members) -> pd.DataFrame:
         """Give KS for one pair of lists."""
-        require_unskewed(epithelial, mesenchymal, self.features["gene"])
+        self._require_unskewed(epithelial, mesenchymal)
         # Probes are averaged on the log scale; of other values, no transformation changes the order.
         log2 = self._cohort.facts.units == "array"
         first, second = (
@@ -59,7 +62,7 @@ class OfSamples:
         )
         held_e, held_m = np.isfinite(first).sum(axis=1), np.isfinite(second).sum(axis=1)
         enough = (held_e >= epithelial.fewest) & (held_m >= mesenchymal.fewest)
-        even = np.abs(held_e / epithelial.listed - held_m / mesenchymal.listed) <= MOST_UNEVEN
+        even = np.abs(held_e / epithelial.listed - held_m / mesenchymal.listed) <= _MOST_UNEVEN
         both = np.hstack([first, second])
         varied = np.fmax.reduce(both, axis=1) > np.fmin.reduce(both, axis=1)
         plus, minus = ks_distances(first, second)
@@ -74,6 +77,16 @@ class OfSamples:
                 & (np.minimum(plus, minus) > _FRAGILE_SIGN),
             },
         )
+
+    def _require_unskewed(self, first: Members, second: Members) -> None:
+        shares = [len(members.found) / members.listed for members in (first, second)]
+        filtered = min(shares) < 1 - _MOST_FILTERED_OUT and looks_filtered(self.features["gene"])
+        if filtered or abs(shares[0] - shares[1]) > _MOST_UNEVEN:
+            raise NotComputableError(
+                f"the genes seem to have been filtered, which skews it: {len(first.found)} of {first.listed} "
+                f"epithelial and {len(second.found)} of {second.listed} mesenchymal genes are left; give the "
+                "unfiltered table"
+            )
 
     def stroma(self, members: Members) -> np.ndarray | float:
         """Give the mean log2 expression of fibroblast genes."""

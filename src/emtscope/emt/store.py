@@ -25,6 +25,7 @@ def read_model(path: str | Path) -> TrainedModel:
     used = {name for term in model.terms for name in (term.gene, term.over) if name is not None}
     numbers = [
         *model.intercepts,
+        *model.reference.values(),
         *(number for term in model.terms for number in (term.slope, term.low, term.high)),
         *(number for gene in model.genes for number in (gene.low, gene.high, *gene.percentiles, *gene.levels)),
         *(normalizer.mean for normalizer in model.normalizers),

@@ -145,7 +145,7 @@ def train_model(
         bool(cohort.facts.centred),
         (int((y == 0).sum()), int((y == 1).sum()), int((y == 2).sum())),
         fit.separated,
-        built_in_lengths=True,
+        corrects_input=True,
     )
     model, calls_kept = with_rank_calibration(model, cohort, used.to_numpy())
 

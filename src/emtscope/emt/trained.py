@@ -1,6 +1,6 @@
 """A model that ``train`` made, as it is saved, and the calibrations that put other data on its scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -68,8 +68,10 @@ class TrainedModel:
     class_sizes: tuple[int, int, int]
     penalised: bool
     """Whether the classes were separated, so that the slopes had to be held finite."""
-    built_in_lengths: bool = False
-    """False in format 1, which corrects counts only by lengths that the user gives."""
+    corrects_input: bool = False
+    """Whether it uses the built-in gene lengths and takes the offset from tumours alone; not in format 1."""
+    reference: dict[str, float] = field(default_factory=dict, repr=False)
+    """Each reference gene's usual percentile in training; empty in format 1, which takes those of NCI-60."""
 
     @property
     def name(self) -> str:
@@ -120,7 +122,7 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
     details: dict[str, Any] = {"name": name, "units": cohort.facts.units}
     if name == "rank":
         values, withheld = predictor_values(cohort, "highest", log2=False, probes=probes)
-        places, details["reference_genes"] = percentiles(cohort, values, withheld)
+        places, details["reference_genes"] = percentiles(cohort, values, withheld, model.reference)
         ends = np.array([(gene.percentiles[0], gene.percentiles[-1]) for gene in model.genes]).T
         levels = [np.interp(place, g.percentiles, g.levels) for place, g in zip(places.T, model.genes, strict=True)]
         return Predictors(np.column_stack(levels), withheld, (places < ends[0]) | (places > ends[1]), details)
@@ -129,7 +131,7 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
     if name == "offset":
         normalizers = {local.get(normalizer.name, normalizer.name): normalizer for normalizer in model.normalizers}
         gaps = normalizer_gaps(
-            cohort.select(baseline_samples(cohort)) if model.built_in_lengths else cohort,
+            cohort.select(baseline_samples(cohort)) if model.corrects_input else cohort,
             {gene: n.mean for gene, n in normalizers.items()},
             {gene: n.probe for gene, n in normalizers.items()},
         )
@@ -141,7 +143,7 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
 
 
 def _in_model_units(model: TrainedModel, cohort: Cohort) -> Cohort:
-    if model.built_in_lengths and model.units not in LENGTH_BIASED:
+    if model.corrects_input and model.units not in LENGTH_BIASED:
         return length_corrected(cohort, "fpkm" if model.units == "fpkm" else "tpm")
     return to_units(cohort, "tpm") if cohort.facts.lengths_given and has_lengths(cohort) else cohort
 

@@ -142,7 +142,7 @@ def _values(
     kind = "fpkm" if per_length else kind
     mismatch = f"The signature was fitted on {KIND_NAMES[fitted]}, and {cohort.facts.source} holds {KIND_NAMES[kind]}"
     way_out = {
-        (kind == "counts" and fitted in ("fpkm", "array")): f"Give {_FOR_LENGTHS[signature.built_in_lengths]}",
+        (kind == "counts" and fitted in ("fpkm", "array")): f"Give {_FOR_LENGTHS[signature.corrects_input]}",
         (fitted == "counts" and kind in ("fpkm", "array")): f"Give counts, or refit it with {_FOR_LENGTHS[True]}",
         (kind == "centred") != (fitted == "centred"): "Use values that were not centred",
     }.get(True)
@@ -154,7 +154,7 @@ def _values(
     if kind == "counts" and fitted == "unknown":
         cautions.append(
             "The counts were not corrected for gene length, as suits counts of molecules. Long genes rank high in "
-            f"read counts: for those, give {_FOR_LENGTHS[signature.built_in_lengths]}."
+            f"read counts: for those, give {_FOR_LENGTHS[signature.corrects_input]}."
         )
     elif kind != fitted and (signature.patients or fitted != "unknown"):
         cautions.append(f"{mismatch}. Genes can stand in another order there, so the calls may not carry over.")
@@ -170,7 +170,7 @@ def _with_lengths(cohort: Cohort, signature: Signature, genes: dict[str, str], n
         lengths = {gene: signature.lengths.get(name, np.nan) for name, gene in genes.items()}
         notes.append(f"The {cohort.facts.units} were divided by the gene lengths that the signature was fitted with.")
         return replace(cohort, features=cohort.features.assign(length=cohort.features["gene"].map(lengths)))
-    if signature.built_in_lengths:
+    if signature.corrects_input:
         return with_best_lengths(cohort, notes)
     if has_lengths(cohort):
         # Only to refuse lengths that are not those of exons.

@@ -43,7 +43,7 @@ class Signature:
     """Those on whom the pairs were filtered and the threshold was chosen."""
     screened: tuple[Tumour, ...] = field(default=(), repr=False)
     """Those whose stage helped to choose the pairs."""
-    built_in_lengths: bool = True
+    corrects_input: bool = True
     """Whether counts are divided by the built-in gene lengths where there are no others; format 1 had none."""
     leads: tuple[int, ...] = field(default=(), repr=False)
     """Only from format 1, and never saved: the ``leads`` of the ``patients``, by which it refits its threshold."""

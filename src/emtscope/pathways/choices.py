@@ -6,3 +6,5 @@ Method = Literal["gsva", "ssgsea", "singscore"]
 Kernel = Literal["auto", "gaussian", "poisson"]
 LEAST_SET_COVERAGE = 0.1
 """A set is scored if the data hold this share of its genes."""
+LEAST_COVERAGE_IF_FILTERED = 0.7
+"""What a filter leaves of a set is not a fair sample of it."""

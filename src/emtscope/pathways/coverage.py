@@ -55,7 +55,11 @@ def find_sets(
         raise NotComputableError(
             f"No gene set can be scored in {source}. The first, {listing([name])}, lists "
             f"{listing(sets[name], 3) or 'nothing'}, and {why}; the data have {listing(genes, 3)}. "
-            + ("Give the rows' genes with --platform." if unmapped else "Give sets and data that share their genes.")
+            + (
+                "Give the rows' genes with --platform."
+                if unmapped
+                else "Give unfiltered data that hold the sets' genes."
+            )
         )
     notes = [f"No scores for {listing(rows['set'])}: {why}." for why, rows in coverage[~usable].groupby("note")]
     if len(thin := coverage["set"][usable & (coverage["coverage"] < _THIN)]):

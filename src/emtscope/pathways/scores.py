@@ -12,13 +12,14 @@ from emtscope.cohort import RAW_COUNTS, Cohort, Facts
 from emtscope.errors import InputError, NotComputableError
 from emtscope.parallel import map_chunks
 from emtscope.pathways.cdf import Gaussian, Poisson, interpolate
-from emtscope.pathways.choices import LEAST_SET_COVERAGE, Kernel, Method
+from emtscope.pathways.choices import LEAST_COVERAGE_IF_FILTERED, LEAST_SET_COVERAGE, Kernel, Method
 from emtscope.pathways.coverage import find_sets
 from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.pathways.ranks import blocks
 from emtscope.pathways.walks import Scorer
 from emtscope.prepare.baseline import baseline_samples
 from emtscope.prepare.bulk import bulk_samples
+from emtscope.prepare.filtering import looks_filtered
 from emtscope.prepare.frames import Expression, as_cohort
 from emtscope.prepare.gene_sets import GeneSets, load_gene_sets
 from emtscope.prepare.lengths import corrected_with_note
@@ -61,7 +62,7 @@ def score_pathways(
     method: Method = "gsva",
     kernel: Kernel = "auto",
     normalise: bool = False,
-    min_coverage: float = LEAST_SET_COVERAGE,
+    min_coverage: float | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
     **options: Unpack[InputOptions],
@@ -82,7 +83,7 @@ def score_pathways(
     normalise
         Divide ssGSEA's scores by their range over all sets and samples, as R does by default.
     min_coverage
-        The share of a set's genes that a sample must have.
+        The share of a set's genes that a sample must have: by default a tenth, or 70% if the genes look filtered.
     threads, scheduler
         Where to compute: this machine's threads, or a Dask cluster.
     **options
@@ -102,6 +103,9 @@ def score_pathways(
     listed, cohort = load_gene_sets(sets), bulk_samples(as_cohort(data, options))
     notes = _poisson_notes(cohort) if kernel == "poisson" else []
     levels = Levels(cohort if kernel == "poisson" else corrected_with_note(cohort, notes))
+    filtered = min_coverage is None and looks_filtered(levels.genes)
+    if min_coverage is None:
+        min_coverage = LEAST_COVERAGE_IF_FILTERED if filtered else LEAST_SET_COVERAGE
     run = partial(map_chunks, threads=threads, scheduler=scheduler)
     find = partial(find_sets, listed, source=cohort.facts.source, keep_ids=cohort.facts.keep_ids, least=min_coverage)
     if method == "gsva":
@@ -132,6 +136,11 @@ def score_pathways(
         notes.append(
             f"Some scores are withheld for {count(gaps.sum(), 'sample')} ({listing(table.index[gaps], 3)}) whose "
             "values are missing, all equal or in no usual order."
+        )
+    if filtered and not found.usable.all():
+        notes.append(
+            "The genes seem to have been filtered, which skews a set that lost many. Give the unfiltered table, or "
+            "lower --min-coverage to score what is left."
         )
     used = kernel if method == "gsva" else None
     return PathwayScores(table, found.coverage, method, used, normalise, (*found.notes, *notes), cohort.facts)

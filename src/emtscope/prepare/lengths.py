@@ -40,9 +40,9 @@ def length_corrected(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> C
     linear = to_linear(cohort.values, facts.scale)
     values = linear / length
     if units == "tpm":
-        values *= _to_million(values)
+        values *= 1e6 / _totals(values)
     else:
-        values *= 1e3 * (_to_million(linear) if facts.units == "counts" else 1)
+        values *= 1e3 * (1e6 / _totals(linear) if facts.units == "counts" else 1)
     read = "Counts" if facts.units == "counts" else "CPM values"
     note = f"{read} were converted to {units.upper()}, using {whose}."
     return _converted(cohort, values, cohort.features.assign(length=length), units, note)
@@ -136,7 +136,7 @@ def to_units(cohort: Cohort, units: TargetUnits) -> Cohort:
         )
     values = to_linear(cohort.values, facts.scale)
     if facts.units in ("counts", "umi"):
-        values = values * _to_million(values)
+        values = values / _totals(values) * 1e6
     note = f"The {facts.units} values were converted to {units.upper()}."
     if facts.units in LENGTH_BIASED and units != "cpm":
         if "length" not in features:
@@ -147,7 +147,7 @@ def to_units(cohort: Cohort, units: TargetUnits) -> Cohort:
         if length.isna().any():
             note += f" {count(length.isna().sum(), 'feature')} without a length became missing."
     if units == "tpm" and facts.units != "tpm":
-        values = values * _to_million(values)
+        values = values / _totals(values) * 1e6
     return _converted(cohort, values, features, units, note)
 
 
@@ -167,7 +167,7 @@ def _converted(cohort: Cohort, values: np.ndarray, features: pd.DataFrame, units
     return Cohort(values, cohort.samples, features, facts.noting(note))
 
 
-def _to_million(values: np.ndarray) -> np.ndarray:
-    """Give the factor for each sample; NaN for an empty one."""
+def _totals(values: np.ndarray) -> np.ndarray:
+    """Sum each sample; NaN for an empty one."""
     total = np.nansum(values, axis=1, keepdims=True)
-    return 1e6 / np.where(total > 0, total, np.nan)
+    return np.where(total > 0, total, np.nan)

@@ -21,13 +21,12 @@ from emtscope.markers.groups import GroupComparison, compare_groups, control_gro
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import read_signature
 from emtscope.prepare.bulk import Clinical, joined_cohort
-from emtscope.prepare.columns import numbers
 from emtscope.prepare.frames import Expression
 from emtscope.prepare.gene_sets import GeneSets, load_gene_sets
 from emtscope.prepare.options import InputOptions, as_list, check_choice
 from emtscope.prepare.outcome import read_outcome
 from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
-from emtscope.prepare.variables import covariates_of, grouping
+from emtscope.prepare.variables import covariates_of, grouping, measured
 from emtscope.stats.ranks import spearman
 from emtscope.study.further import Further, run_further
 from emtscope.study.prognosis import Prognosis, relate_to_survival
@@ -141,12 +140,13 @@ def run_study(
     groups = None if group is None else grouping(samples, group, notes)
     control = None if groups is None else control_group(groups, control)
     adjusters = covariates_of(samples, as_list(covariates), notes)
-    stroma, outcome = None if purity is None else numbers(samples, purity), None
+    stroma, outcome = None if purity is None else measured(samples, purity, notes), None
     if time is not None and event is not None:
         outcome = read_outcome(
             samples, time=time, event=event, start=start, event_values=as_list(event_values), time_unit=time_unit,
             patient=patient, repeats=repeats,
         )  # fmt: skip
+        patient = outcome.patient
 
     scores = score(cohort, calibration=calibration, offset_reference=offset_reference, model=model)
     bulk_tumours = sample_type == "tumour" and not cohort.facts.single_cell
