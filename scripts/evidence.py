@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TOPICS = {
-    "validation": ["scores", "train", "simulate", "markers", "pathways", "pairs", "compare"],
+    "validation": ["scores", "train", "simulate", "markers", "pathways", "pairs", "compare", "invariance"],
     "benchmarks": [
         "score_table",
         "score_cells",
