@@ -131,7 +131,7 @@ def place_in_atlas(
     if group is not None and sets is None:
         raise InputError("--group compares the pathways of close pairs. Give --sets too.")
     atlas, notes = as_atlas(atlas), list[str]()
-    radius, cohort = radius or atlas.radius, named_cohort(data, options, clinical)
+    radius, cohort = radius or atlas.radius, named_cohort(data, options | {"pool": True}, clinical)
     require_comparable_genes(cohort)
     groups = None if group is None else grouping(cohort.samples, group, notes)
     if groups is not None:
