@@ -61,6 +61,12 @@ def map_chunks(
             yield running.popleft().result()
 
 
+def interruptibly(work: Callable[..., _Result], *arguments: object, **keywords: object) -> _Result:
+    """Make a long call of compiled code on another thread, so that Ctrl-C need not wait for it."""
+    (result,) = map_chunks(lambda *_: work(*arguments, **keywords), None, [None], threads=1)
+    return result
+
+
 def stop_if_abandoned() -> None:
     """End a long chunk whose result nobody waits for any more, as after Ctrl-C."""
     if (abandoned := _abandoned.get()) is not None and abandoned.is_set():

@@ -11,6 +11,7 @@ import pandas as pd
 
 from emtscope.contrast.linear import fit_linear, moderated_t
 from emtscope.errors import InputError
+from emtscope.parallel import interruptibly
 from emtscope.prepare.gene_sets import GeneSets, load_gene_sets, match_gene_sets
 from emtscope.progress import advance
 from emtscope.stats.multiple import benjamini_hochberg
@@ -121,7 +122,8 @@ def _preranked(ranking: pd.Series, members: Mapping[str, Sequence[str]], seed: i
     genes = "G" + pd.RangeIndex(len(ranking)).astype(str)
     values = ranking.to_numpy() - np.arange(len(ranking)) * 1e-15 * (ranking.abs().max() or 1)
     with _quietly():
-        found = gseapy.prerank(
+        found = interruptibly(
+            gseapy.prerank,
             pd.Series(values, genes),
             {f"S{i:03d}": list(genes[ranking.index.get_indexer(held)]) for i, held in enumerate(members.values())},
             min_size=SMALLEST_SET,
