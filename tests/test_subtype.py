@@ -119,7 +119,7 @@ def test_calls_are_withheld_where_the_reference_does_not_fit(sequenced, run, wri
     assert (result.unlike, result.table["cms_nearest"].isna().tolist()) == (1, [True] + [False] * 39)
     panel = tpm.loc[[*centroids.index, *tpm.index.intersection(oncotype.GENES)]]
     for values, units in ((np.log2(tpm + 1) + 3, "array"), (panel, "tpm")):
-        line = ["subtype", write(values), "--centroids", write(centroids, "c.tsv"), "--units", units]
+        line = ["subtype", write(values), "--centroids", write(centroids, "c.tsv"), "--units", units, "--pool"]
         done = run(*line, report=units == "array")
         assert done.table("subtypes")[["cms", "cms_nearest"]].isna().all(axis=None)
         assert "CMS is not available" in done.said and "--centre" in done.said
