@@ -64,6 +64,11 @@ def test_two_cohorts_stop_and_the_ways_out_work(run, write, arrays, join):
     assert "may be technical" in run("score", *paths, "--pool").said
 
 
+def test_two_panels_with_few_genes_in_common_stop(run, write, arrays):
+    panels = write(arrays[0].iloc[:100], "a.tsv"), write(arrays[1].iloc[40:5000], "b.tsv")
+    run("score", *panels).refused("2 batches", "values in only one")
+
+
 def test_python_stops_too(arrays, write):
     pasted = pd.concat(arrays, axis=1)
     data = emtscope.read_expression(write(pasted))
@@ -80,8 +85,10 @@ def test_samples_that_differ_by_a_factor_are_scaled_or_stop(simulated, cpm, tpm)
         ours, expected = emtscope.score(mixed), emtscope.score(tpm if units == "tpm" else cpm)
         # Rounding breaks a few ties among the ranks.
         np.testing.assert_allclose(ours.table[SCORES], expected.table[SCORES], atol=1e-4)
-        assert "scaled to a million" in ours.facts.notes[-1]
+        assert "scaled to a million" in ours.facts.notes[0]
     assert batches(beside(np.log2(tpm / 3 + 1), np.log2(tpm + 1))) == [12, 12]
+    logged = np.log2(tpm + 1)
+    assert understood(beside(logged.sub(logged.mean(axis=1), axis=0), logged, 15), {}).facts.batches
     assert batches(beside(np.log(tpm + 1), np.log2(tpm + 1))) == [12, 12]
 
 

@@ -200,8 +200,7 @@ def test_rows_of_different_samples_are_never_summed(run, write, large):
 
 def test_the_transcripts_and_exons_of_a_gene_are_no_samples(run, write):
     halves = pd.concat([SMALL / 2] * 2).sort_index(kind="stable")
-    for finer in ([f"tx{i}" for i in range(12)], None):
-        table = halves if finer is None else halves.assign(isoform=finer)
+    for table in (halves, halves.assign(isoform=[f"tx{i}" for i in range(12)], kind=["coding", "other"] * 6)):
         ours = run("convert", write(table), "--units", "tpm").table("expression")
         np.testing.assert_array_equal(ours.loc[SMALL.index], SMALL)
 

@@ -12,7 +12,7 @@ from emtscope.choices import Orientation, StatedUnits
 from emtscope.errors import InputError
 from emtscope.genes import tables
 from emtscope.genes.identifiers import gene_likeness, kind_of
-from emtscope.io.cells import clean, looks_numeric, mostly_numeric, name_key
+from emtscope.io.cells import NO_NUMBER, clean, looks_numeric, mostly_numeric, name_key
 from emtscope.io.grid import Grid, read_grid
 from emtscope.io.header_rows import below_header_rows
 from emtscope.io.layout import Layout, find_layout
@@ -134,11 +134,9 @@ def _require_header(text: Text, layout: Layout) -> None:
     """Refuse a first line that names a gene, and has numbers wherever the lines below have them."""
     first, *rest = layout.header
     below = next((row for row in layout.head if len(row) == len(layout.header)), layout.header)
-    words = [name for name in rest if name and not looks_numeric(name)]
-    alike = all(
-        looks_numeric(name) for name, cell in zip(rest, below[1:], strict=True) if name and looks_numeric(clean(cell))
-    )
-    if alike and len(words) < len(rest) and ((first.isdigit() and not words) or gene_likeness([first]) == 1):
+    numbers = [looks_numeric(name) or name.lower() in NO_NUMBER for name in rest]
+    alike = all(number for number, cell in zip(numbers, below[1:], strict=True) if looks_numeric(clean(cell)))
+    if alike and any(numbers) and ((first.isdigit() and all(numbers)) or gene_likeness([first]) == 1):
         raise InputError(f"{text.name} starts with values for {first}. Add a header row that names the samples.")
 
 

@@ -70,7 +70,8 @@ def _read_text(text: Text, orientation: Orientation | None, units: StatedUnits |
         (salmon.KALLISTO_SIGN, salmon.read_kallisto),
         (rsem.SIGN, rsem.read_rsem),
     ):
-        if sign.match(head):
+        # TCGAbiolinks repeats the columns of a GDC file for each sample.
+        if sign.match(head) and len(re.findall(rb"(?i)tpm.unstranded", head)) < 2:
             return read(text, units)
     if is_series_matrix(text):
         return read_series_matrix(text)

@@ -114,5 +114,5 @@ def _kind(path: Path) -> str | None:
             f"{path} is named like a sample's file, but is empty or holds something else. Download it again."
         )
     # With further columns, it could as well be a list of genes with their chromosomes or lengths.
-    plain = head.partition(b"\n")[0].strip().count(b"\t") < 2 or re.search("(?i)htseq|count", path.name)
+    plain = len(re.split(rb"[\t,; ]", head.partition(b"\n")[0].strip())) < 3 or re.search("(?i)htseq|count", path.name)
     return "HTSeq" if plain and is_htseq(head) and head.count(b"\n") > 2 else None

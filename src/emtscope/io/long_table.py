@@ -28,6 +28,8 @@ def split_long(source: str, grid: Grid, genes: str) -> tuple[Grid, np.ndarray, p
 
     Gives the table with only the genes' own columns and the values, each row's sample, and a table of the samples.
     """
+    if len(grid.names) > 1 and _has_own_identifiers(grid.labels):
+        return None
     gene, names = pd.factorize(grid.labels[genes])
     numbers = dict(zip(make_unique([*grid.labels, *grid.names])[grid.labels.shape[1] :], grid.values, strict=True))
     columns = {
@@ -90,9 +92,7 @@ def widened(source: str, grid: Grid, genes: str, sample: np.ndarray, samples: pd
 def _refuse_samples_without_columns(source: str, grid: Grid, gene: np.ndarray, columns: dict[str, np.ndarray]) -> None:
     """Stop where a gene's rows are samples all the same, and summing them would make one sample of many."""
     genes = int(gene.max()) + 1
-    if any(
-        columns[name].max() + 1 > 0.9 * len(gene) and not grid.labels[name].str.isdigit().all() for name in grid.labels
-    ):
+    if _has_own_identifiers(grid.labels):
         return
     if genes > 1 and len(gene) % genes == 0 and (gene.reshape(-1, genes) == np.arange(genes)).all():
         raise InputError(
@@ -105,6 +105,14 @@ def _refuse_samples_without_columns(source: str, grid: Grid, gene: np.ndarray, c
                 f"{source} seems to have a row for each gene and '{name}', but most pairs of them have none. Give each "
                 "sample a column, with 0 where a gene was measured and not found."
             )
+
+
+def _has_own_identifiers(labels: pd.DataFrame) -> bool:
+    """Tell whether a column names each row, as probes and transcripts do; row numbers and wells do not count."""
+    return any(
+        not re.fullmatch(r"|index|row\w*|well\w*|no?", name_key(name)) and cells.nunique() > 0.9 * len(cells)
+        for name, cells in labels.items()
+    )
 
 
 def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:

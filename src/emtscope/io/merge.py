@@ -108,7 +108,7 @@ def _lined_up(merged: Matrix, parts: list[Matrix]) -> Matrix:
     union = keys.unique()
     values, row = np.full((len(merged.samples), len(union)), np.nan), 0
     for part, own in zip(parts, keyed, strict=True):
-        if not own.isin(keyed[0]).mean() > 0.1:
+        if not own.isin(keyed[0]).sum() > 0.1 * min(len(own), len(keyed[0])):
             raise InputError(
                 f"{part.source} has other features ({listing(own, 3)}) than {parts[0].source} "
                 f"({listing(keyed[0], 3)}). Convert each to gene symbols first, or analyse them apart."

@@ -28,7 +28,7 @@ _FAR_APART = 20_000
 _MOST_GROUPS = 12
 _FEWEST_AMONG_MANY = 12
 # The share of features that one cohort has and another lacks.
-_OTHER_GENES = 0.003
+_OTHER_GENES, _OTHER_PANEL = 0.003, 0.25
 
 
 def find_batches(cohort: Cohort) -> tuple[np.ndarray, str]:
@@ -55,14 +55,17 @@ def _split(cohort: Cohort) -> Split | None:
 
 def _split_among(cohort: Cohort, chosen: np.ndarray) -> Split | None:
     cohort = cohort.select(chosen)
-    if chosen.sum() < 2 or (profiles := profiles_of(cohort)) is None:
+    if chosen.sum() < 2:
         return None
-    split = (
-        _by_origin(cohort, profiles)
-        or other_units(cohort, profiles)
-        or _by_profile(profiles)
-        or other_level(cohort, profiles)
-    )
+    if (profiles := profiles_of(cohort)) is None:
+        split = _by_genes_alone(np.isnan(cohort.values))
+    else:
+        split = (
+            _by_origin(cohort, profiles)
+            or other_units(cohort, profiles)
+            or _by_profile(profiles)
+            or other_level(cohort, profiles)
+        )
     if split is None:
         return None
     side = np.zeros(len(chosen), dtype=bool)
@@ -84,6 +87,16 @@ def _by_origin(cohort: Cohort, profiles: Profiles) -> Split | None:
                 evidence = "their names come from different studies, and their values tell them apart too"
             if evidence and are_distinct(profiles[a], profiles[b]):
                 return _nearer(profiles, a, b), evidence
+    return None
+
+
+def _by_genes_alone(missing: np.ndarray) -> Split | None:
+    """Where samples share too few genes to be compared, find those that were measured on another panel."""
+    gaps = pd.Series(missing.sum(axis=1))
+    for a, b in _pairs([np.asarray(rows) for rows in gaps.groupby(gaps).indices.values()]):
+        if (unshared := _unshared(missing[a], missing[b])) > max(20, _OTHER_PANEL * missing.shape[1]):
+            to_a, to_b = ((missing != missing[group[0]]).sum(axis=1) for group in (a, b))
+            return to_a < to_b, f"{unshared:,} features have values in only one"
     return None
 
 

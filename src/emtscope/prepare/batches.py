@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from emtscope.cohort import LENGTH_BIASED, Cohort, Dataset
 from emtscope.errors import InputError
@@ -15,7 +16,7 @@ BATCH_COLUMN = "detected_batch"
 
 def with_batches(cohort: Cohort) -> Cohort:
     """Where the samples are not one batch, number their batches in a column and keep the evidence."""
-    batch, evidence = (np.empty(0), "") if cohort.facts.centred else find_batches(cohort)
+    batch, evidence = (np.empty(0), "") if _all_centred(cohort) else find_batches(cohort)
     facts = replace(cohort.facts, batches=evidence)
     if not evidence:
         return replace(cohort, facts=facts)
@@ -48,6 +49,15 @@ def one_batch(data: Dataset, *, pool: bool = False) -> Dataset:
         f"measure the batch. Analyse each by itself, with --where {BATCH_COLUMN}={batches[0]} and so on; 'emtscope "
         "convert' lists each sample's batch. If the difference is biological, or you adjust for it, give --pool."
     )
+
+
+def _all_centred(cohort: Cohort) -> bool:
+    """Centring hides which genes are steady, and evens out batches, unless only some of the samples were centred."""
+    if not cohort.facts.centred:
+        return False
+    some = pd.DataFrame(cohort.values[:, :: 1 + len(cohort.features) // 1000])
+    means = some.mean(axis=1)
+    return not means.max() - means.min() > 3 * some.std(axis=1).quantile(0.25)
 
 
 def _per_million(cohort: Cohort, batch: np.ndarray) -> Cohort | None:

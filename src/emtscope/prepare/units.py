@@ -33,6 +33,7 @@ class _Signs:
     stepped: bool
     zeros: bool
     background: bool
+    floored: bool
     few: bool
     totals: np.ndarray
 
@@ -88,6 +89,9 @@ def _weigh(signs: _Signs) -> Units:
         return "array" if signs.background else "fpkm"
     if signs.background and bias < (_NEVER_ARRAY if signs.few else _BIASED):
         return "array"
+    if signs.background and bias < _NEVER_ARRAY and not (signs.floored or signs.whole or signs.stepped):
+        # Arrays of amplified RNA favour long genes as much as some counts do.
+        return "unknown"
     if bias >= _BIASED:
         return "counts"
     if signs.whole:
@@ -122,6 +126,7 @@ def _signs(values: np.ndarray, genes: np.ndarray, scale: Scale) -> _Signs:
         stepped=bool(np.mean([_is_stepped(sample) for sample in plain]) >= 0.5),
         zeros=bool(zeros),
         background=bool(not zeros and has_silent_genes and not 0 < np.nanquantile(plain, 0.02) < 1.5),
+        floored=bool(np.median((plain == lowest).mean(axis=1)) > 0.002),
         few=len(values) < _FEW_SAMPLES,
         totals=np.nansum(to_linear(values, scale), axis=1),
     )
