@@ -66,7 +66,7 @@ def test_two_cohorts_stop_and_the_ways_out_work(run, write, arrays, join):
 
 def test_two_panels_with_few_genes_in_common_stop(run, write, arrays):
     panels = write(arrays[0].iloc[:100], "a.tsv"), write(arrays[1].iloc[40:5000], "b.tsv")
-    run("score", *panels).refused("2 batches", "values in only one")
+    run("score", *panels, "--units", "array").refused("2 batches", "values in only one")
 
 
 def test_python_stops_too(arrays, write):

@@ -108,9 +108,11 @@ def _refuse_samples_without_columns(source: str, grid: Grid, gene: np.ndarray, c
 
 
 def _has_own_identifiers(labels: pd.DataFrame) -> bool:
-    """Tell whether a column names each row, as probes and transcripts do; row numbers and wells do not count."""
+    """Tell whether a column names each row, as probes and transcripts do; row numbers, wells and p-values do not."""
     return any(
-        not re.fullmatch(r"|index|row\w*|well\w*|no?", name_key(name)) and cells.nunique() > 0.9 * len(cells)
+        not re.fullmatch(r"|index|row\w*|well\w*|no?", name_key(name))
+        and cells.nunique() > 0.9 * len(cells)
+        and not re.match(r"-?\d*[.,]\d", cells.iloc[0])
         for name, cells in labels.items()
     )
 

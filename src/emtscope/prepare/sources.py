@@ -94,7 +94,7 @@ def _from_files(files: list[Path], options: InputOptions, prefer_counts: bool) -
     matrix = merge(with_values())
     # One sample says little about its units, so only tables of several are held to agree in them.
     if len(sure := {kind: source for kind, source in kinds.items() if kind}) > 1:
-        told = listing((f"{source}: {kind}" for kind, source in sure.items()), 3)
+        told = listing((f"{file_name(source)}: {kind}" for kind, source in sure.items()), 3)
         raise InputError(f"The files hold different kinds of values ({told}). Analyse them apart.")
     for series in describing:
         table = series.samples.rename_axis("geo_accession").reset_index()
