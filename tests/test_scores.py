@@ -232,3 +232,14 @@ def test_repeated_names_in_an_anndata_keep_their_own_scores(counts, expected):
 
 def test_numbers_held_as_objects(counts, expected):
     assert_frame_equal(emtscope.score(counts.astype(object)).table, expected)
+
+
+def test_a_xenograft_s_mouse_cells_keep_their_rows_without_scores(counts):
+    from anndata import AnnData
+
+    rng, names = np.random.default_rng(0), counts.index[::3].union(_signature(counts))
+    own = rng.multinomial(5000, counts.iloc[:, 0][names] / counts.iloc[:, 0][names].sum(), 12)
+    mouse = np.arange(12)[:, None] % 3 == 0
+    genes = pd.DataFrame(index=[*("GRCh38_" + names), *("mm10___" + names.str.capitalize())])
+    cells = AnnData(np.hstack([own * ~mouse, own * mouse]).astype("float32"), var=genes)
+    assert emtscope.score(cells, single_cell=True).table["gs76"].isna().tolist() == mouse.ravel().tolist()

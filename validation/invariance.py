@@ -267,15 +267,6 @@ LIMITS = (
         ("pathways", "atlas"), "worst set", (DEPTH, EXPRESSED, TOP), 0.7,
         "The worst of the 50 Hallmark sets is one of weakly expressed genes, which depth and filters reach first.",
     ),
-    Limit(
-        ("mixture",), "verdict", (EXPRESSED, TOP), 0.45,
-        "A filter takes the markers that a tissue does not express, and the mixture's verdict rests on those too.",
-    ),
-    Limit(("mixture",), "f_m", (TOP,), 1.5, "The mixture's fractions fail on only the most variable genes."),
-    Limit(
-        ("subtype",), "oncotype_like", (UNITS,), 0.3,
-        "The Oncotype-like score takes counts as FPKM, and TPM as it is.",
-    ),
     Limit(("compare",), "log2fc", (UNITS,), 0.3, "Counts get a test that weights them, and other units cannot."),
 )  # fmt: skip
 
