@@ -16,7 +16,7 @@ def write_tables(folder: Path) -> dict[str, Path]:
 
     import emtscope
     from emtscope.genes.tables import approved
-    from emtscope.io.tsv import write_tsv
+    from emtscope.tables.tsv import write_tsv
 
     counts, _ = emtscope.simulate_cohort(SAMPLES, 0)
     others = sorted(set(approved().values()) - set(counts.index))[: GENES - len(counts)]

@@ -9,8 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import emtscope
-from emtscope.io.sheet_gaps import without_gaps
 from emtscope.prepare.join import join_tables
+from emtscope.tables.sheet_gaps import without_gaps
 
 TABLE = pd.DataFrame({
     "patient": [f"p{i}" for i in range(12)],

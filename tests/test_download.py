@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 
 import emtscope
-from emtscope.errors import DownloadError
+from emtscope.core.errors import DownloadError
 from emtscope.io import download
 
 FOLDER = "/geo/series/GSE17nnn/GSE17708/matrix/"

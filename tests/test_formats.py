@@ -16,10 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import emtscope
-from emtscope.io import limits
+from emtscope.core import limits
 from emtscope.io.lengths import read_gtf
-from emtscope.io.source import read_text
 from emtscope.io.topo import read_topo
+from emtscope.tables.source import read_text
 
 GDC = (
     "# gene-model: GENCODE v36\ngene_id\tgene_name\tgene_type\tunstranded\ttpm_unstranded\tfpkm_unstranded\n"

@@ -8,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 import emtscope
-from emtscope.errors import DownloadError
+from emtscope.core.errors import DownloadError
 from emtscope.io import download
 from emtscope.prepare import gene_sets
 from emtscope.prepare.gene_sets import gene_set_files, load_gene_sets, match_gene_sets

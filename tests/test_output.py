@@ -20,7 +20,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emtscope.cli import output
-from emtscope.errors import OutputError
+from emtscope.core.errors import OutputError
 from emtscope.io import results, swap
 from emtscope.stats import compiled
 

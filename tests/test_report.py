@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 import emtscope
 from emtscope.cli.app import app
 from emtscope.cli.line import PATHS, current_line
+from emtscope.core.wording import interval
 from emtscope.plot.style import CLASS_COLOURS
-from emtscope.wording import interval
 
 HOSTILE = ["<script>document.title='hacked'</script>", "=1+1", r"$\frac{$", "_x & 名前"]
 

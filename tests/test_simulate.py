@@ -15,9 +15,9 @@ from networks import TOGGLE, table
 
 import emtscope
 from emtscope.circuits.plan import load_network
-from emtscope.errors import ClusterError
-from emtscope.parallel import map_chunks
-from emtscope.progress import watching
+from emtscope.core.errors import ClusterError
+from emtscope.core.parallel import map_chunks
+from emtscope.core.progress import watching
 
 TOPO = "Source Target Type\nA B 2\nB A 2\nA A 1\n"
 SMALL = ["--models", 60, "--starts", 40]

@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import emtscope
-from emtscope.io import grid, limits
-from emtscope.io.tsv import write_tsv
+from emtscope.core import limits
+from emtscope.tables import grid
+from emtscope.tables.tsv import write_tsv
 
 CLEAN = "gene\tZoë 1\t007\tC3\nCDH1\t1250.5\t3\t0.25\nVIM\t12\tNA\t7.75\nCLDN7\t0\t2000\t31.125\nEPCAM\t5\t6\t7\n"
 VALUES = [[1250.5, 12, 0, 5], [3, np.nan, 2000, 6], [0.25, 7.75, 31.125, 7]]

@@ -10,13 +10,13 @@ from .circuits.mixtures.samples import mixture_of_states as mixture_of_states
 from .circuits.mixtures.states import mix_states as mix_states
 from .circuits.screen import screen_perturbations as screen_perturbations
 from .contrast.compare import compare as compare
+from .core.errors import EmtscopeError as EmtscopeError
+from .core.errors import InputError as InputError
+from .core.errors import NotComputableError as NotComputableError
 from .emt.scores import score as score
 from .emt.store import read_model as read_model
 from .emt.store import write_model as write_model
 from .emt.train import train_model as train_model
-from .errors import EmtscopeError as EmtscopeError
-from .errors import InputError as InputError
-from .errors import NotComputableError as NotComputableError
 from .markers.accuracy import marker_accuracy as marker_accuracy
 from .markers.cutpoints import marker_cutpoints as marker_cutpoints
 from .markers.increment import marker_increment as marker_increment

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Scale, Units
+from emtscope.core.choices import Scale, Units
 from emtscope.io.tiles import Tiles
 
 LOG_BASE: dict[str, float] = {"log2": 2.0, "log10": 10.0, "ln": float(np.e)}

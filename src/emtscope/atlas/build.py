@@ -8,9 +8,9 @@ import pandas as pd
 
 from emtscope.atlas.model import Reference
 from emtscope.atlas.space import Space, Training, normalise
+from emtscope.core.progress import advance
 from emtscope.pathways.levels import Levels
 from emtscope.pathways.ranks import blocks
-from emtscope.progress import advance
 
 _MOST_SCORES, _SAMPLES_A_SCORE = 20, 5
 

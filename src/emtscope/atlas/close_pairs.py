@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import stdtr, stdtrit
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.stats.multiple import benjamini_hochberg
-from emtscope.wording import count, listing, shorten
 
 FEWEST_PAIRS = 5
 _CANDIDATES = 100

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cohort, Dataset
-from emtscope.errors import InputError, NotComputableError
-from emtscope.io.table import make_unique
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import count, listing
 from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.prepare.bulk import bulk_samples
 from emtscope.prepare.join import join_tables
 from emtscope.prepare.lengths import corrected_with_note, has_lengths, to_units
 from emtscope.prepare.scale import unlike_expression
-from emtscope.wording import count, listing
+from emtscope.tables.table import make_unique
 
 FEWEST_IN_COHORT = 10
 _ENDINGS = re.compile(r"(\.(tsv|csv|txt|gct|xlsx?|h5ad|gz))+$", re.IGNORECASE)

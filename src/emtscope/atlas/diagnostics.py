@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from emtscope.atlas.choices import Recipe
 from emtscope.atlas.neighbours import Neighbours
 from emtscope.atlas.space import FITTED, Space, Training, map_axes, normalise, principal_components
-from emtscope.parallel import chunk_rng
+from emtscope.core.parallel import chunk_rng
 
 PERPLEXITY = 30
 _BISECTIONS = 50

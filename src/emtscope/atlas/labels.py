@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
 from emtscope.prepare.columns import column_named, find_column, level_key, levels, text
-from emtscope.wording import listing
+from emtscope.tables.cell_text import name_key
 
 COHORT = "cohort"
 # An atlas gets shared, so by default it takes what describes the tumour and nothing about the patient.

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import stdtrit
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 
 FEWEST_NEIGHBOURS = 5
 LARGEST_RADIUS = 1e6

@@ -18,8 +18,10 @@ from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS, against_neighbours, che
 from emtscope.atlas.space import coordinate_table
 from emtscope.atlas.store import as_atlas
 from emtscope.cohort import Facts
-from emtscope.errors import InputError, NotComputableError
-from emtscope.io.limits import check_size
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.limits import check_size
+from emtscope.core.progress import advance
+from emtscope.core.wording import listing
 from emtscope.pathways.choices import LEAST_COVERAGE_IF_FILTERED, LEAST_SET_COVERAGE
 from emtscope.pathways.coverage import FoundSets, find_sets
 from emtscope.pathways.levels import Levels, require_comparable_genes
@@ -30,8 +32,6 @@ from emtscope.prepare.gene_sets import GeneSets, load_gene_sets, match_gene_sets
 from emtscope.prepare.named_genes import named_cohort
 from emtscope.prepare.options import InputOptions
 from emtscope.prepare.variables import grouping
-from emtscope.progress import advance
-from emtscope.wording import listing
 
 _MOST_SCORES = 20_000_000
 

@@ -10,7 +10,7 @@ from scipy import linalg
 from scipy.special import ndtri
 
 from emtscope.atlas.choices import Recipe
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
 from emtscope.pathways.ranks import rank_genes
 
 FITTED = 10

@@ -15,8 +15,8 @@ from emtscope.atlas.labels import COHORT
 from emtscope.atlas.model import Atlas, Reference
 from emtscope.atlas.neighbours import LARGEST_RADIUS
 from emtscope.atlas.space import Space
-from emtscope.errors import InputError
-from emtscope.io import limits
+from emtscope.core import limits
+from emtscope.core.errors import InputError
 from emtscope.io.results import checksum, publish
 from emtscope.io.saved import read_saved, write_saved
 

@@ -10,8 +10,8 @@ from emtscope.circuits.perturb import Perturbation, perturbed
 from emtscope.circuits.phenotypes import CLUSTERED_STATES
 from emtscope.circuits.plan import Chunk, Plan
 from emtscope.circuits.solver import Solved, solve
-from emtscope.parallel import map_chunks
-from emtscope.progress import advance
+from emtscope.core.parallel import map_chunks
+from emtscope.core.progress import advance
 
 _SIMULATING = "Simulating"
 # Enough to end the search for states in a network that has hardly any.

@@ -15,7 +15,7 @@ from emtscope.circuits.perturb import Folds, Perturbation, forced_genes, named
 from emtscope.circuits.phenotypes import Phenotypes, check_clusters, find_phenotypes
 from emtscope.circuits.plan import ModelOptions, NetworkLike, Plan, plan_of
 from emtscope.circuits.tally import Tally, model_columns, state_table
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
 from emtscope.prepare.options import check_choice
 
 USUAL_MODELS = 10_000

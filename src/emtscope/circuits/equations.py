@@ -10,7 +10,7 @@ import numpy as np
 
 from emtscope.circuits.network import Network
 from emtscope.circuits.ranges import WIDEST_DEGRADATION, too_many_regulators
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 
 # Columns of ``genes``: the logarithms of the top of the range, and of the levels between which the gene has an effect.
 TOP, FLOOR, CEILING, DECAY, LONGEST_STEP = range(5)

@@ -13,11 +13,11 @@ from emtscope.circuits.choices import Format
 from emtscope.circuits.perturb import Perturbation
 from emtscope.circuits.plan import Plan
 from emtscope.circuits.tally import model_columns, state_columns
+from emtscope.core.errors import InputError
 from emtscope.emt.model import PREDICTORS
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
 from emtscope.io.racipe import format_models, format_ranges
-from emtscope.io.tsv import header_line, lines, number_lines
+from emtscope.tables.cell_text import name_key
+from emtscope.tables.tsv import header_line, lines, number_lines
 
 STATES, PARAMETERS, STATE_PHENOTYPES = "states.tsv", "parameters.tsv", "state_phenotypes.tsv"
 _TAGS = {"knock-down": "KD", "remove-link": "KD", "over-express": "OE", "down-express": "DE"}

@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
-from emtscope.io.limits import check_size
-from emtscope.wording import listing, shorten
+from emtscope.core.errors import InputError
+from emtscope.core.limits import check_size
+from emtscope.core.wording import listing, shorten
+from emtscope.tables.cell_text import name_key
 
 MOST_GENES = 1_000
 _RESERVED = ("model", "state", "basin", "phenotype")

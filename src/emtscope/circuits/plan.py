@@ -11,14 +11,14 @@ import pandas as pd
 from emtscope.circuits.emt26 import emt26
 from emtscope.circuits.network import Network
 from emtscope.circuits.ranges import HIGHEST_FOLD, HIGHEST_HILL, Span, Spans, draw_models, half_functional_ranges
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.parallel import chunk_rng
+from emtscope.core.wording import listing
 from emtscope.io.racipe import count_models, read_parameters
-from emtscope.io.source import read_text
-from emtscope.io.table import read_table
 from emtscope.io.topo import links_of, read_topo
-from emtscope.parallel import chunk_rng
 from emtscope.prepare.columns import numbers
-from emtscope.wording import listing
+from emtscope.tables.source import read_text
+from emtscope.tables.table import read_table
 
 NetworkLike: TypeAlias = str | Path | pd.DataFrame
 USUAL_STARTS = 200

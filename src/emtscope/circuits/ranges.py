@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.circuits.network import Network
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 
 Span = tuple[float, float]
 HIGHEST_HILL = 12

@@ -17,9 +17,9 @@ from emtscope.circuits.perturb import USUAL_FOLD, Perturbation, every_single, fo
 from emtscope.circuits.phenotypes import Phenotypes, check_clusters, find_phenotypes
 from emtscope.circuits.plan import Chunk, ModelOptions, NetworkLike, Plan, plan_of
 from emtscope.circuits.solver import Solved, solve
-from emtscope.errors import NotComputableError
-from emtscope.parallel import map_chunks, stop_if_abandoned
-from emtscope.progress import advance
+from emtscope.core.errors import NotComputableError
+from emtscope.core.parallel import map_chunks, stop_if_abandoned
+from emtscope.core.progress import advance
 from emtscope.stats.normal import Z_95
 
 USUAL_SCREEN_MODELS = 1_000

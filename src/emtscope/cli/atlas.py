@@ -9,8 +9,8 @@ import typer
 from emtscope.atlas.choices import PANEL_SIZE, TRAINING_SAMPLES, Recipe
 from emtscope.cli.options import Joining, Output, Reading, Seed, Sets, command, option, split
 from emtscope.cli.terminal import working
-from emtscope.errors import InputError
-from emtscope.wording import listing, shorten
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 
 app = typer.Typer(
     help="""Map cohorts from different platforms into one space, and place single samples in it.

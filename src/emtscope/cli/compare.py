@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from emtscope.choices import Repeats
 from emtscope.cli.options import Joining, Output, Reading, Seed, Sets, option, split
 from emtscope.cli.terminal import working
 from emtscope.contrast.choices import Method
+from emtscope.core.choices import Repeats
 
 _GROUPS, _GENES, _DNA = "Groups", "Genes", "Mutations and copy number"
 RepeatsInGroup = Annotated[

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from emtscope.choices import TargetUnits
 from emtscope.cli.options import Joining, Output, Reading, option
 from emtscope.cli.terminal import say, working
+from emtscope.core.choices import TargetUnits
 
 
 def convert(

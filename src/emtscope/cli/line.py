@@ -9,7 +9,7 @@ from typing import Any
 
 from typer.core import TyperGroup
 
-from emtscope.file_names import file_name, numbering_namesakes
+from emtscope.core.file_names import file_name, numbering_namesakes
 
 # Parameters that take a path are known by what the help calls their value.
 PATHS = ("DIR", "EXPR", "FILE", "NETWORK", "SETS", "TABLE")

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from emtscope.choices import Repeats, Ties
 from emtscope.cli.options import FollowUp, Joining, Output, Seed, Tables, Workers, command, option, split
 from emtscope.cli.terminal import working
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.choices import Repeats, Ties
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import listing, shorten
 from emtscope.markers.choices import EFFECTIVE_DRAWS, PERMUTATIONS, RESAMPLES, RISK_CUTS, SMALLEST_SHARE, Positive
-from emtscope.wording import listing, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.part import Part

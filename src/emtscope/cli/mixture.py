@@ -7,7 +7,7 @@ from typing import Annotated
 from emtscope.circuits.choices import Components, Mixing, Scaling
 from emtscope.cli.options import Joining, Output, Reading, Seed, option
 from emtscope.cli.terminal import working
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 
 _STATES = "Simulated samples"
 

@@ -11,9 +11,9 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from emtscope.choices import Calibration, Orientation, Repeats, SampleType, Species, StatedScale, StatedUnits
 from emtscope.cli.terminal import say
-from emtscope.errors import EmtscopeError
+from emtscope.core.choices import Calibration, Orientation, Repeats, SampleType, Species, StatedScale, StatedUnits
+from emtscope.core.errors import EmtscopeError
 
 
 def option(panel: str | None, metavar: str | None, help: str, *names: str) -> Any:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from emtscope.choices import Ties
 from emtscope.cli.options import (
     Covariates,
     FollowUp,
@@ -21,7 +20,8 @@ from emtscope.cli.options import (
     split,
 )  # fmt: skip
 from emtscope.cli.terminal import working
-from emtscope.errors import InputError
+from emtscope.core.choices import Ties
+from emtscope.core.errors import InputError
 from emtscope.pairs.choices import Adjustment
 
 if TYPE_CHECKING:

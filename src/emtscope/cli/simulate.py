@@ -10,8 +10,8 @@ import typer
 from emtscope.circuits.choices import Format, Scaling
 from emtscope.cli.options import Output, Seed, Workers, option, split
 from emtscope.cli.terminal import working
-from emtscope.errors import InputError
-from emtscope.wording import shorten
+from emtscope.core.errors import InputError
+from emtscope.core.wording import shorten
 
 _MODELS, _RANGES, _PERTURB, _PHENOTYPES = "Models", "Parameter ranges", "Perturbations", "Phenotypes"
 _NUMBER = r"(\d*\.?\d+(?:[eE][-+]?\d+)?)"

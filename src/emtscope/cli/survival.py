@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Annotated
 
-from emtscope.choices import Interval, Ties, TimeTransform
 from emtscope.cli.options import Covariates, FollowUp, Joining, Output, Tables, Time, option, split
 from emtscope.cli.terminal import working
-from emtscope.errors import InputError
+from emtscope.core.choices import Interval, Ties, TimeTransform
+from emtscope.core.errors import InputError
 
 
 def survival(

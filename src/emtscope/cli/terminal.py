@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import typer
 
-from emtscope.progress import watching
+from emtscope.core.progress import watching
 
 
 def say(words: str, *, bullet: bool = False, error: bool = False) -> None:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from emtscope.contrast.design import FEWEST_IN_GROUP, Design
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, shorten
 from emtscope.prepare.alterations import Calls
 from emtscope.stats.fisher import fisher_exact
 from emtscope.stats.multiple import benjamini_hochberg
-from emtscope.wording import count, shorten
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from emtscope.contrast.design import Design
 from emtscope.contrast.enrichment import Enrichment, checked_on_samples, enrich
 from emtscope.contrast.genes import Genes
 from emtscope.contrast.linear import fit_linear, two_sided
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import shorten
 from emtscope.prepare.gene_sets import GeneSets, match_gene_sets
 from emtscope.stats.multiple import benjamini_hochberg
-from emtscope.wording import shorten
 
 
 @dataclass(frozen=True)

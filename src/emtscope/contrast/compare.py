@@ -6,14 +6,14 @@ from typing import Unpack
 
 import pandas as pd
 
-from emtscope.choices import Repeats
 from emtscope.contrast.alterations import Alterations, compare_alterations, independent_patients
 from emtscope.contrast.choices import Method
 from emtscope.contrast.coexpression import Coexpression, coexpression, find_gene
 from emtscope.contrast.design import Design, make_design
 from emtscope.contrast.enrichment import Enrichment, checked_on_samples, enrich
 from emtscope.contrast.genes import differential_expression
-from emtscope.errors import InputError
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
 from emtscope.prepare.alterations import Source, copy_number_calls, mutation_calls
 from emtscope.prepare.bulk import Clinical, joined_cohort
 from emtscope.prepare.frames import Expression

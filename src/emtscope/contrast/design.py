@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats
 from emtscope.contrast.linear import within_blocks
-from emtscope.errors import InputError
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.prepare.columns import level_key, levels
 from emtscope.prepare.grouped import left_out_notes, reasons_to_leave_out
 from emtscope.prepare.patients import patients_of
 from emtscope.prepare.variables import covariates_of, grouping, reference_levels
-from emtscope.wording import count, listing, shorten
 
 FEWEST_IN_GROUP = 2
 

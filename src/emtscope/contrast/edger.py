@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from emtscope.contrast.design import Design
-from emtscope.progress import advance
+from emtscope.core.progress import advance
 
 INSTALL = "pip install edgepython"
 

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from emtscope.contrast.linear import fit_linear, moderated_t
-from emtscope.errors import InputError
-from emtscope.parallel import interruptibly
+from emtscope.core.errors import InputError
+from emtscope.core.parallel import interruptibly
+from emtscope.core.progress import advance
+from emtscope.core.wording import count, listing
 from emtscope.prepare.gene_sets import GeneSets, load_gene_sets, match_gene_sets
-from emtscope.progress import advance
 from emtscope.stats.multiple import benjamini_hochberg
-from emtscope.wording import count, listing
 
 SMALLEST_SET, LARGEST_SET = 15, 500
 PERMUTATIONS = 10_000

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Scale
 from emtscope.cohort import RAW_COUNTS, Cohort, pseudocounts, to_linear
 from emtscope.contrast import counts as reads
 from emtscope.contrast import edger
@@ -15,12 +14,13 @@ from emtscope.contrast.enrichment import FALSE_DISCOVERY_RATE
 from emtscope.contrast.linear import fit_linear, moderated_t
 from emtscope.contrast.normalise import levelled, with_one_added
 from emtscope.contrast.outliers import outlying_samples
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.choices import Scale
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import count, listing
 from emtscope.prepare.collapse import collapse_columns
 from emtscope.prepare.options import GIVEN
 from emtscope.prepare.scale import whole_share
 from emtscope.stats.multiple import benjamini_hochberg
-from emtscope.wording import count, listing
 
 FEWEST_COUNTED_GENES = 20
 _SEQUENCED = (*RAW_COUNTS, "cpm", "tpm", "fpkm")

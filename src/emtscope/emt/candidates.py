@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cohort
+from emtscope.core.errors import InputError
+from emtscope.core.parallel import chunk_rng
+from emtscope.core.wording import count, listing, shorten
 from emtscope.emt.model import CLASSES
-from emtscope.errors import InputError
 from emtscope.genes.reference import PREDICTOR_PROBES
-from emtscope.io.cells import name_key
-from emtscope.parallel import chunk_rng
 from emtscope.prepare.collapse import best_columns, collapse_columns
 from emtscope.prepare.columns import level_key, levels
 from emtscope.prepare.named_genes import GeneList, cohort_genes, emt_genes, gene_names
-from emtscope.wording import count, listing, shorten
+from emtscope.tables.cell_text import name_key
 
 FEWEST_IN_CLASS = 3
 _MOST_LEFT_OUT_SINGLY, _FOLDS = 500, 10

@@ -6,7 +6,7 @@ from functools import cache
 
 import pandas as pd
 
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
 from emtscope.genes.resolve import RENAMED, resolve
 from emtscope.genes.signatures import Gene
 

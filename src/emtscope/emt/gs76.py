@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
 
 FEWEST_SAMPLES = 3
 MOST_MISSING = 0.1

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Calibration
 from emtscope.cohort import Cohort
+from emtscope.core.choices import Calibration
 from emtscope.emt.model import PREDICTORS, Predictors, predict
 from emtscope.emt.offset import by_offset, uncalibrated
 from emtscope.emt.rank import by_rank

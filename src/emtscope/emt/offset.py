@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cohort
+from emtscope.core.errors import NotComputableError
+from emtscope.core.wording import listing
 from emtscope.emt.model import Predictors, constants, per_predictor
 from emtscope.emt.predictors import predictor_values, probe_values
-from emtscope.errors import NotComputableError
 from emtscope.genes.resolve import resolve
 from emtscope.prepare.baseline import baseline_samples
-from emtscope.wording import listing
 
 FEWEST_NORMALIZERS = 6
 OUTLIER_FOLD = 5

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cohort
+from emtscope.core.errors import NotComputableError
 from emtscope.emt.model import probabilities
 from emtscope.emt.offset import FEWEST_NORMALIZERS
 from emtscope.emt.predictors import predictor_values
 from emtscope.emt.rank import percentiles
 from emtscope.emt.search import search
 from emtscope.emt.trained import TrainedModel, calibrate
-from emtscope.errors import NotComputableError
 from emtscope.genes.reference import typical
 from emtscope.prepare.collapse import collapse
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from emtscope.cohort import Cohort
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
 from emtscope.genes.reference import PREDICTOR_PROBES
 from emtscope.prepare.collapse import Rule, best_columns, collapse_columns
 

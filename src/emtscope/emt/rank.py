@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cohort
+from emtscope.core.errors import NotComputableError
 from emtscope.emt.model import Predictors, per_predictor
 from emtscope.emt.predictors import predictor_values
-from emtscope.errors import NotComputableError
 from emtscope.genes.reference import typical
 from emtscope.prepare.collapse import collapse
 from emtscope.prepare.scale import FEWEST_REFERENCE_GENES

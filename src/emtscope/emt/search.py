@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from emtscope.core.parallel import map_chunks
+from emtscope.core.progress import advance
 from emtscope.emt.ordinal import UNUSED, Rows, as_rows, maximise, start, workspace
-from emtscope.parallel import map_chunks
-from emtscope.progress import advance
 from emtscope.stats.compiled import kernel
 
 _ROWS_IN_CHUNK = 2_000_000

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cells, Cohort
+from emtscope.core.errors import NotComputableError
 from emtscope.emt.gene_lists import Members
 from emtscope.emt.gs76 import MOST_MISSING, gs76
 from emtscope.emt.ks import LISTS, ks_distances, signed
-from emtscope.errors import NotComputableError
 from emtscope.prepare.cells import log2_genes
 from emtscope.prepare.collapse import collapse
 from emtscope.prepare.filtering import looks_filtered

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from emtscope.core.errors import InputError
 from emtscope.emt.trained import TrainedModel
-from emtscope.errors import InputError
 from emtscope.io.saved import read_saved, write_saved
 
 _KIND, _VERSION = "EMT model", 2

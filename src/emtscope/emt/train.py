@@ -10,6 +10,8 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from emtscope.cohort import Cohort, Facts
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing
 from emtscope.emt.candidates import assign_folds, find_candidates, gene_values, predictor_table, read_classes
 from emtscope.emt.held_out import accuracy, held_out
 from emtscope.emt.model import CLASSES, metric, probabilities
@@ -18,14 +20,12 @@ from emtscope.emt.own_calibration import choose_normalizers, with_rank_calibrati
 from emtscope.emt.scores import without_odd_samples
 from emtscope.emt.search import Search, search
 from emtscope.emt.trained import ModelGene, Normalizer, Term, TrainedModel
-from emtscope.errors import InputError
 from emtscope.prepare.bulk import Clinical
 from emtscope.prepare.frames import Expression
 from emtscope.prepare.lengths import length_corrected
 from emtscope.prepare.named_genes import GeneList, mostly_missing, named_cohort
 from emtscope.prepare.options import InputOptions, as_list
 from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
-from emtscope.wording import count, listing
 
 MOST_MODELS = 1_000_000_000
 MOST_KEPT = 5_000_000

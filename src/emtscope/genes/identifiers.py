@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from emtscope.choices import Species
+from emtscope.core.choices import Species
 from emtscope.genes import tables
 
 Kind = Literal["symbol", "ensembl", "entrez", "probe", "transcript"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from emtscope.choices import Species
+from emtscope.core.choices import Species
 from emtscope.genes import tables
 from emtscope.genes.identifiers import ENSEMBL, Kind, bare
 

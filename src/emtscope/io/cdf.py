@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from emtscope.errors import InputError
-from emtscope.io.source import read_bytes
+from emtscope.core.errors import InputError
+from emtscope.tables.source import read_bytes
 
 SIGN = re.compile(rb"\[CDF\]|\x43\x00\x00\x00[\x01-\x05]\x00\x00\x00")
 _PAIRS = {b"AT", b"TA", b"CG", b"GC"}

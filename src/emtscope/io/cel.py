@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from emtscope.errors import InputError
-from emtscope.io.source import read_bytes
+from emtscope.core.errors import InputError
+from emtscope.tables.source import read_bytes
 
 SIGN = re.compile(rb"\[CEL\]|\x40\x00\x00\x00\x04\x00\x00\x00|\x3b\x01\x00\x00")
 _CHIP = re.compile(r"([\w.-]+)\.1sq")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 from emtscope.io.clinical import read_clinical_table
 from emtscope.io.download import fetch_from_github
-from emtscope.io.source import read_bytes, read_head
+from emtscope.tables.source import read_bytes, read_head
 
 _ADDRESS = "Sage-Bionetworks/CMSclassifier/ba02ec5c88194e34c2a2b6a0c81bc07c36c8e9fa/data/centroids.RData"
 _SHA256 = "b03b9663cbf23a989aed822c75a8fe26915b629f26c7d57a33fb90fe4ef50fb3"

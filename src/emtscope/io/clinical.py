@@ -7,14 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io import excel, geo
-from emtscope.io.cells import NO_NUMBER, looks_numeric, name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
+from emtscope.io import geo
 from emtscope.io.expression import holds_expression
 from emtscope.io.series_matrix import is_series_matrix, read_series_samples
-from emtscope.io.source import Text
-from emtscope.io.table import read_table
-from emtscope.wording import listing, shorten
+from emtscope.tables import excel
+from emtscope.tables.cell_text import NO_NUMBER, looks_numeric, name_key
+from emtscope.tables.source import Text
+from emtscope.tables.table import read_table
 
 _MOST_LABEL_ROWS = 3
 _ROWS_COMPARED = 500

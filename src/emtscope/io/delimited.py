@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from emtscope.choices import Orientation, StatedUnits
-from emtscope.errors import InputError
+from emtscope.core.choices import Orientation, StatedUnits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing
 from emtscope.genes import tables
 from emtscope.genes.identifiers import gene_likeness, kind_of
-from emtscope.io.cells import NO_NUMBER, clean, looks_numeric, mostly_numeric, name_key
-from emtscope.io.grid import Grid, read_grid
 from emtscope.io.header_rows import below_header_rows
-from emtscope.io.layout import Layout, find_layout
 from emtscope.io.long_table import repeats_genes, split_long, widened
 from emtscope.io.matrix import Matrix, named, tidy
 from emtscope.io.sample_columns import TEST_RESULT, annotation_columns
-from emtscope.io.source import Text
-from emtscope.io.table import make_unique, value
 from emtscope.io.unit_columns import in_one_unit
-from emtscope.wording import count, listing
+from emtscope.tables.cell_text import NO_NUMBER, clean, looks_numeric, mostly_numeric, name_key
+from emtscope.tables.grid import Grid, read_grid
+from emtscope.tables.layout import Layout, find_layout
+from emtscope.tables.source import Text
+from emtscope.tables.table import make_unique, value
 
 # A last optional letter allows for footnote marks, as in CellMiner's 'Start f'.
 _SYMBOL = r"(hugo|hgnc|mgi|prgene|gene)?symbols?|(external)?gene(short)?name[a-z]?"

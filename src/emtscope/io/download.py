@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from emtscope._version import __version__
-from emtscope.errors import DownloadError, InputError, NotOnServerError, RefusedError, TruncatedError, WebPageError
-from emtscope.io import limits
+from emtscope.core import limits
+from emtscope.core.errors import DownloadError, InputError, NotOnServerError, RefusedError, TruncatedError, WebPageError
+from emtscope.core.progress import waiting
 from emtscope.io.results import checksum
-from emtscope.io.source import open_bytes
-from emtscope.progress import waiting
+from emtscope.tables.source import open_bytes
 
 _Content = TypeVar("_Content")
 _Check = Callable[[Path], object]

@@ -4,18 +4,19 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from emtscope.choices import Orientation, StatedUnits
-from emtscope.errors import InputError
+from emtscope.core.choices import Orientation, StatedUnits
+from emtscope.core.errors import InputError
 from emtscope.genes.identifiers import gene_likeness
-from emtscope.io import excel, featurecounts, gct, gdc, rsem, salmon, star
+from emtscope.io import featurecounts, gct, gdc, rsem, salmon, star
 from emtscope.io.delimited import read_delimited
 from emtscope.io.gmt import is_gmt
 from emtscope.io.h5ad import read_h5ad
 from emtscope.io.htseq import is_htseq, read_htseq
 from emtscope.io.matrix import Matrix
 from emtscope.io.series_matrix import is_series_matrix, read_series_matrix
-from emtscope.io.source import Text, decode, read_bytes, read_head
 from emtscope.io.tenx import is_tenx_h5, read_tenx_h5, read_tenx_mtx
+from emtscope.tables import excel
+from emtscope.tables.source import Text, decode, read_bytes, read_head
 
 _OTHER_HDF5 = {
     "mod": "a MuData (.h5mu) file. Save its RNA part as .h5ad: mdata['rna'].write('rna.h5ad')",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from emtscope.io.delimited import read_delimited
 from emtscope.io.matrix import Matrix
-from emtscope.io.source import Text
+from emtscope.tables.source import Text
 
 SIGN = re.compile(rb"(?i)\W*program:featurecounts|\W*geneid\W+chr\W+start\W+end\W+strand\W+length")
 

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
 from emtscope.io import cdf, cel, featurecounts, gdc, rsem, salmon, star
 from emtscope.io.htseq import is_htseq
-from emtscope.io.source import read_head
 from emtscope.io.tenx import MATRIX_FILE, is_tenx_h5, is_unfiltered, run_of
-from emtscope.wording import listing
+from emtscope.tables.source import read_head
 
 _MOST_FILES = 100_000
 _DEPTH, _DEPTH_OF_RUNS = 3, 7

@@ -6,15 +6,15 @@ from itertools import islice
 
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io import limits
-from emtscope.io.cells import clean
+from emtscope.core import limits
+from emtscope.core.errors import InputError
 from emtscope.io.delimited import from_grid
-from emtscope.io.grid import read_grid
-from emtscope.io.layout import Layout, records
 from emtscope.io.matrix import Matrix
-from emtscope.io.source import Text
-from emtscope.io.table import make_unique, value
+from emtscope.tables.cell_text import clean
+from emtscope.tables.grid import read_grid
+from emtscope.tables.layout import Layout, records
+from emtscope.tables.source import Text
+from emtscope.tables.table import make_unique, value
 
 SIGN = re.compile(rb'\s*"?#1\.[23]\b')
 _SIZES = re.compile(rb'.*\n"?(\d{1,12})"?([\t,; ])\W*?(\d{1,12})(?:[^\w\n]+(\d{1,6})[^\w\n]+(\d{1,6}))?.*\n')

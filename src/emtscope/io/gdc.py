@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from emtscope.choices import StatedUnits
+from emtscope.core.choices import StatedUnits
+from emtscope.core.wording import count, listing
 from emtscope.io.matrix import Matrix, named, tidy
 from emtscope.io.one_sample import choose_units, name_from_file, read_columns
-from emtscope.io.source import Text, read_text
-from emtscope.io.table import read_table
-from emtscope.wording import count, listing
+from emtscope.tables.source import Text, read_text
+from emtscope.tables.table import read_table
 
 SIGN = re.compile(rb"(?is)(?=.*\btpm.unstranded\b)(?=.*\bgene.name\b)")
 SHEET_SIGN = re.compile(rb"(?im)(?:.*\n){0,9}(?=.*\bfile id\b)(?=.*\bfile name\b).*\bsample id\b")

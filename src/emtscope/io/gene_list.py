@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 from emtscope.genes.identifiers import gene_likeness
-from emtscope.io import excel
-from emtscope.io.cells import name_key
 from emtscope.io.gmt import read_gmt
-from emtscope.io.source import Text
-from emtscope.io.table import read_table, value
+from emtscope.tables import excel
+from emtscope.tables.cell_text import name_key
+from emtscope.tables.source import Text
+from emtscope.tables.table import read_table, value
 
 _HEADING = re.compile(r"(hgnc|hugo|gene)?(symbol|name)s?|(gene|candidate|predictor)s?|(gene|probe)?id|rowname|x")
 _SEPARATOR = re.compile(r"[\t,;|]")

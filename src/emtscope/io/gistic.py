@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io import excel
-from emtscope.io.cells import clean, name_key
-from emtscope.io.grid import Grid, read_grid
-from emtscope.io.layout import find_layout
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
 from emtscope.io.long_table import repeats_genes, split_long, widened
-from emtscope.io.source import Text
-from emtscope.io.table import make_unique
-from emtscope.wording import listing
+from emtscope.tables import excel
+from emtscope.tables.cell_text import clean, name_key
+from emtscope.tables.grid import Grid, read_grid
+from emtscope.tables.layout import find_layout
+from emtscope.tables.source import Text
+from emtscope.tables.table import make_unique
 
 _NAME = ("uniquename", "peak", "genesymbol", "hugosymbol", "gene", "symbol", "region")
 _DIRECTION = ("type", "direction", "alteration")

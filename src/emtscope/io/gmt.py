@@ -3,14 +3,14 @@
 from itertools import islice
 from pathlib import Path
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
 from emtscope.genes.identifiers import gene_likeness
 from emtscope.genes.tables import approved
-from emtscope.io.cells import clean, mostly_numeric
-from emtscope.io.layout import is_filler, records
-from emtscope.io.source import Text, read_text
-from emtscope.io.table import make_unique
-from emtscope.wording import listing
+from emtscope.tables.cell_text import clean, mostly_numeric
+from emtscope.tables.layout import is_filler, records
+from emtscope.tables.source import Text, read_text
+from emtscope.tables.table import make_unique
 
 
 def is_gmt(text: Text) -> bool:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io import limits
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
 from emtscope.io.delimited import described_features
 from emtscope.io.matrix import Matrix, named
 from emtscope.io.tiles import Tiles
-from emtscope.wording import listing
 
 _COUNT_LAYER = re.compile(r"(raw_?|umi_?)?counts?", re.IGNORECASE)
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 from emtscope.genes.identifiers import gene_likeness
-from emtscope.io.cells import NO_NUMBER, clean, looks_numeric, mostly_numeric
-from emtscope.io.grid import UNDETECTED
-from emtscope.io.layout import Layout, is_filler, records
-from emtscope.io.source import Text
 from emtscope.io.unit_columns import UNIT_IN_NAME
+from emtscope.tables.cell_text import NO_NUMBER, clean, looks_numeric, mostly_numeric
+from emtscope.tables.grid import UNDETECTED
+from emtscope.tables.layout import Layout, is_filler, records
+from emtscope.tables.source import Text
 
 _MOST_ROWS, _COLUMNS_LOOKED_AT = 40, 200
 

@@ -3,14 +3,14 @@
 import re
 from dataclasses import replace
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 from emtscope.genes.identifiers import gene_likeness
 from emtscope.io.delimited import described_features
-from emtscope.io.grid import read_grid
-from emtscope.io.layout import find_layout
 from emtscope.io.matrix import Matrix, named, tidy
 from emtscope.io.one_sample import name_from_file
-from emtscope.io.source import Text
+from emtscope.tables.grid import read_grid
+from emtscope.tables.layout import find_layout
+from emtscope.tables.source import Text
 
 _ROW = re.compile(rb"([\w.@/-]+)[\t,; ]\d+(\.\d+)?(e[-+]?\d+)? *[\r\n]+", re.IGNORECASE)
 # A header whose one sample is named by a number looks like a row.

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Species
-from emtscope.errors import InputError
-from emtscope.io import limits
+from emtscope.core import limits
+from emtscope.core.choices import Species
+from emtscope.core.errors import InputError
 from emtscope.io.download import fetch
-from emtscope.io.source import open_bytes, read_head, read_text
-from emtscope.io.table import read_annotation
+from emtscope.tables.source import open_bytes, read_head, read_text
+from emtscope.tables.table import read_annotation
 
 _GENCODE = {
     "human": "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human/release_36/gencode.v36.annotation.gtf.gz",

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io import limits
-from emtscope.io.cells import mostly_numeric, name_key
-from emtscope.io.grid import Grid
-from emtscope.io.table import make_unique, value
-from emtscope.wording import listing
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
+from emtscope.tables.cell_text import mostly_numeric, name_key
+from emtscope.tables.grid import Grid
+from emtscope.tables.table import make_unique, value
 
 # The share of all pairs of gene and sample that must have a row.
 _FULL_ENOUGH = 0.6

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emtscope.choices import Scale, Units
-from emtscope.io.table import make_unique
+from emtscope.core.choices import Scale, Units
+from emtscope.core.wording import count, listing
 from emtscope.io.tiles import Tiles
-from emtscope.wording import count, listing
+from emtscope.tables.table import make_unique
 
 _NO_GENE = r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum):?|.+_PAR_Y)$"
 

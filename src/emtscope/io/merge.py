@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.file_names import file_name
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.file_names import file_name
+from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import bare, kind_of
-from emtscope.io import limits
 from emtscope.io.matrix import Matrix, named
 from emtscope.io.one_sample import name_from_file
-from emtscope.io.table import make_unique
 from emtscope.io.tenx import run_of
 from emtscope.io.tiles import Tiles
-from emtscope.wording import count, listing
+from emtscope.tables.table import make_unique
 
 FILE_COLUMN = "expression_file"
 """Says which table a sample is from, where several tables were read."""

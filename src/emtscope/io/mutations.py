@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io import excel, limits
-from emtscope.io.cells import name_key
-from emtscope.io.layout import find_layout, is_filler, records, wrong_width
-from emtscope.io.source import Text
-from emtscope.io.table import value
-from emtscope.wording import listing
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
+from emtscope.tables import excel
+from emtscope.tables.cell_text import name_key
+from emtscope.tables.layout import find_layout, is_filler, records, wrong_width
+from emtscope.tables.source import Text
+from emtscope.tables.table import value
 
 _PATIENT = "patientid patient bcrpatientbarcode caseid case subject donor"
 # What each column may be called, best first.

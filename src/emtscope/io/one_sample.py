@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import StatedUnits
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
-from emtscope.io.grid import read_grid
-from emtscope.io.layout import find_layout
-from emtscope.io.source import Text
-from emtscope.wording import listing
+from emtscope.core.choices import StatedUnits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
+from emtscope.tables.cell_text import name_key
+from emtscope.tables.grid import read_grid
+from emtscope.tables.layout import find_layout
+from emtscope.tables.source import Text
 
 _ENDINGS = re.compile(
     r"(\.(gz|txt|tsv|csv|tab|sf|cel|htseq|counts?|genes|isoforms|results|fpkm_tracking|rna_seq|augmented_star_gene_counts)"

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from emtscope.errors import InputError, TruncatedError
+from emtscope.core.errors import InputError, TruncatedError
+from emtscope.core.wording import listing
 from emtscope.genes.identifiers import gene_likeness, kind_of
-from emtscope.io.cells import name_key
-from emtscope.io.source import Text, read_text
-from emtscope.io.table import read_annotation, value
-from emtscope.wording import listing
+from emtscope.tables.cell_text import name_key
+from emtscope.tables.source import Text, read_text
+from emtscope.tables.table import read_annotation, value
 
 _BEGIN = re.compile(rb"(?im)^!platform_table_begin.*\n")
 _END = re.compile(rb"(?i)\n!platform_table_end")

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.source import open_bytes
-from emtscope.wording import listing
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
+from emtscope.tables.source import open_bytes
 
 _MOST_TITLE_LINES = 20
 

@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from emtscope.errors import OutputError
+from emtscope.core.errors import OutputError
+from emtscope.core.wording import listing
 from emtscope.io.swap import EARLIER, settled, swap
-from emtscope.wording import listing
 
 RECORD = "run.json"
 _COMMAND = re.compile(r"[\w-]+")

@@ -2,10 +2,10 @@
 
 import re
 
-from emtscope.choices import StatedUnits
+from emtscope.core.choices import StatedUnits
 from emtscope.io.matrix import Matrix, named
 from emtscope.io.one_sample import choose_units, name_from_file, read_columns
-from emtscope.io.source import Text
+from emtscope.tables.source import Text
 
 SIGN = re.compile(rb"(?is)(?=.*\beffective.?length\b)(?=.*\bnum.?reads\b)")
 KALLISTO_SIGN = re.compile(rb"(?is)(?=.*\btarget.id\b)(?=.*\beff.length\b)(?=.*\best.counts\b)")

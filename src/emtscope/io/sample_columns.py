@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from emtscope.io.cells import name_key
-from emtscope.io.grid import Grid
+from emtscope.tables.cell_text import name_key
+from emtscope.tables.grid import Grid
 
 TEST_RESULT = (
     r"(base|row)?mean|aveexpr|(\w*log(2|10)?)?f(old)?c(hange)?|\w*(log2?fc|foldchange)\w*|lfcse|(adj)?[pq](val(ue)?|adj)|fdr|"

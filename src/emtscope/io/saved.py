@@ -8,8 +8,8 @@ from typing import TypeVar
 import msgspec
 
 from emtscope._version import __version__
-from emtscope.errors import InputError
-from emtscope.io.source import read_bytes
+from emtscope.core.errors import InputError
+from emtscope.tables.source import read_bytes
 
 _Content = TypeVar("_Content")
 

@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import TruncatedError
-from emtscope.io.cells import clean
+from emtscope.core.errors import TruncatedError
 from emtscope.io.delimited import read_delimited
 from emtscope.io.matrix import Matrix, named
-from emtscope.io.source import Text
-from emtscope.io.table import make_unique, value
+from emtscope.tables.cell_text import clean
+from emtscope.tables.source import Text
+from emtscope.tables.table import make_unique, value
 
 FORMAT = "GEO series matrix"
 _BEGIN = re.compile(rb'(?im)^"?!series_matrix_table_begin.*\n')

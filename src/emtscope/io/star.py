@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from emtscope.io.matrix import Matrix, named, tidy
 from emtscope.io.one_sample import name_from_file, read_columns
-from emtscope.io.source import Text
+from emtscope.tables.source import Text
 
 SIGN = re.compile(rb"N_unmapped(\t\d+){3}\r?\n")
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from emtscope.errors import OutputError
-from emtscope.wording import listing
+from emtscope.core.errors import OutputError
+from emtscope.core.wording import listing
 
 EARLIER = "emtscope-earlier-results"
 """Holds the leaving files during an exchange. It is not hidden, since after a kill it has their only copies."""

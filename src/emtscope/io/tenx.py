@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from emtscope.errors import InputError
-from emtscope.io import limits
-from emtscope.io.arrow import parse_csv
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.progress import advance
+from emtscope.core.wording import count, listing, shorten
 from emtscope.io.matrix import Matrix, named
-from emtscope.io.source import open_bytes, read_text
 from emtscope.io.tiles import Tiles
-from emtscope.progress import advance
-from emtscope.wording import count, listing, shorten
+from emtscope.tables.arrow import parse_csv
+from emtscope.tables.source import open_bytes, read_text
 
 MATRIX_FILE = re.compile(r"(.*)matrix\.mtx(\.gz)?", re.IGNORECASE)
 _GENES = "Gene Expression"

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emtscope.errors import InputError
-from emtscope.progress import advance
+from emtscope.core.errors import InputError
+from emtscope.core.progress import advance
 
 _VALUES_A_TILE = 8_000_000
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from emtscope.errors import InputError
-from emtscope.io.cells import clean, name_key
-from emtscope.io.layout import is_filler
-from emtscope.io.limits import check_size
-from emtscope.io.source import Text
-from emtscope.wording import shorten
+from emtscope.core.errors import InputError
+from emtscope.core.limits import check_size
+from emtscope.core.wording import shorten
+from emtscope.tables.cell_text import clean, name_key
+from emtscope.tables.layout import is_filler
+from emtscope.tables.source import Text
 
 MOST_LINKS = 50_000
 _ACTIVATES = {

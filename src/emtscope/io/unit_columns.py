@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from emtscope.choices import StatedUnits
-from emtscope.errors import InputError
-from emtscope.io.grid import Grid
+from emtscope.core.choices import StatedUnits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
 from emtscope.io.one_sample import name_from_file
-from emtscope.wording import listing
+from emtscope.tables.grid import Grid
 
 UNIT_IN_NAME = re.compile(r"(?i)(?<![a-z])(count|cpm|tpm|[fr]pkm)s?(?![a-z])")
 # TCGAbiolinks puts the GDC's six columns of each file side by side.

@@ -6,8 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.parallel import map_chunks
+from emtscope.core.progress import advance
+from emtscope.core.wording import count as counted
+from emtscope.core.wording import listing
 from emtscope.markers.choices import EFFECTIVE_DRAWS, Positive
 from emtscope.markers.marker import (
     Marker,
@@ -23,14 +27,10 @@ from emtscope.markers.posterior import FEWEST_EFFECTIVE, GOOD_RHAT
 from emtscope.markers.priors import Priors
 from emtscope.markers.staging import staging_tests
 from emtscope.markers.tables import Tables, patient_rows
-from emtscope.parallel import map_chunks
 from emtscope.prepare.columns import column_named
 from emtscope.prepare.options import as_list, check_choice
 from emtscope.prepare.patients import one_per_patient, patients_of
 from emtscope.prepare.variables import covariate, measured
-from emtscope.progress import advance
-from emtscope.wording import count as counted
-from emtscope.wording import listing
 
 
 @dataclass(frozen=True)

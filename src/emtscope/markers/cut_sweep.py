@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count
 from emtscope.markers.cut_search import Search
 from emtscope.markers.marker import Marker
 from emtscope.markers.panel import Panel
@@ -14,7 +15,6 @@ from emtscope.markers.posterior import sample
 from emtscope.markers.resampling import Resampler
 from emtscope.markers.risk_models import STATISTICS, Prediction
 from emtscope.stats.normal import Z_95
-from emtscope.wording import count
 
 _CUTS_A_CHUNK = 10
 _AT_HORIZON = ["nri_event", "nri_nonevent", "idi", "auc_new"]

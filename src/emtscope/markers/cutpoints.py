@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats, Ties
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.choices import Repeats, Ties
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import count, shorten
 from emtscope.markers.accuracy import Accuracy, fit_panel, reference_tests
 from emtscope.markers.choices import EFFECTIVE_DRAWS, PERMUTATIONS, RESAMPLES, RISK_CUTS, SMALLEST_SHARE, Positive
 from emtscope.markers.curves import Curves, compare_curves
@@ -23,7 +24,6 @@ from emtscope.markers.staging import staging_tests
 from emtscope.markers.tables import Tables, patient_rows
 from emtscope.prepare.columns import column_named
 from emtscope.prepare.options import as_list
-from emtscope.wording import count, shorten
 
 # Patients times cuts. Beyond this, fitting every cut would take quadratic time.
 _MOST_WORK = 20_000_000

@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
+from emtscope.core.wording import count
 from emtscope.markers.risk_models import censored_at, timeline_order
 from emtscope.prepare.outcome import Outcome
 from emtscope.stats.roc import Censoring, compare_auc, roc
-from emtscope.wording import count
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.markers.group_tests import DUNNETT, Test, are_small, dunnett, matched, suited_test
 from emtscope.prepare.columns import level_key
 from emtscope.stats.multiple import holm
-from emtscope.wording import listing, shorten
 
 FEWEST_IN_GROUP = 2
 _MOST_GROUPS_IN_PAIRS = 10

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats, Ties
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.choices import Repeats, Ties
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import shorten
 from emtscope.markers import risk_tables as describe
 from emtscope.markers.choices import RESAMPLES, RISK_CUTS, Positive
 from emtscope.markers.followed import Followed, read_followed
@@ -17,7 +18,6 @@ from emtscope.markers.resampling import Resampler, Rivals, check_resamples, resa
 from emtscope.markers.staging import staging_tests
 from emtscope.markers.tables import Tables, patient_rows
 from emtscope.prepare.options import as_list
-from emtscope.wording import shorten
 
 BASE, CONTINUOUS, TREAT_ALL = "base", "continuous", "treat all"
 _MOST_RISK_CUTS = 9

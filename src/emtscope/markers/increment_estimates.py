@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from emtscope.core.wording import count, shorten
 from emtscope.markers.regression import CoxModel
 from emtscope.markers.risk_models import STATISTICS, Prediction, Timeline
 from emtscope.markers.risk_tables import calibration_test
-from emtscope.wording import count, shorten
 
 _MOST_FAILING = 0.1
 _NOT_PROPORTIONAL = 0.05

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
+from emtscope.core.wording import shorten
 from emtscope.markers.latent_class import Model, build_model, log_likelihood
 from emtscope.markers.patterns import all_patterns
 from emtscope.markers.posterior import Posterior, Question
 from emtscope.stats.multiple import holm
-from emtscope.wording import shorten
 
 _CHECKED_DRAWS = 1000
 _PRIOR_DRAWS = 20_000

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.parallel import chunk_rng
+from emtscope.core.wording import all_of, count, listing, shorten
 from emtscope.markers.marker import Marker
 from emtscope.markers.model_checks import highest_likelihood, predicted_counts, prior_conflicts
 from emtscope.markers.patterns import all_patterns, tally
 from emtscope.markers.posterior import Posterior, Question, sample
 from emtscope.markers.priors import Priors, prior_entries, read_priors, read_structures
 from emtscope.markers.staging import STAGING_TESTS
-from emtscope.parallel import chunk_rng
-from emtscope.wording import all_of, count, listing, shorten
 
 _TESTS = (2, 10)
 _EFFECTIVE_DRAWS = (400, 100_000)

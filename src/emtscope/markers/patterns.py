@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import looks_numeric, name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.prepare.columns import cells_of, holds_identifiers, is_numeric, level_key, levels, numbers, place
-from emtscope.wording import listing, shorten
+from emtscope.tables.cell_text import looks_numeric, name_key
 
 _MOST_PATIENTS = 1e9
 _RESULTS = dict.fromkeys(("1", "+", "pos", "positive", "yes", "y", "true", "present", "detected"), 1.0) | dict.fromkeys(

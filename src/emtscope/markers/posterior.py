@@ -8,10 +8,10 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from scipy.special import ndtr, ndtri
 
+from emtscope.core.parallel import chunk_rng, stop_if_abandoned
 from emtscope.markers.hamiltonian import Target, run_chain
 from emtscope.markers.latent_class import build_model
 from emtscope.markers.priors import Priors
-from emtscope.parallel import chunk_rng, stop_if_abandoned
 
 GOOD_RHAT = 1.01
 FEWEST_EFFECTIVE = 400

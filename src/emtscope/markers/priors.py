@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 from scipy.special import betainc, betaincinv, betaln
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.prepare.options import as_list
-from emtscope.wording import listing, shorten
+from emtscope.tables.cell_text import name_key
 
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
 _RANGE = re.compile(rf"(uniform)?\(?{_NUMBER}(%?)[-\N{{EN DASH}}]{_NUMBER}(%?)\)?")

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
-from emtscope.choices import Ties, TimeTransform
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.choices import Ties, TimeTransform
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.prepare.outcome import Outcome
 from emtscope.stats.concordance import concordance
 from emtscope.stats.cox import fit_cox
 from emtscope.stats.normal import Z_95
 from emtscope.stats.proportional_hazards import proportional_hazards
-from emtscope.wording import count, listing, shorten
 
 _MOST_TERMS = 200
 _FEW_EVENTS_A_TERM = 5

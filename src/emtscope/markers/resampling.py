@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.parallel import chunk_rng, map_chunks
+from emtscope.core.progress import advance
 from emtscope.markers.risk_models import STATISTICS, RiskModel, Timeline
-from emtscope.parallel import chunk_rng, map_chunks
-from emtscope.progress import advance
 
 _Shared = TypeVar("_Shared")
 _CHUNK = 25

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import NO_NUMBER
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.prepare.columns import level_key, place, text
 from emtscope.prepare.stage import stage_number
-from emtscope.wording import count, listing, shorten
+from emtscope.tables.cell_text import NO_NUMBER
 
 STAGING_TESTS = ("nodes", "imaging")
 _REGIONAL, _DISTANT = 3, 4

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 from emtscope.markers.marker import measured_column
 from emtscope.prepare.bulk import as_table
 from emtscope.prepare.columns import cells_of, column_named, level_key

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats
 from emtscope.cohort import Cohort
-from emtscope.errors import InputError
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.pairs.choices import Adjustment
 from emtscope.pairs.screen import MOST_SAMPLES, as_ranks, screen
 from emtscope.pairs.values import floored_log2, ordered_values
@@ -17,7 +18,6 @@ from emtscope.prepare.lengths import has_lengths
 from emtscope.prepare.named_genes import GeneList, cohort_genes, emt_genes, gene_names, mostly_missing
 from emtscope.prepare.patients import one_per_patient
 from emtscope.prepare.where import matching
-from emtscope.wording import count, listing, shorten
 
 _MOST_PAIRS = 2_000_000_000
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from emtscope.choices import Repeats, Ties
 from emtscope.cohort import Cohort
-from emtscope.errors import InputError
+from emtscope.core.choices import Repeats, Ties
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count
 from emtscope.pairs import performance
 from emtscope.pairs.choices import Adjustment
 from emtscope.pairs.discovery import Staged, discover, stage_groups
@@ -27,7 +28,6 @@ from emtscope.prepare.frames import Expression
 from emtscope.prepare.lengths import has_lengths
 from emtscope.prepare.named_genes import GeneList, named_cohort
 from emtscope.prepare.options import InputOptions, as_list, check_choice
-from emtscope.wording import count
 
 _MOST_RESAMPLES = 10_000
 

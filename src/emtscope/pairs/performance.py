@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
 from emtscope.pairs.discovery import Staged
 from emtscope.pairs.training_group import TrainingGroup
 from emtscope.stats.concordance import Concordance, concordance

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cohort
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import count, listing
 from emtscope.pairs.familiar import familiar
 from emtscope.pairs.rule import LEAST_COVERAGE, Rule
 from emtscope.pairs.signature import Signature
@@ -17,7 +18,6 @@ from emtscope.prepare.frames import Expression
 from emtscope.prepare.lengths import has_lengths, to_units
 from emtscope.prepare.named_genes import cohort_genes, named_cohort
 from emtscope.prepare.options import InputOptions
-from emtscope.wording import count, listing
 
 # With built-in lengths, only a panel too small to be known for read counts goes uncorrected.
 _FOR_LENGTHS = {True: "--units counts (or cpm)", False: "--gene-lengths"}

@@ -6,9 +6,9 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from emtscope.core.parallel import chunk_rng, map_chunks
+from emtscope.core.progress import advance
 from emtscope.pairs.threshold import best_threshold, leads
-from emtscope.parallel import chunk_rng, map_chunks
-from emtscope.progress import advance
 from emtscope.stats.compiled import kernel
 from emtscope.stats.concordance import concordance
 from emtscope.stats.cox import fit_sorted

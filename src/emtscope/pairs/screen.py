@@ -12,10 +12,10 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.parallel import map_chunks
+from emtscope.core.progress import advance
 from emtscope.pairs.choices import Adjustment
-from emtscope.parallel import map_chunks
-from emtscope.progress import advance
 from emtscope.stats.compiled import kernel
 from emtscope.stats.fisher import fisher_lookup
 

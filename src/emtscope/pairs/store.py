@@ -8,12 +8,12 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 from emtscope.io.clinical import read_clinical_table
 from emtscope.io.saved import read_saved, write_saved
-from emtscope.io.source import read_head
 from emtscope.pairs.signature import Signature, Tumour
 from emtscope.pairs.table import completed, from_table
+from emtscope.tables.source import read_head
 
 SignatureSource: TypeAlias = Signature | pd.DataFrame | str | Path
 FILE = "signature.json"

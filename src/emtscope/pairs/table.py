@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.pairs.signature import Kind, Pair, Signature
 from emtscope.prepare.columns import column_named, numbers, text
-from emtscope.wording import count, listing, shorten
+from emtscope.tables.cell_text import name_key
 
 _WEIGHTS = ("weight", "weights", "coefficient", "coef", "beta")
 _SIDES = ("high", "low")

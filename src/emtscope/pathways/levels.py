@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import Cohort
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
 from emtscope.prepare.collapse import Rule, collapse_columns
 from emtscope.prepare.named_genes import with_own_names
 

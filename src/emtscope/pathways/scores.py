@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import RAW_COUNTS, Cohort, Facts
-from emtscope.errors import InputError, NotComputableError
-from emtscope.parallel import map_chunks
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.parallel import map_chunks
+from emtscope.core.progress import advance
+from emtscope.core.wording import count, listing
 from emtscope.pathways.cdf import Gaussian, Poisson, interpolate
 from emtscope.pathways.choices import LEAST_COVERAGE_IF_FILTERED, LEAST_SET_COVERAGE, Kernel, Method
 from emtscope.pathways.coverage import find_sets
@@ -25,8 +27,6 @@ from emtscope.prepare.gene_sets import GeneSets, load_gene_sets
 from emtscope.prepare.lengths import corrected_with_note
 from emtscope.prepare.options import InputOptions, check_choice
 from emtscope.prepare.scale import unlike_expression
-from emtscope.progress import advance
-from emtscope.wording import count, listing
 
 _FEWEST_FOR_GSVA, _FEW_FOR_GSVA = 3, 10
 _HIGHEST_COUNT = 1e9

@@ -9,9 +9,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 from scipy.ndimage import gaussian_filter1d
 
+from emtscope.core.wording import shorten
 from emtscope.markers.accuracy import Accuracy
 from emtscope.plot.style import GREY, INK, axes, colours, styled
-from emtscope.wording import shorten
 
 Parameter = Literal["se", "sp", "prevalence"]
 MOST_PATTERNS = 32

@@ -10,10 +10,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from emtscope.contrast.alterations import Alterations, alteration_names
+from emtscope.core.wording import shorten
 from emtscope.markers.groups import GroupComparison
 from emtscope.plot.groups import by_group
 from emtscope.plot.style import INK, axes, colours, styled
-from emtscope.wording import shorten
 
 MOST_ROWS, _FEWEST_REGIONS = 50, 10
 _SIGNIFICANT = 0.05

@@ -10,8 +10,8 @@ from matplotlib.patches import Patch
 from emtscope.contrast.coexpression import Coexpression
 from emtscope.contrast.compare import Comparison
 from emtscope.contrast.enrichment import FALSE_DISCOVERY_RATE, LOWEST_P, Enrichment
+from emtscope.core.wording import shorten
 from emtscope.plot.style import GREY, INK, axes, colours, set_label, styled
-from emtscope.wording import shorten
 
 _PALE = "#c8c8c8"
 _SIDES = ("negative", "positive")

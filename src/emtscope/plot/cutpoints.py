@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from emtscope.core.wording import shorten
 from emtscope.markers.cutpoints import Cutpoints
 from emtscope.plot.style import GREY, INK, axes, colours, styled
-from emtscope.wording import shorten
 
 _FEW_CUTS = 30
 _WIDEST_RATIO = 50

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from emtscope.core.errors import InputError
 from emtscope.emt.model import CLASSES, constants, per_predictor
 from emtscope.emt.scores import Scores
-from emtscope.errors import InputError
 from emtscope.plot.plane import class_regions
 from emtscope.plot.style import AXIS_LABELS, CLASS_COLOURS, GREY, INK, axes, styled, thinned
 from emtscope.stats.ranks import spearman

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from emtscope.core.wording import p_value, shorten
 from emtscope.markers.groups import GroupComparison
 from emtscope.plot.style import AXIS_LABELS, INK, axes, colours, styled, thinned
-from emtscope.wording import p_value, shorten
 
 
 @styled

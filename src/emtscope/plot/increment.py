@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
+from emtscope.core.wording import shorten
 from emtscope.markers.increment import BASE, CONTINUOUS, TREAT_ALL, Increment
 from emtscope.markers.risk_tables import category_names
 from emtscope.plot.style import GREY, INK, axes, colours, styled, thinned
-from emtscope.wording import shorten
 
 MOST_FORMS = 4
 _FREE, _EVENT = "#44AA99", "#882255"

@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from emtscope.circuits.mixtures.result import MIXTURE, OFF_CURVE, PURE_E, PURE_M, UNLIKE, Mixture
+from emtscope.core.wording import shorten
 from emtscope.plot.plane import class_regions
 from emtscope.plot.style import CLASS_COLOURS, GREY, INK, axes, styled, thinned
-from emtscope.wording import shorten
 
 _COLOURS = {
     PURE_E: CLASS_COLOURS["E"],

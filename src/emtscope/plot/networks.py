@@ -12,9 +12,9 @@ from matplotlib.transforms import Affine2D
 
 from emtscope.circuits.ensemble import Ensemble
 from emtscope.circuits.network import Network
+from emtscope.core.wording import shorten
 from emtscope.plot.states import gene_order
 from emtscope.plot.style import INK, axes, styled
-from emtscope.wording import shorten
 
 _COLOURS = {True: "#44AA99", False: "#882255"}
 _MOST_IN_RING = {"genes": 60, "links": 150}

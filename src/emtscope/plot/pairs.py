@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import interval, shorten
 from emtscope.pairs.fit import PairFit
 from emtscope.pairs.predict import Risk
 from emtscope.plot.style import GREY, INK, axes, colours, styled
-from emtscope.wording import interval, shorten
 
 _MOST_BINS = 40
 

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.cluster import hierarchy
 
+from emtscope.core.wording import shorten
 from emtscope.plot.style import axes, set_label, styled, thinned
 from emtscope.plot.survival import forest
-from emtscope.wording import shorten
 
 if TYPE_CHECKING:
     from emtscope.pathways.scores import PathwayScores

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from emtscope.atlas.place import Placement
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.plot.atlas import PALE, draw_reference
 from emtscope.plot.style import GREY, INK, colours, set_label, styled
-from emtscope.wording import listing, shorten
 
 _UPPER_INCHES = 4.5
 _MOST_LABELS, _MOST_IN_LEGEND, _MOST_SETS = 5, 13, 30

@@ -12,10 +12,10 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from emtscope.circuits.ensemble import Ensemble
 from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.screen import Screen
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
+from emtscope.core.wording import shorten
 from emtscope.plot.plane import class_regions
 from emtscope.plot.style import CLASS_COLOURS, GREY, INK, axes, colours, styled, thinned
-from emtscope.wording import shorten
 
 _PHENOTYPE_COLOURS = {
     "E": CLASS_COLOURS["E"],

@@ -10,7 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 
-from emtscope.wording import shorten
+from emtscope.core.wording import shorten
 
 # From Okabe and Ito's palette; no other group is ever drawn in these.
 CLASS_COLOURS = {"E": "#0072B2", "E/M": "#CC79A7", "M": "#D55E00"}

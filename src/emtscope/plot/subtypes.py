@@ -5,13 +5,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from emtscope.core.wording import shorten
 from emtscope.markers.groups import GroupComparison
 from emtscope.plot.groups import by_group
 from emtscope.plot.style import INK, axes, colours, styled
 from emtscope.prepare.centroids import SUBTYPES
 from emtscope.subtypes.by_group import UNCALLED
 from emtscope.subtypes.classify import Subtypes
-from emtscope.wording import shorten
 
 
 @styled

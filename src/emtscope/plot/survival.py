@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from emtscope.core.wording import estimate, interval, p_value, shorten
 from emtscope.markers.curves import Curves
 from emtscope.markers.discrimination import Discrimination
 from emtscope.plot.style import GREY, INK, axes, colours, styled, thinned
-from emtscope.wording import estimate, interval, p_value, shorten
 
 _MOST_BANDS = 4
 _DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))

@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from emtscope.core.wording import shorten
 from emtscope.emt.model import CLASSES, probabilities
 from emtscope.emt.train import Training
 from emtscope.plot.style import CLASS_COLOURS, GREY, INK, axes, styled, thinned
-from emtscope.wording import shorten
 
 _TITLES = {"nested": "Search repeated in each fold", "fixed": "Predictors fixed"}
 

@@ -7,15 +7,15 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.file_names import file_name
+from emtscope.core.errors import InputError
+from emtscope.core.file_names import file_name
+from emtscope.core.wording import count, listing, number, shorten
 from emtscope.io.gistic import copy_number_from_frame, read_copy_number
 from emtscope.io.mutations import mutations_from_frame, read_mutations
 from emtscope.prepare import effects
 from emtscope.prepare.assays import samples_of, stated_as_assayed
 from emtscope.prepare.columns import column_named
 from emtscope.prepare.patients import NORMAL, tissue_kinds
-from emtscope.wording import count, listing, number, shorten
 
 Source: TypeAlias = str | Path | pd.DataFrame
 MUTATION_KINDS = (*effects.KINDS, "several")

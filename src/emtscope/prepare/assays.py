@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.prepare.barcodes import loose, tcga
 from emtscope.prepare.columns import cells_of, holds_identifiers, level_key, levels
 from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
-from emtscope.wording import listing, shorten
 
 _ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "sequenced", "assayed", "profiled"), True) | dict.fromkeys(
     ("0", "no", "n", "false", "not sequenced", "not assayed", "not profiled"), False

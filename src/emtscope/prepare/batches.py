@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import LENGTH_BIASED, Cohort, Dataset
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing
 from emtscope.prepare.batch_search import find_batches
 from emtscope.prepare.values import described_again
-from emtscope.wording import count, listing
 
 BATCH_COLUMN = "detected_batch"
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from emtscope.cohort import Cohort, Dataset, Facts
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 from emtscope.prepare.batches import one_batch
 from emtscope.prepare.frames import Expression, understood
 from emtscope.prepare.load import with_clinical

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort import LOG_BASE, Cells, Cohort, Dataset, Facts
-from emtscope.errors import InputError
-from emtscope.io import limits
-from emtscope.io.table import make_unique
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing
 from emtscope.prepare.columns import levels
 from emtscope.prepare.options import GIVEN
 from emtscope.prepare.units import units_of_summed_cells
-from emtscope.wording import count, listing
+from emtscope.tables.table import make_unique
 
 _FEW_CELLS = 10
 _PER_CELL = 1e4

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.genes.resolve import resolve
-from emtscope.io.cells import name_key
 from emtscope.io.centroids import published_centroids, read_centroids
 from emtscope.prepare.columns import cells_of, numbers
-from emtscope.wording import listing
+from emtscope.tables.cell_text import name_key
 
 SUBTYPES = ("CMS1", "CMS2", "CMS3", "CMS4")
 

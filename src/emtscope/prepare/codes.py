@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.wording import count, listing, shorten
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 
 _NUMBERS = (-9999, -999, -99, -88, -9, 99, 777, 888, 997, 998, 999, 999.9, 7777, 8888, 9997, 9998, 9999, 99999, 999999)
 # Far enough that 99% of stained cells is never a code beside values up to 20% or more.

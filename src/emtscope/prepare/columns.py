@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from emtscope.errors import InputError
-from emtscope.io.cells import NO_NUMBER, decimal_mark, mostly_numeric, name_key, parse_numbers
-from emtscope.io.table import value
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.prepare.level_order import in_order
-from emtscope.wording import listing, shorten
+from emtscope.tables.cell_text import NO_NUMBER, decimal_mark, mostly_numeric, name_key, parse_numbers
+from emtscope.tables.table import value
 
 CONFLICT = "conflicting values: "
 """Starts a cell for which joined rows disagree. It stops only an analysis that uses the column."""

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, number
 from emtscope.genes.reference import typical
 from emtscope.io.matrix import Matrix
 from emtscope.prepare.scale import HIGHEST_LOG
 from emtscope.stats.ranks import spearman
-from emtscope.wording import count, listing, number
 
 _USUAL_CYCLES, _MOST_CYCLES = 40, 60
 # What some instruments write for a well that never crossed the threshold.

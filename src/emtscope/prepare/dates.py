@@ -6,10 +6,10 @@ from functools import reduce
 
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import NO_NUMBER
+from emtscope.core.errors import InputError
+from emtscope.core.wording import shorten
 from emtscope.prepare.columns import name_words, place
-from emtscope.wording import shorten
+from emtscope.tables.cell_text import NO_NUMBER
 
 _DATE = re.compile(
     r"(\d{1,4}([-/.]) ?\d{1,2}\2 ?\d{1,4}|\d{4}年\d{1,2}月\d{1,2}日|"

@@ -2,7 +2,7 @@
 
 import re
 
-from emtscope.io.cells import name_key
+from emtscope.tables.cell_text import name_key
 
 KINDS = ("missense", "in-frame", "start or stop lost", "splice site", "frameshift", "nonsense")
 """The non-silent effects; of several in one mutation, the last counts."""

@@ -6,12 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from emtscope.choices import Scale, Units
 from emtscope.cohort import RAW_COUNTS, Cells, Cohort, Dataset, Facts
-from emtscope.errors import InputError
-from emtscope.file_names import file_name
+from emtscope.core import limits
+from emtscope.core.choices import Scale, Units
+from emtscope.core.errors import InputError
+from emtscope.core.file_names import file_name
+from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import Kind, gene_likeness, kind_of
-from emtscope.io import geo, limits, series_matrix
+from emtscope.io import geo, series_matrix
 from emtscope.io.matrix import Matrix, tidy
 from emtscope.io.platform import read_platform
 from emtscope.io.tiles import Tiles
@@ -24,7 +26,6 @@ from emtscope.prepare.scale import check_one_scale
 from emtscope.prepare.transcripts import sum_transcripts
 from emtscope.prepare.values import described, mostly_zero, some_samples
 from emtscope.prepare.xenografts import Separated, one_species, without_other_species
-from emtscope.wording import count, listing
 
 _FEWEST_CELLS = 50
 _MOST_BULK_SAMPLES = 50_000

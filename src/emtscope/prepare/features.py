@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Species
-from emtscope.errors import InputError
+from emtscope.core.choices import Species
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import Kind, kind_of, species_of
 from emtscope.genes.reference import PREDICTOR_PROBES
 from emtscope.genes.resolve import RENAMED, resolve
 from emtscope.io.platform import single_gene
-from emtscope.wording import count, listing
 
 _VERSION = r"(?<=\d{6})\.\d+$"
 

@@ -6,12 +6,12 @@ from functools import reduce
 
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import all_of, listing, shorten
 from emtscope.prepare.codes import time_without_codes
 from emtscope.prepare.columns import cells_of, column_named, name_words, numbers, place, text, unwrapped
 from emtscope.prepare.dates import holds_dates, numbered_dates, written_days
 from emtscope.prepare.time_units import DAYS_IN, unit_in_name, unit_spelt, units_of
-from emtscope.wording import all_of, listing, shorten
 
 _LONGEST_LIFE_IN_DAYS = 125 * DAYS_IN["years"]
 

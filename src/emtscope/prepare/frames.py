@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 import pandas as pd
 
 from emtscope.cohort import Cells, Dataset, Facts
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 from emtscope.io.delimited import from_frame
 from emtscope.io.h5ad import from_anndata
 from emtscope.io.matrix import Matrix
-from emtscope.io.table import make_unique
 from emtscope.prepare.batches import one_batch
 from emtscope.prepare.columns import typed
 from emtscope.prepare.expression import prepare
 from emtscope.prepare.features import Identified
 from emtscope.prepare.options import InputOptions, check_options, stated_in
 from emtscope.prepare.witnesses import are_unchanged, witnesses_of
+from emtscope.tables.table import make_unique
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import shorten
 from emtscope.genes import signatures
 from emtscope.genes.identifiers import bare, species_of
 from emtscope.genes.resolve import resolve
-from emtscope.io.cells import name_key
 from emtscope.io.download import fetch_from_github
 from emtscope.io.gmt import read_gmt
-from emtscope.wording import shorten
+from emtscope.tables.cell_text import name_key
 
 _Source = str | Path | Mapping[str, Iterable[str]]
 GeneSets = _Source | Sequence[_Source]

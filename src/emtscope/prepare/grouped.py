@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats
 from emtscope.cohort import Cohort, Dataset
-from emtscope.errors import InputError
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.prepare.bulk import bulk_samples, single_cells
 from emtscope.prepare.options import check_choice
 from emtscope.prepare.patients import REPEATED, one_per_patient, patients_of
-from emtscope.wording import count, listing, shorten
 
 
 def loggable_cohort(dataset: Dataset) -> Cohort:

@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.prepare.barcodes import loose, pooled, tcga
 from emtscope.prepare.columns import CONFLICT, cells_of, column_named, holds_identifiers, is_numeric, level_key
 from emtscope.prepare.dates import holds_dates
 from emtscope.prepare.patients import patient_column
-from emtscope.wording import count, listing, shorten
+from emtscope.tables.cell_text import name_key
 
 _MOST_TRIED = 50_000
 _MANY = 1.4

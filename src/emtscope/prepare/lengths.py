@@ -8,17 +8,17 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Species, TargetUnits
 from emtscope.cohort import LENGTH_BIASED, Cohort, to_linear
-from emtscope.errors import InputError
+from emtscope.core.choices import Species, TargetUnits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import bare, gene_likeness, kind_of, species_of
 from emtscope.genes.reference import exon_lengths
 from emtscope.genes.resolve import resolve
-from emtscope.io.cells import name_key
 from emtscope.io.lengths import gencode, read_lengths
 from emtscope.prepare.columns import cells_of, is_numeric, numbers
 from emtscope.prepare.options import GIVEN
-from emtscope.wording import count, listing
+from emtscope.tables.cell_text import name_key
 
 GENCODE = Path("gencode")
 # The median human gene has under 5,000 bases of exons, and spans over 20,000.

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from emtscope.cohort import Dataset
-from emtscope.errors import InputError
-from emtscope.file_names import file_names
+from emtscope.core.errors import InputError
+from emtscope.core.file_names import file_names
 from emtscope.io.clinical import read_clinical_table
 from emtscope.prepare import cells
 from emtscope.prepare.columns import numbers, text

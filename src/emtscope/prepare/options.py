@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypedDict, get_args
 
-from emtscope.choices import Orientation, Species, StatedScale, StatedUnits
-from emtscope.errors import InputError
+from emtscope.core.choices import Orientation, Species, StatedScale, StatedUnits
+from emtscope.core.errors import InputError
 
 GIVEN = "given"
 """The evidence for a conclusion that the user stated."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats
-from emtscope.errors import InputError
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, shorten
 from emtscope.prepare.follow_up import durations
 from emtscope.prepare.options import check_choice
 from emtscope.prepare.outcome_gaps import check_deaths_are_not_later, check_status_known, check_times_known
@@ -23,7 +24,6 @@ from emtscope.prepare.patients import (
 from emtscope.prepare.repeated_rows import repeating_identifier
 from emtscope.prepare.status import event_status
 from emtscope.prepare.time_units import check_one_unit
-from emtscope.wording import count, shorten
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, shorten
 from emtscope.prepare.columns import cells_of, is_numeric, name_words, numbers
 from emtscope.prepare.dates import holds_dates
 from emtscope.prepare.follow_up import Durations
 from emtscope.prepare.time_units import unit_in_name
-from emtscope.wording import count, shorten
+from emtscope.tables.cell_text import name_key
 
 _FEWEST = 3
 _BY_CHANCE = 0.002

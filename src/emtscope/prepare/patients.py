@@ -7,14 +7,14 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats
-from emtscope.errors import InputError
-from emtscope.io.cells import NO_NUMBER, name_key
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.prepare.barcodes import loose, tcga, unnumbered
 from emtscope.prepare.columns import cells_of, holds_identifiers, text
 from emtscope.prepare.repeated_rows import repeating_identifier
 from emtscope.prepare.tissue_words import NORMAL, PRIMARY, SECONDARY, kinds_in_words, names_tissue
-from emtscope.wording import count, listing, shorten
+from emtscope.tables.cell_text import NO_NUMBER, name_key
 
 __all__ = [
     "NORMAL", "PRIMARY", "REPEATED", "SECONDARY", "normal_by_name_only", "one_per_patient",

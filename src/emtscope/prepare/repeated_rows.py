@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from emtscope.io.cells import mostly_numeric
 from emtscope.prepare.columns import cells_of, holds_identifiers, name_words
 from emtscope.prepare.dates import holds_dates
+from emtscope.tables.cell_text import mostly_numeric
 
 _BY_CHANCE = 1e-4
 _BY_CHANCE_FOR_A_CODE = 0.02

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.signal import fftconvolve
 from scipy.special import log_ndtr
 
-from emtscope.errors import InputError
-from emtscope.io import limits
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.progress import advance
 from emtscope.io.cdf import Chip, read_cdf
 from emtscope.io.cel import read_cel
-from emtscope.io.cells import name_key
 from emtscope.io.matrix import Matrix, named
 from emtscope.io.one_sample import name_from_file
-from emtscope.progress import advance
 from emtscope.stats.compiled import kernel
 from emtscope.stats.ranks import midranks
+from emtscope.tables.cell_text import name_key
 
 _DENSITY_POINTS = 16_384
 _MOST_ROUNDS = 10

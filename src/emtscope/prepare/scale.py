@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Scale
 from emtscope.cohort import LOG_BASE
-from emtscope.errors import InputError
+from emtscope.core.choices import Scale
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, number
 from emtscope.genes.reference import typical
 from emtscope.stats.ranks import midranks, spearman
-from emtscope.wording import listing, number
 
 HIGHEST_LOG = 40
 FEWEST_REFERENCE_GENES = 3000

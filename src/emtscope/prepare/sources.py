@@ -5,20 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from emtscope.cohort import LENGTH_BIASED
-from emtscope.errors import InputError
-from emtscope.file_names import file_name
+from emtscope.core.errors import InputError
+from emtscope.core.file_names import file_name
+from emtscope.core.progress import advance
+from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.io import cdf, cel, gdc, geo
 from emtscope.io.expression import read_matrix
 from emtscope.io.folder import expression_files
 from emtscope.io.matrix import Matrix, tidy
 from emtscope.io.merge import merge
-from emtscope.io.source import out_of_memory, read_head
 from emtscope.prepare.expression import prepare
 from emtscope.prepare.join import join_tables
 from emtscope.prepare.options import InputOptions
-from emtscope.progress import advance
-from emtscope.wording import count, listing
+from emtscope.tables.source import out_of_memory, read_head
 
 
 def read_sources(paths: Sequence[Path], options: InputOptions, *, prefer_counts: bool) -> tuple[Matrix, InputOptions]:

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from emtscope.io.cells import name_key
 from emtscope.prepare.columns import level_key, text
+from emtscope.tables.cell_text import name_key
 
 STAGES = ("0", "I", "II", "III", "IV")
 _STAGE = re.compile(r"(?:(?:stage|stadium)[ _.:-]*)?[pc]?(iv|i{1,3}|[0-4])[ _-]?(?:[a-c]\d?|s|is)?")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.prepare.codes import without_coded_levels
 from emtscope.prepare.columns import level_key, levels, name_words, unwrapped
-from emtscope.wording import listing, shorten
+from emtscope.tables.cell_text import name_key
 
 _EVENT = re.compile(
     r"dead|death|died|deceased|expired|event|fail(ed|ure)|"

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.prepare.columns import cells_of, name_words, place
-from emtscope.wording import listing, shorten
+from emtscope.tables.cell_text import name_key
 
 DAYS_IN = {"seconds": 1 / 86_400, "minutes": 1 / 1440, "hours": 1 / 24, "days": 1, "weeks": 7, "months": 30.4375,
            "years": 365.25}  # fmt: skip

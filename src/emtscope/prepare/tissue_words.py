@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from emtscope.io.cells import name_key
 from emtscope.prepare.columns import name_words
+from emtscope.tables.cell_text import name_key
 
 PRIMARY, SECONDARY, NORMAL = 0, 1, 2
 

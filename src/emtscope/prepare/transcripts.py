@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from emtscope.core.wording import count
 from emtscope.io.matrix import Matrix
 from emtscope.prepare.features import Identified
-from emtscope.wording import count
 
 
 def sum_transcripts(matrix: Matrix, identified: Identified) -> tuple[Matrix, Identified]:

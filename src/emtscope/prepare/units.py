@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Scale, Units
 from emtscope.cohort import LOG_BASE, to_linear
+from emtscope.core.choices import Scale, Units
 from emtscope.genes.reference import typical
 from emtscope.prepare.scale import whole_share
 

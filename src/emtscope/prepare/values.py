@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Scale, Units
 from emtscope.cohort import Facts
-from emtscope.errors import InputError
+from emtscope.core.choices import Scale, Units
+from emtscope.core.errors import InputError
 from emtscope.genes.reference import typical
 from emtscope.prepare.cycles import check_direction
 from emtscope.prepare.options import GIVEN

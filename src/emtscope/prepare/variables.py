@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import name_key
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.prepare.codes import without_coded_levels, without_number_codes, without_unassessed
 from emtscope.prepare.columns import (
     MOST_LEVELS,
@@ -21,7 +21,7 @@ from emtscope.prepare.columns import (
     unwrapped,
 )
 from emtscope.prepare.stage import STAGES, stage_number, stages
-from emtscope.wording import count, listing, shorten
+from emtscope.tables.cell_text import name_key
 
 _WRAPPED = re.compile(r"(factor|linear|log|log2)\((.+)\)", re.IGNORECASE)
 _FEW_VALUES = 12

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError
-from emtscope.io.cells import MISSING
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
 from emtscope.prepare.codes import without_coded_levels
 from emtscope.prepare.columns import cells_of, level_key, levels, unwrapped
 from emtscope.prepare.stage import STAGES, stage_number, stages
 from emtscope.prepare.variables import measured
-from emtscope.wording import listing, shorten
+from emtscope.tables.cell_text import MISSING
 
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.+)", re.DOTALL)
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

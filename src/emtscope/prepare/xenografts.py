@@ -6,12 +6,12 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Species
 from emtscope.cohort import RAW_COUNTS, Cells, Cohort, rescaled, to_linear
-from emtscope.errors import InputError
+from emtscope.core.choices import Species
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing
 from emtscope.genes.species import EITHER, HUMAN, MOUSE, species_of_rows, untagged
 from emtscope.io.matrix import Matrix
-from emtscope.wording import count, listing
 
 # A few human genes in a mouse table are transgenes.
 _FEWEST_HUMAN = 0.05

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from emtscope.core.wording import all_of, count, listing, p_value, shorten
 from emtscope.markers.accuracy import Accuracy
 from emtscope.report.findings import SIGNIFICANT, Finding, caveats
 from emtscope.report.part import Part
-from emtscope.wording import all_of, count, listing, p_value, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -11,11 +11,11 @@ from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.store import PACKED
 from emtscope.cohort import Dataset
+from emtscope.core.wording import count, listing, shorten
 from emtscope.report.findings import Finding
 from emtscope.report.part import Part
 from emtscope.report.reading import concluded, input_checks, what_was_read
 from emtscope.report.tables import gene_tables
-from emtscope.wording import count, listing, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

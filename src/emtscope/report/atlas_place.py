@@ -7,11 +7,11 @@ from emtscope.atlas.close_pairs import FEWEST_PAIRS, ClosePairs
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED, UNFAMILIAR
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS
 from emtscope.atlas.place import PlacedPathways, Placement
+from emtscope.core.wording import count, listing, shorten
 from emtscope.report.atlas_fit import REFERENCES, atlas_method
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part
 from emtscope.report.pathways import coverage_in_words, set_references
-from emtscope.wording import count, listing, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -7,11 +7,11 @@ import pandas as pd
 
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.place import PlacedPathways, Placement
+from emtscope.core.wording import shorten
 from emtscope.plot.atlas import atlas_map, close_pairs_map, cohort_effects, pathway_map
 from emtscope.plot.profile import main_label, page_inches, sample_profile
 from emtscope.report.page import Picture, Section, Table
 from emtscope.report.sections import panel
-from emtscope.wording import shorten
 
 _MOST_MAPS, _MAP_INCHES = 6, (4.4, 3.4)
 _HEXAGON_MAPS, _IN_A_ROW = 6, 3

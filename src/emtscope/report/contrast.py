@@ -7,10 +7,10 @@ from emtscope.contrast.alterations import Alterations, alteration_names
 from emtscope.contrast.coexpression import Coexpression
 from emtscope.contrast.compare import Comparison
 from emtscope.contrast.design import Design
+from emtscope.core.wording import all_of, count, listing, number, p_value, shorten
 from emtscope.report import methods
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part
-from emtscope.wording import all_of, count, listing, number, p_value, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -3,10 +3,10 @@
 from emtscope.contrast.alterations import Alterations
 from emtscope.contrast.compare import Comparison
 from emtscope.contrast.enrichment import Enrichment
+from emtscope.core.wording import shorten
 from emtscope.plot import alterations, contrast
 from emtscope.report.page import Picture, Section, Table
 from emtscope.report.sections import panel
-from emtscope.wording import shorten
 
 _MOST_BARS = 24
 _WHY_TWO_TESTS = (

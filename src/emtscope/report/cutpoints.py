@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from emtscope.core.wording import count, interval, number, p_value, shorten
 from emtscope.markers.cutpoints import Cutpoints
 from emtscope.report import accuracy, increment
 from emtscope.report.findings import SIGNIFICANT, Finding, caveats
 from emtscope.report.part import Part
-from emtscope.wording import count, interval, number, p_value, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

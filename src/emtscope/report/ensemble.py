@@ -8,10 +8,10 @@ from emtscope.circuits.ensemble import Ensemble
 from emtscope.circuits.mixtures.states import COMPONENTS, paper_mixtures
 from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.screen import Screen
+from emtscope.core.wording import all_of, count, shorten
 from emtscope.report.findings import Finding
 from emtscope.report.methods import REFERENCES
 from emtscope.report.part import Part
-from emtscope.wording import all_of, count, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

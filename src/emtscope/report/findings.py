@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+from emtscope.core.wording import all_of, count, interval, listing, number, p_value, shorten
 from emtscope.emt.model import CLASSES, PREDICTORS
 from emtscope.emt.scores import LABELS, Scores
-from emtscope.wording import all_of, count, interval, listing, number, p_value, shorten
 
 # Scoring alone should not pay for importing scipy and numba.
 if TYPE_CHECKING:

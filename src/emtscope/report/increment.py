@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from emtscope.core.wording import all_of, count, interval, number, p_value, shorten
 from emtscope.markers.followed import Followed
 from emtscope.markers.increment import CONTINUOUS, Increment
 from emtscope.markers.marker import Marker
@@ -13,7 +14,6 @@ from emtscope.markers.risk_tables import SMALLEST_CELL, category_names
 from emtscope.report.accuracy import BUSCH
 from emtscope.report.findings import SIGNIFICANT, Finding, caveats
 from emtscope.report.part import Part
-from emtscope.wording import all_of, count, interval, number, p_value, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from emtscope._version import __version__
 from emtscope.cohort import LENGTH_BIASED, RAW_COUNTS
+from emtscope.core.wording import count
 from emtscope.emt.ks import LISTS
 from emtscope.emt.scores import Scores
 from emtscope.genes.tables import TABLES_DATE
-from emtscope.wording import count
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from emtscope.circuits.mixtures.result import GREATEST_ERROR, MIXTURE, OFF_CURVE, UNLIKE, VERDICTS, Mixture
+from emtscope.core.wording import count, listing
 from emtscope.report.ensemble import JIA
 from emtscope.report.findings import Finding
 from emtscope.report.part import Part
-from emtscope.wording import count, listing
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -13,10 +13,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from emtscope.core.wording import number, shorten
 from emtscope.plot.style import SETTINGS
 from emtscope.report.methods import REFERENCES, SOFTWARE
 from emtscope.report.part import Part
-from emtscope.wording import number, shorten
 
 _MOST_ROWS = 60
 _MOST_COLUMNS = 14

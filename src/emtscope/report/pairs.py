@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from emtscope.core.wording import all_of, count, interval, p_value
 from emtscope.pairs.fit import PairFit
 from emtscope.pairs.table import to_table
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part
-from emtscope.wording import all_of, count, interval, p_value
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

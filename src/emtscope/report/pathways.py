@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from emtscope.core.wording import count
 from emtscope.pathways.scores import PathwayScores
 from emtscope.report.findings import Finding
 from emtscope.report.methods import GENES
 from emtscope.report.part import Part
-from emtscope.wording import count
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

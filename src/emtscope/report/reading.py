@@ -4,10 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 from emtscope.cohort import Dataset, Facts
+from emtscope.core.wording import count
 from emtscope.genes.tables import TABLES_DATE
 from emtscope.prepare.batches import BATCH_COLUMN
 from emtscope.prepare.features import gene_summary
-from emtscope.wording import count
 
 _UNITS = {
     "counts": "read counts",

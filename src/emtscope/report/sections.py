@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from emtscope import plot
+from emtscope.core.wording import shorten
 from emtscope.emt.scores import LABELS, Scores
 from emtscope.markers.curves import Curves
 from emtscope.markers.groups import GroupComparison
 from emtscope.markers.survival import Survival
 from emtscope.report.page import Picture, Section, Table
-from emtscope.wording import shorten
 
 _FIRMNESS = (
     "A call is firm if its probability is 0.8 or more and it survives a calibration error of one log2 unit; "

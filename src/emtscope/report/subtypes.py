@@ -3,12 +3,12 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from emtscope.core.wording import all_of, count, listing, number, p_value, shorten
 from emtscope.report import methods
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part
 from emtscope.subtypes import cms
 from emtscope.subtypes.classify import Subtypes
-from emtscope.wording import all_of, count, listing, number, p_value, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

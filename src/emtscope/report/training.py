@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from emtscope.cohort import LENGTH_BIASED
+from emtscope.core.wording import count, p_value, shorten
 from emtscope.emt.model import CLASSES
 from emtscope.emt.ordinal import PRIOR_SD
 from emtscope.emt.train import Training
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.methods import GENES
 from emtscope.report.part import Part
-from emtscope.wording import count, p_value, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching, event, serialize
 
-from emtscope.progress import waiting
+from emtscope.core.progress import waiting
 
 _Function = TypeVar("_Function", bound=Callable)
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emtscope.choices import Ties
-from emtscope.errors import NotComputableError
+from emtscope.core.choices import Ties
+from emtscope.core.errors import NotComputableError
 from emtscope.stats.compiled import kernel
 from emtscope.stats.partial_likelihood import partial_likelihood, workspace
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from emtscope.choices import Interval
+from emtscope.core.choices import Interval
 from emtscope.stats.normal import Z_95
 
 _ROUNDING = float(np.sqrt(np.finfo(float).eps))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from emtscope.choices import TimeTransform
+from emtscope.core.choices import TimeTransform
 from emtscope.stats.cox import CoxFit
 from emtscope.stats.kaplan_meier import kaplan_meier
 from emtscope.stats.ranks import midranks

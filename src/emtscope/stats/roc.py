@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
 from emtscope.stats.normal import Z_95
 
 

@@ -6,9 +6,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Unpack
 
-from emtscope.choices import Repeats
-from emtscope.errors import InputError
-from emtscope.io.table import make_unique
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
 from emtscope.pairs.predict import predict_risk
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import SignatureSource, as_signature
@@ -21,6 +20,7 @@ from emtscope.prepare.outcome import read_outcome
 from emtscope.prepare.patients import NORMAL, tissue_kinds
 from emtscope.prepare.variables import covariates_of
 from emtscope.study.signature import Signatures, with_outcome
+from emtscope.tables.table import make_unique
 
 
 def evaluate_signature(

@@ -10,8 +10,8 @@ from emtscope.atlas.store import write_files
 from emtscope.circuits.mixtures.curve import constants
 from emtscope.circuits.mixtures.references import panel
 from emtscope.genes.reference import typical
-from emtscope.io.tsv import write_tsv
 from emtscope.study.simulate import marker_genes, simulate_cohort
+from emtscope.tables.tsv import write_tsv
 
 _PATIENTS, _IN_EACH_REFERENCE = 240, 60
 _RANDOM_SETS, _PAIRS = 4, 15

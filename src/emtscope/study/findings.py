@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from emtscope.core.wording import all_of, count, estimate, interval, shorten
 from emtscope.emt.scores import LABELS
 from emtscope.report.findings import SIGNIFICANT, Finding, curve_finding, group_finding, score_findings
 from emtscope.study.prognosis import ALONE, BOTH, COVARIATES, STROMA, Prognosis
 from emtscope.study.run import STROMAL_SCORE, Study
-from emtscope.wording import all_of, count, estimate, interval, shorten
 
 _STRONG = 0.7
 _NOTABLE = 0.4

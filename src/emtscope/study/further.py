@@ -9,8 +9,8 @@ from emtscope.atlas.model import Atlas
 from emtscope.atlas.place import Placement
 from emtscope.circuits.mixtures.result import Mixture
 from emtscope.circuits.mixtures.samples import mixture
+from emtscope.core.errors import EmtscopeError
 from emtscope.emt.scores import Scores
-from emtscope.errors import EmtscopeError
 from emtscope.pairs.signature import Signature
 from emtscope.report.mixture import mixture_part
 from emtscope.report.part import Part

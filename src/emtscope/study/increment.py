@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from emtscope.core.errors import NotComputableError
+from emtscope.core.wording import count, p_value
 from emtscope.emt.scores import LABELS
-from emtscope.errors import NotComputableError
 from emtscope.markers.choices import RESAMPLES, RISK_CUTS
 from emtscope.markers.followed import follow
 from emtscope.markers.increment import Increment, judge_increment
@@ -21,7 +22,6 @@ from emtscope.report import increment as report
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part
 from emtscope.study.setting import Setting
-from emtscope.wording import count, p_value
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
+from emtscope.core.progress import advance
+from emtscope.core.wording import all_of, count, interval, shorten
 from emtscope.markers.regression import cox_model
 from emtscope.pathways.scores import PathwayScores, score_pathways
 from emtscope.prepare.gene_sets import GeneSets
 from emtscope.prepare.outcome import Outcome
-from emtscope.progress import advance
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part
 from emtscope.report.pathways import pathways_part
 from emtscope.stats.multiple import benjamini_hochberg
 from emtscope.study.setting import Setting
-from emtscope.wording import all_of, count, interval, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -7,16 +7,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.parallel import chunk_rng
+from emtscope.core.progress import advance
+from emtscope.core.wording import count, listing, number, shorten
 from emtscope.markers.curves import Curves, compare_curves
 from emtscope.markers.discrimination import discrimination
 from emtscope.markers.regression import cox_model
 from emtscope.pairs.performance import limits, without_ties
-from emtscope.parallel import chunk_rng
 from emtscope.prepare.outcome import Outcome
-from emtscope.progress import advance
 from emtscope.stats.concordance import concordance
-from emtscope.wording import count, listing, number, shorten
 
 RESAMPLES = 1000
 _COX_COLUMNS = ["marker", "model", "term", "coef", "se", "hr", "lower", "upper", "p", "n", "events"]

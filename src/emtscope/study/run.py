@@ -11,12 +11,13 @@ import pandas as pd
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.store import as_atlas
-from emtscope.choices import Calibration, Repeats, SampleType
 from emtscope.cohort import Dataset
+from emtscope.core.choices import Calibration, Repeats, SampleType
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, shorten
 from emtscope.emt.scores import Scores, main_scores, score
 from emtscope.emt.store import read_model
 from emtscope.emt.trained import TrainedModel
-from emtscope.errors import InputError
 from emtscope.markers.groups import GroupComparison, compare_groups, control_group
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import read_signature
@@ -31,7 +32,6 @@ from emtscope.stats.ranks import spearman
 from emtscope.study.further import Further, run_further
 from emtscope.study.prognosis import Prognosis, relate_to_survival
 from emtscope.study.setting import Setting
-from emtscope.wording import count, shorten
 
 STROMAL_SCORE = "stromal score"
 

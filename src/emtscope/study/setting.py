@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import SampleType
 from emtscope.cohort import Dataset
+from emtscope.core.choices import SampleType
 from emtscope.emt.scores import Scores
 from emtscope.prepare.outcome import Outcome
 

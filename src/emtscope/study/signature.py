@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from emtscope.errors import NotComputableError
+from emtscope.core.errors import NotComputableError
+from emtscope.core.wording import count
 from emtscope.pairs.predict import Risk, predict_risk
 from emtscope.pairs.signature import Signature
 from emtscope.prepare.outcome import Outcome
@@ -16,7 +17,6 @@ from emtscope.report.tables import curve_tables
 from emtscope.study import signature_page
 from emtscope.study.risk_outcome import Judgement, judge
 from emtscope.study.setting import Setting
-from emtscope.wording import count
 
 
 @dataclass(frozen=True)

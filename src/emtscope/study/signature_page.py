@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from emtscope.core.wording import all_of, count, estimate, interval, shorten
 from emtscope.pairs.predict import Risk
 from emtscope.report import methods as standard
 from emtscope.report.findings import Finding, curve_finding
 from emtscope.study.risk_outcome import RESAMPLES, Judgement
-from emtscope.wording import all_of, count, estimate, interval, shorten
 
 if TYPE_CHECKING:
     from emtscope.report.page import Section

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
 from emtscope.prepare.centroids import SUBTYPES
 from emtscope.stats.fisher import fisher_exact
 from emtscope.stats.multiple import holm
-from emtscope.wording import count, listing, shorten
 
 UNCALLED = "no call"
 RANDOM_TABLES = 99_999

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Literal, Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Repeats
 from emtscope.cohort import Cohort
-from emtscope.errors import InputError, NotComputableError
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.wording import listing
 from emtscope.prepare.bulk import Clinical, joined_cohort
 from emtscope.prepare.centroids import load_centroids
 from emtscope.prepare.collapse import collapse
@@ -22,7 +23,6 @@ from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
 from emtscope.prepare.variables import grouping
 from emtscope.prepare.where import matching_samples
 from emtscope.subtypes import cms, oncotype, reference
-from emtscope.wording import listing
 
 if TYPE_CHECKING:
     from emtscope.subtypes.by_group import SubtypesByGroup

@@ -7,9 +7,9 @@ import numpy as np
 from emtscope.circuits.mixtures.curve import constants, nearest_on, on_common_scale
 from emtscope.circuits.mixtures.references import built_in, panel
 from emtscope.cohort import Cohort
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
 from emtscope.emt.scores import score
-from emtscope.errors import InputError
-from emtscope.wording import listing
 
 _NAMED = {"E": r"(?i:epi(?:thelial)?)|[Ee]", "M": r"(?i:mes(?:enchymal)?)|[Mm]"}
 _LEAST_GAP = 0.25

@@ -9,8 +9,8 @@ from emtscope.circuits.mixtures.curve import FRACTIONS, constants, mixed, neares
 from emtscope.circuits.mixtures.ends import ends_of
 from emtscope.circuits.mixtures.references import References, markers_between, platform_of, summarise
 from emtscope.cohort import Cohort
-from emtscope.errors import InputError
-from emtscope.wording import count
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count
 
 _FEWEST_TO_HOLD_OUT = 3
 _MOST_PAIRS = 20

@@ -7,7 +7,6 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.choices import Scale
 from emtscope.circuits.choices import Components, Mixing, Scaling
 from emtscope.circuits.ensemble import Ensemble
 from emtscope.circuits.files import read_labelled_states
@@ -26,8 +25,9 @@ from emtscope.circuits.mixtures.result import (
 from emtscope.circuits.mixtures.states import USUAL_CELLS, against_states, check_cells, labelled_states
 from emtscope.circuits.network import MOST_GENES
 from emtscope.cohort import LOG_BASE, Cohort, Dataset
+from emtscope.core.choices import Scale
+from emtscope.core.errors import InputError, NotComputableError
 from emtscope.emt.scores import without_odd_samples
-from emtscope.errors import InputError, NotComputableError
 from emtscope.genes.reference import typical
 from emtscope.prepare.frames import Expression, as_cohort
 from emtscope.prepare.lengths import corrected_with_note

@@ -11,12 +11,12 @@ from emtscope.circuits.choices import Components, Mixing, Scaling
 from emtscope.circuits.ensemble import Ensemble
 from emtscope.circuits.mixtures.result import GREATEST_ERROR, THRESHOLD_QUANTILE, Mixture, mixture_table, verdicts
 from emtscope.circuits.scaling import in_plane, scaled
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.parallel import chunk_rng
+from emtscope.core.wording import listing
 from emtscope.emt.model import PREDICTORS
-from emtscope.errors import InputError, NotComputableError
-from emtscope.io.cells import name_key
-from emtscope.parallel import chunk_rng
 from emtscope.prepare.options import check_choice
-from emtscope.wording import listing
+from emtscope.tables.cell_text import name_key
 
 COMPONENTS = ("E", "hybrid II", "M")
 USUAL_CELLS = 1_000

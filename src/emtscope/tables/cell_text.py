@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 
 MISSING = frozenset({
     "", "na", "n/a", "n.a.", "<na>", "nan", "null", "--", "'--", "#n/a", "#div/0!", "#value!", "#ref!", "#num!",

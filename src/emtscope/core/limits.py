@@ -1,6 +1,6 @@
 """Limits on input size, far above real cohorts. The manual's input page states them."""
 
-from emtscope.errors import InputError
+from emtscope.core.errors import InputError
 
 FILE_BYTES = 4 * 2**30
 """Of a file that is read whole, after decompression."""

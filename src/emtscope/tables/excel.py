@@ -9,11 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from emtscope.errors import InputError
-from emtscope.io.layout import find_layout
-from emtscope.io.sheet_gaps import without_gaps
-from emtscope.io.source import Text, decode, read_bytes
-from emtscope.wording import listing
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
+from emtscope.tables.layout import find_layout
+from emtscope.tables.sheet_gaps import without_gaps
+from emtscope.tables.source import Text, decode, read_bytes
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

@@ -4,11 +4,11 @@ from collections import Counter
 
 import pandas as pd
 
+from emtscope.core import limits
 from emtscope.genes.identifiers import gene_likeness
-from emtscope.io import limits
-from emtscope.io.cells import MISSING, clean, looks_numeric
-from emtscope.io.layout import find_layout, is_filler, records, wrong_width
-from emtscope.io.source import Text
+from emtscope.tables.cell_text import MISSING, clean, looks_numeric
+from emtscope.tables.layout import find_layout, is_filler, records, wrong_width
+from emtscope.tables.source import Text
 
 
 def read_table(text: Text) -> pd.DataFrame:

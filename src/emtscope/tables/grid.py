@@ -10,14 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emtscope.errors import InputError
-from emtscope.io import limits
-from emtscope.io.arrow import parse_csv
-from emtscope.io.cells import clean, clean_all, decimal_mark, mostly_numeric, parse_numbers
-from emtscope.io.layout import Layout, is_filler, records, wrong_width
-from emtscope.io.source import Text
-from emtscope.io.table import make_unique, value
-from emtscope.wording import shorten
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import shorten
+from emtscope.tables.arrow import parse_csv
+from emtscope.tables.cell_text import clean, clean_all, decimal_mark, mostly_numeric, parse_numbers
+from emtscope.tables.layout import Layout, is_filler, records, wrong_width
+from emtscope.tables.source import Text
+from emtscope.tables.table import make_unique, value
 
 # Arrow keeps a copy of these for every column; rarer spellings take the careful path.
 _NULLS = ["", "NA", "null", "N/A", "#N/A"]

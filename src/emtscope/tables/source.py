@@ -10,8 +10,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from emtscope.errors import InputError, TruncatedError, WebPageError
-from emtscope.io import limits
+from emtscope.core import limits
+from emtscope.core.errors import InputError, TruncatedError, WebPageError
 
 _PIECE = 2**24
 _WEB_PAGE = rb"(?is)(\xef\xbb\xbf)?\s*(<!--.*?-->\s*)*<(!doctype html|html|head|body|script|table|meta)\b"

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from emtscope.errors import InputError
-from emtscope.io import limits
-from emtscope.io.cells import NO_NUMBER, clean, looks_numeric
-from emtscope.io.source import Text
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.tables.cell_text import NO_NUMBER, clean, looks_numeric
+from emtscope.tables.source import Text
 
 _SEPARATORS = "\t;,| "
 _HEAD_LINES = 300

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from emtscope._version import __version__
-from emtscope.errors import ClusterError, InputError
-from emtscope.progress import waiting
+from emtscope.core.errors import ClusterError, InputError
+from emtscope.core.progress import waiting
 
 _Shared = TypeVar("_Shared")
 _Chunk = TypeVar("_Chunk")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate, pairwise, product
 from string import ascii_uppercase
 
-from emtscope.io import limits
+from emtscope.core import limits
 
 _SMALL_RECTANGLE = 5_000_000
 _EMPTIEST = 10

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, notes, citations, options, limits, wording and parallel work."""
