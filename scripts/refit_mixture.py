@@ -22,11 +22,11 @@ from scipy.special import ndtr
 from emtscope.circuits.mixtures.curve import curve_between, mixed, nearest_on, on_common_scale, per_million
 from emtscope.circuits.mixtures.own_references import own_curve, span_of
 from emtscope.circuits.mixtures.references import contrast, markers_between, summarise
-from emtscope.cohort import Cohort
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.lengths import length_corrected
+from emtscope.cohort.load import load_expression
+from emtscope.cohort.model import Cohort
 from emtscope.genes.reference import PREDICTOR_PROBES, typical
-from emtscope.prepare.collapse import collapse
-from emtscope.prepare.lengths import length_corrected
-from emtscope.prepare.load import load_expression
 
 FILES = {
     "hpa_cell_lines": "calibration/hpa_cell_lines_tpm.tsv.gz",

@@ -11,9 +11,9 @@ from pathlib import Path
 import pandas as pd
 from refitting import PACKAGE, main
 
-from emtscope.prepare.collapse import collapse
-from emtscope.prepare.lengths import length_corrected
-from emtscope.prepare.load import load_expression
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.lengths import length_corrected
+from emtscope.cohort.load import load_expression
 from emtscope.subtypes.reference import TUMOURS
 
 CREDIT = (

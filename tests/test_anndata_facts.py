@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import emtscope
-from emtscope.prepare.frames import as_cohort
+from emtscope.cohort.frames import as_cohort
 
 
 @pytest.fixture(scope="module")

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import emtscope
-from emtscope.io.cdf import read_cdf
-from emtscope.io.cel import read_cel
-from emtscope.prepare.rma import median_polish, normalise_quantiles
+from emtscope.io.expression.affymetrix.cdf import read_cdf
+from emtscope.io.expression.affymetrix.cel import read_cel
+from emtscope.io.expression.affymetrix.rma import median_polish, normalise_quantiles
 
 ROWS, COLUMNS = 60, 22
 LEVEL = np.linspace(0, 11, ROWS)

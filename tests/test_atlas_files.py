@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 import emtscope
 from emtscope.atlas.cohorts import cohort_names
 from emtscope.atlas.labels import gather_labels
+from emtscope.clinical.outcome.read import read_outcome
+from emtscope.cohort.frames import as_cohort
 from emtscope.genes.reference import exon_lengths
-from emtscope.io.results import checksum
+from emtscope.io.output_folder import checksum
 from emtscope.markers.regression import cox_model
 from emtscope.plot.profile import sample_profile
-from emtscope.prepare.frames import as_cohort
-from emtscope.prepare.outcome import read_outcome
 from emtscope.study.atlas import study_atlas, study_atlas_part
 from emtscope.study.pathways import study_pathways, study_pathways_part
 from emtscope.study.setting import Setting

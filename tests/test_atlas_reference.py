@@ -11,8 +11,8 @@ from scipy import stats
 
 import emtscope
 from emtscope.atlas.neighbours import neighbourhoods
+from emtscope.cohort.load import load_expression, load_tables, with_clinical
 from emtscope.pathways import cdf
-from emtscope.prepare.load import load_expression, load_tables, with_clinical
 from emtscope.stats.roc import roc
 
 FILES = {"scanb": "scanb_log2fpkm", "tcga": "tcga_brca_counts", "gse3143": "gse3143_log2", "gse31448": "gse31448_log2"}

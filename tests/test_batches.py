@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import emtscope
+from emtscope.cohort.detect.batch_search import find_batches
+from emtscope.cohort.frames import understood
+from emtscope.cohort.load import load_expression
 from emtscope.genes.reference import typical
-from emtscope.prepare.batch_search import find_batches
-from emtscope.prepare.frames import understood
-from emtscope.prepare.load import load_expression
 
 SCORES = ["mu", "gs76", "ks_tumour"]
 

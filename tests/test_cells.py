@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 
 import emtscope
-from emtscope.io import tiles
+from emtscope.io.expression.single_cell import tiles
 
 PER_CELL = ["gs76", "ks_tumour", "ks_cell_line"]
 

@@ -6,9 +6,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import emtscope
-from emtscope.prepare.columns import levels
-from emtscope.prepare.join import join_tables
-from emtscope.prepare.where import matching
+from emtscope.clinical.columns import levels
+from emtscope.clinical.join import join_tables
+from emtscope.clinical.where import matching
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import emtscope
-from emtscope.prepare.join import join_tables
+from emtscope.clinical.join import join_tables
 from emtscope.tables.sheet_gaps import without_gaps
 
 TABLE = pd.DataFrame({

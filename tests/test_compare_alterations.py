@@ -11,9 +11,9 @@ from scipy import stats
 
 import emtscope
 from emtscope import InputError
+from emtscope.contrast.dna.assays import samples_of
+from emtscope.contrast.dna.effects import KINDS, SILENT, UNKNOWN, effect_code
 from emtscope.plot.alterations import oncoprint_rows
-from emtscope.prepare.assays import samples_of
-from emtscope.prepare.effects import KINDS, SILENT, UNKNOWN, effect_code
 
 NAMES = [f"T{i}" for i in range(1, 9)]
 EXPRESSION = pd.DataFrame(

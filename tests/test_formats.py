@@ -16,9 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import emtscope
+from emtscope.circuits.topo import read_topo
 from emtscope.core import limits
 from emtscope.io.lengths import read_gtf
-from emtscope.io.topo import read_topo
 from emtscope.tables.source import read_text
 
 GDC = (

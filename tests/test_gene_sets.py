@@ -8,10 +8,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 import emtscope
+from emtscope.cohort import gene_sets
+from emtscope.cohort.gene_sets import gene_set_files, load_gene_sets, match_gene_sets
 from emtscope.core.errors import DownloadError
 from emtscope.io import download
-from emtscope.prepare import gene_sets
-from emtscope.prepare.gene_sets import gene_set_files, load_gene_sets, match_gene_sets
 
 GMT = "first\tabout\tEPCAM\tVIM\n"
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from emtscope.cohort.frames import as_cohort
+from emtscope.cohort.lengths import length_corrected
 from emtscope.genes.reference import exon_lengths
-from emtscope.prepare.frames import as_cohort
-from emtscope.prepare.lengths import length_corrected
 
 
 @pytest.fixture(scope="module")

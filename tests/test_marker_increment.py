@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import emtscope
+from emtscope.clinical.outcome.read import read_outcome
+from emtscope.clinical.tables import FLATTERED
+from emtscope.clinical.variables import covariates_of
+from emtscope.cohort.frames import as_cohort
 from emtscope.markers.cut_search import deal
 from emtscope.markers.discrimination import discrimination
 from emtscope.markers.risk_measures import group_risks
 from emtscope.markers.risk_models import STATISTICS, censored_at
 from emtscope.markers.risk_tables import calibration_test
 from emtscope.markers.staging import staging_tests
-from emtscope.markers.tables import FLATTERED
-from emtscope.prepare.frames import as_cohort
-from emtscope.prepare.outcome import read_outcome
-from emtscope.prepare.variables import covariates_of
 from emtscope.report.cutpoints import cutpoints_part
 from emtscope.report.increment import increment_part
 from emtscope.report.page import _cell, write_report

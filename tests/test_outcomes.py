@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import emtscope
-from emtscope.prepare.outcome import read_outcome
-from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
-from emtscope.prepare.variables import grouping
-from emtscope.prepare.where import matching
+from emtscope.clinical.outcome.read import read_outcome
+from emtscope.clinical.patients import NORMAL, patients_of, tissue_kinds
+from emtscope.clinical.variables import grouping
+from emtscope.clinical.where import matching
 
 N = 120
 

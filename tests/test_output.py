@@ -21,7 +21,8 @@ from hypothesis import strategies as st
 
 from emtscope.cli import output
 from emtscope.core.errors import OutputError
-from emtscope.io import results, swap
+from emtscope.io import output_folder as results
+from emtscope.io import swap
 from emtscope.stats import compiled
 
 TRIAL = "id\tdays\tstatus\tarm\na\t1\t1\tx\nb\t2\t1\ty\nc\t3\t0\tx\nd\t4\t1\ty\ne\t5\t1\tx\n"

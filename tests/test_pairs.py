@@ -11,13 +11,13 @@ from scipy import stats
 
 import emtscope
 from emtscope import InputError, NotComputableError
+from emtscope.clinical.outcome.read import read_outcome
+from emtscope.clinical.tables import FLATTERED
+from emtscope.cohort.frames import as_cohort
 from emtscope.genes.reference import exon_lengths
-from emtscope.markers.tables import FLATTERED
 from emtscope.pairs import screen as screening
 from emtscope.pairs.threshold import best_threshold, leads, threshold_for_share
 from emtscope.plot.style import colours
-from emtscope.prepare.frames import as_cohort
-from emtscope.prepare.outcome import read_outcome
 from emtscope.report.pairs import fit_part
 from emtscope.stats.concordance import concordance
 from emtscope.stats.cox import fit_cox

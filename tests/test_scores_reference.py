@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import emtscope
-from emtscope.prepare.frames import as_cohort
+from emtscope.cohort.frames import as_cohort
 from emtscope.study.part import study_part
 
 SETS = {

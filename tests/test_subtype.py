@@ -12,11 +12,10 @@ import emtscope
 from emtscope import InputError, NotComputableError
 from emtscope.genes.reference import exon_lengths
 from emtscope.genes.tables import by_accession
-from emtscope.io import centroids as centroid_files
 from emtscope.io import download
-from emtscope.io.results import checksum
-from emtscope.prepare.centroids import SUBTYPES
-from emtscope.subtypes import cms, oncotype
+from emtscope.io.output_folder import checksum
+from emtscope.subtypes import centroid_files, cms, oncotype
+from emtscope.subtypes.centroids import SUBTYPES
 from emtscope.subtypes.reference import reference_means
 
 ARRAY = {"units": "array", "scale": "log2"}

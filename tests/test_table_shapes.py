@@ -214,7 +214,7 @@ def test_rows_about_the_samples(write, rows):
     data = assert_read(write(f"{header}\n{rows}{body}"), SMALL)
     assert data.obs["group"].tolist() == ["ctrl", "ctrl", "TGFb"]
     frame = pd.read_csv(io.StringIO(f"{header}\n{rows}{body}"), sep="\t", index_col=0)
-    assert emtscope.prepare.frames.as_cohort(frame, {}).values.tolist() == SMALL.T.to_numpy().tolist()
+    assert emtscope.cohort.frames.as_cohort(frame, {}).values.tolist() == SMALL.T.to_numpy().tolist()
 
 
 def test_groups_above_the_names_and_numbers_below_the_genes(write):

@@ -10,10 +10,10 @@ import pytest
 
 import emtscope
 from emtscope import InputError
+from emtscope.cohort.frames import as_cohort
+from emtscope.cohort.lengths import length_corrected
 from emtscope.genes.reference import typical
 from emtscope.io.gene_list import read_gene_list
-from emtscope.prepare.frames import as_cohort
-from emtscope.prepare.lengths import length_corrected
 from emtscope.report.training import training_part
 
 FIXTURES = Path(__file__).parent / "fixtures"

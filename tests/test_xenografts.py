@@ -100,7 +100,7 @@ def test_the_share_of_mouse_moves_no_score_and_mouse_alone_gets_none(graft, host
 
 @pytest.mark.parametrize("stored", [sparse.csr_matrix, sparse.csc_matrix])
 def test_mouse_cells_get_no_score(run, tmp_path, graft, host, genes, stored, monkeypatch):
-    monkeypatch.setattr(emtscope.io.tiles, "_VALUES_A_TILE", 5000)
+    monkeypatch.setattr(emtscope.io.expression.single_cell.tiles, "_VALUES_A_TILE", 5000)
     rng = np.random.default_rng(0)
     cells = [
         pd.DataFrame(rng.multinomial(3000, part.iloc[:, 0] / part.iloc[:, 0].sum(), 6).T) for part in (graft, host)

@@ -13,8 +13,8 @@ import emtscope
 from emtscope.contrast import edger
 from emtscope.contrast.compare import Comparison
 from emtscope.contrast.enrichment import enrich
-from emtscope.prepare.centroids import SUBTYPES
 from emtscope.stats.multiple import benjamini_hochberg
+from emtscope.subtypes.centroids import SUBTYPES
 
 DATA = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", "../shared/data"))
 FOLDER, HALLMARK = DATA / "colorectal", DATA / "gene-sets" / "h.all.v7.0.symbols.gmt"

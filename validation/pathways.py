@@ -13,8 +13,8 @@ from emtscope.atlas.close_pairs import compare_close_pairs
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.neighbours import neighbourhoods
 from emtscope.atlas.place import Placement
-from emtscope.cohort import Cohort
-from emtscope.prepare.load import load_expression, load_tables, with_clinical
+from emtscope.cohort.load import load_expression, load_tables, with_clinical
+from emtscope.cohort.model import Cohort
 from emtscope.stats.roc import roc
 
 DATA = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", Path(__file__).parents[2] / "shared" / "data"))

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import emtscope
-from emtscope.cohort import LENGTH_BIASED
-from emtscope.prepare.frames import as_cohort
+from emtscope.cohort.frames import as_cohort
+from emtscope.cohort.model import LENGTH_BIASED
 
 COUNTS = [
     "colorectal/tcga_coad_counts.tsv.gz",

@@ -9,6 +9,9 @@ from .circuits.mixtures.samples import mixture as mixture
 from .circuits.mixtures.samples import mixture_of_states as mixture_of_states
 from .circuits.mixtures.states import mix_states as mix_states
 from .circuits.screen import screen_perturbations as screen_perturbations
+from .cohort.reading import read_clinical as read_clinical
+from .cohort.reading import read_expression as read_expression
+from .cohort.reading import read_gene_sets as read_gene_sets
 from .contrast.compare import compare as compare
 from .core.errors import EmtscopeError as EmtscopeError
 from .core.errors import InputError as InputError
@@ -26,9 +29,6 @@ from .pairs.predict import predict_risk as predict_risk
 from .pairs.store import read_signature as read_signature
 from .pairs.store import write_signature as write_signature
 from .pathways.scores import score_pathways as score_pathways
-from .prepare.reading import read_clinical as read_clinical
-from .prepare.reading import read_expression as read_expression
-from .prepare.reading import read_gene_sets as read_gene_sets
 from .study.evaluate import evaluate_signature as evaluate_signature
 from .study.run import run_study as run_study
 from .study.simulate import simulate_cohort as simulate_cohort

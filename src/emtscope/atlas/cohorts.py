@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort, Dataset
+from emtscope.clinical.join import join_tables
+from emtscope.cohort.bulk import bulk_samples
+from emtscope.cohort.detect.scale import unlike_expression
+from emtscope.cohort.lengths import corrected_with_note, has_lengths, to_units
+from emtscope.cohort.model import Cohort, Dataset
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.wording import count, listing
 from emtscope.pathways.levels import Levels, require_comparable_genes
-from emtscope.prepare.bulk import bulk_samples
-from emtscope.prepare.join import join_tables
-from emtscope.prepare.lengths import corrected_with_note, has_lengths, to_units
-from emtscope.prepare.scale import unlike_expression
 from emtscope.tables.table import make_unique
 
 FEWEST_IN_COHORT = 10

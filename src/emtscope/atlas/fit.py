@@ -17,13 +17,13 @@ from emtscope.atlas.model import Atlas, asis_scale, stable_columns
 from emtscope.atlas.neighbours import check_radius, usual_radius
 from emtscope.atlas.panel import choose_genes, listed_panel
 from emtscope.atlas.space import FITTED, coordinate_table, map_axes, placeable
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.named_genes import GeneList, named_cohort
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import InputOptions, as_list, check_choice
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.wording import listing
 from emtscope.pathways.levels import Levels
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.named_genes import GeneList, named_cohort
-from emtscope.prepare.options import InputOptions, as_list, check_choice
 
 _FEWEST_SAMPLES, _MOST_TRAINING, _MOST_COHORTS = 20, 5000, 200
 _FEWEST_OF_EACH = 30

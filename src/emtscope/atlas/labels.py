@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from emtscope.clinical.columns import column_named, find_column, level_key, levels, text
 from emtscope.core.errors import InputError
 from emtscope.core.wording import listing
-from emtscope.prepare.columns import column_named, find_column, level_key, levels, text
 from emtscope.tables.cell_text import name_key
 
 COHORT = "cohort"

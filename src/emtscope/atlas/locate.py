@@ -17,11 +17,11 @@ from emtscope.atlas.space import (
     normalise,
     placeable,
 )
+from emtscope.cohort.filtering import looks_filtered
+from emtscope.cohort.gene_sets import find_genes
 from emtscope.pathways.coverage import FoundSets
 from emtscope.pathways.levels import Levels
 from emtscope.pathways.walks import set_sums
-from emtscope.prepare.filtering import looks_filtered
-from emtscope.prepare.gene_sets import find_genes
 
 _REASONS = {
     FAMILIAR: "",

@@ -9,12 +9,12 @@ import pandas as pd
 
 from emtscope.atlas.gene_lists import PUBLISHED_PANEL, STABLE
 from emtscope.atlas.space import FEWEST_STABLE
+from emtscope.cohort.gene_sets import find_genes
+from emtscope.cohort.named_genes import GeneList, gene_names
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.wording import count, listing
 from emtscope.pathways.levels import Levels
 from emtscope.pathways.ranks import blocks
-from emtscope.prepare.gene_sets import find_genes
-from emtscope.prepare.named_genes import GeneList, gene_names
 
 FEWEST_PANEL_GENES = 50
 _MEASURED = 0.9

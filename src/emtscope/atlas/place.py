@@ -17,9 +17,14 @@ from emtscope.atlas.model import Atlas, SetModel
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS, against_neighbours, check_radius
 from emtscope.atlas.space import coordinate_table
 from emtscope.atlas.store import as_atlas
-from emtscope.cohort import Facts
+from emtscope.clinical.variables import grouping
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.gene_sets import GeneSets, load_gene_sets, match_gene_sets
+from emtscope.cohort.model import Facts
+from emtscope.cohort.named_genes import named_cohort
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.limits import check_size
+from emtscope.core.options import InputOptions
 from emtscope.core.progress import advance
 from emtscope.core.wording import listing
 from emtscope.pathways.choices import LEAST_COVERAGE_IF_FILTERED, LEAST_SET_COVERAGE
@@ -27,11 +32,6 @@ from emtscope.pathways.coverage import FoundSets, find_sets
 from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.pathways.ranks import blocks
 from emtscope.pathways.walks import membership
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.gene_sets import GeneSets, load_gene_sets, match_gene_sets
-from emtscope.prepare.named_genes import named_cohort
-from emtscope.prepare.options import InputOptions
-from emtscope.prepare.variables import grouping
 
 _MOST_SCORES = 20_000_000
 

@@ -17,7 +17,7 @@ from emtscope.atlas.neighbours import LARGEST_RADIUS
 from emtscope.atlas.space import Space
 from emtscope.core import limits
 from emtscope.core.errors import InputError
-from emtscope.io.results import checksum, publish
+from emtscope.io.output_folder import checksum, publish
 from emtscope.io.saved import read_saved, write_saved
 
 DESCRIPTION, NUMBERS, PACKED = "atlas.json", "atlas.npz", "atlas.zip"

@@ -16,7 +16,7 @@ from emtscope.circuits.phenotypes import Phenotypes, check_clusters, find_phenot
 from emtscope.circuits.plan import ModelOptions, NetworkLike, Plan, plan_of
 from emtscope.circuits.tally import Tally, model_columns, state_table
 from emtscope.core.errors import NotComputableError
-from emtscope.prepare.options import check_choice
+from emtscope.core.options import check_choice
 
 USUAL_MODELS = 10_000
 

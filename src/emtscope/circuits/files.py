@@ -12,10 +12,10 @@ from emtscope.circuits.batches import Batch
 from emtscope.circuits.choices import Format
 from emtscope.circuits.perturb import Perturbation
 from emtscope.circuits.plan import Plan
+from emtscope.circuits.racipe_files import format_models, format_ranges
 from emtscope.circuits.tally import model_columns, state_columns
 from emtscope.core.errors import InputError
 from emtscope.emt.model import PREDICTORS
-from emtscope.io.racipe import format_models, format_ranges
 from emtscope.tables.cell_text import name_key
 from emtscope.tables.tsv import header_line, lines, number_lines
 

@@ -9,8 +9,8 @@ import numpy as np
 from emtscope.circuits.choices import Kind
 from emtscope.circuits.network import Network
 from emtscope.core.errors import InputError
+from emtscope.core.options import as_list, check_choice
 from emtscope.core.wording import shorten
-from emtscope.prepare.options import as_list, check_choice
 
 USUAL_FOLD = 10.0
 _HIGHEST_FOLD = 1e9

@@ -10,13 +10,13 @@ import pandas as pd
 
 from emtscope.circuits.emt26 import emt26
 from emtscope.circuits.network import Network
+from emtscope.circuits.racipe_files import count_models, read_parameters
 from emtscope.circuits.ranges import HIGHEST_FOLD, HIGHEST_HILL, Span, Spans, draw_models, half_functional_ranges
+from emtscope.circuits.topo import links_of, read_topo
+from emtscope.clinical.columns import numbers
 from emtscope.core.errors import InputError
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.wording import listing
-from emtscope.io.racipe import count_models, read_parameters
-from emtscope.io.topo import links_of, read_topo
-from emtscope.prepare.columns import numbers
 from emtscope.tables.source import read_text
 from emtscope.tables.table import read_table
 

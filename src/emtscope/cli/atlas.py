@@ -55,7 +55,7 @@ def fit(
     from emtscope.atlas.store import pack, write_files
     from emtscope.cli.inputs import input_paths, read_expression_data
     from emtscope.cli.output import Run
-    from emtscope.prepare.load import load_tables, with_clinical
+    from emtscope.cohort.load import load_tables, with_clinical
     from emtscope.report.atlas_fit import fit_part, with_cohorts
 
     run = Run("atlas-fit", output, input_paths(reading, panel))
@@ -109,7 +109,7 @@ def place(
     from emtscope.atlas.store import atlas_files, read_atlas
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
-    from emtscope.prepare.gene_sets import gene_set_files, load_gene_sets
+    from emtscope.cohort.gene_sets import gene_set_files, load_gene_sets
     from emtscope.report.atlas_place import placement_part
 
     run = Run("atlas-place", output, input_paths(reading, *atlas_files(atlas), *gene_set_files(sets or [])))

@@ -48,8 +48,8 @@ def compare(
     """
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
+    from emtscope.cohort.gene_sets import gene_set_files
     from emtscope.contrast import compare as analysis
-    from emtscope.prepare.gene_sets import gene_set_files
     from emtscope.report.contrast import comparison_part
 
     run = Run("compare", output, input_paths(reading, mutations, copy_number, *gene_set_files(sets or [])))

@@ -20,8 +20,8 @@ def convert(
     """
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
-    from emtscope.prepare.cells import as_dense
-    from emtscope.prepare.lengths import to_units
+    from emtscope.cohort.cells import as_dense
+    from emtscope.cohort.lengths import to_units
     from emtscope.report.basics import convert_part
     from emtscope.report.reading import input_checks
 

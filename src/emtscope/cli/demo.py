@@ -13,7 +13,7 @@ def demo(output: Output, seed: Seed = 0) -> None:
 
     Example: emtscope demo -o demo
     """
-    from emtscope.io.results import publish
+    from emtscope.io.output_folder import publish
     from emtscope.study.examples import write_examples
 
     folder = output.folder("demo")

@@ -6,9 +6,9 @@ from typing import Any, cast
 from emtscope.cli.options import Joining, Reading, Scoring, split
 from emtscope.cli.output import Run
 from emtscope.cli.terminal import working
-from emtscope.cohort import Dataset
-from emtscope.prepare.load import load_expression, load_offset_reference, load_tables, with_clinical
-from emtscope.prepare.options import InputOptions
+from emtscope.cohort.load import load_expression, load_offset_reference, load_tables, with_clinical
+from emtscope.cohort.model import Dataset
+from emtscope.core.options import InputOptions
 
 
 def input_paths(reading: Reading, *others: Path | None) -> list[Path]:

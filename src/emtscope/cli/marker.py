@@ -208,7 +208,7 @@ def _run(
     output: Output,
 ) -> None:
     from emtscope.cli.output import Run
-    from emtscope.prepare.load import load_tables
+    from emtscope.cohort.load import load_tables
 
     run = Run(f"marker-{name}", output, paths)
     with working("Analysing"):

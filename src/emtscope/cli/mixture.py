@@ -37,7 +37,7 @@ def mixture(
     from emtscope.circuits.mixtures import samples
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
-    from emtscope.prepare.load import load_expression
+    from emtscope.cohort.load import load_expression
     from emtscope.report.mixture import mixture_part
 
     if states is None:

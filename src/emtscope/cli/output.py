@@ -12,7 +12,7 @@ from emtscope._version import __version__
 from emtscope.cli.line import current_line
 from emtscope.cli.options import Output
 from emtscope.cli.terminal import say, working
-from emtscope.io.results import check_free, checksum, publish, restore, scratch_in, writing_to
+from emtscope.io.output_folder import check_free, checksum, publish, restore, scratch_in, writing_to
 from emtscope.report.findings import Finding
 from emtscope.report.part import Part
 from emtscope.report.reading import concluded, input_checks, what_was_read
@@ -21,7 +21,7 @@ from emtscope.tables.excel import split_sheet
 from emtscope.tables.tsv import write_tsv
 
 if TYPE_CHECKING:
-    from emtscope.cohort import Dataset
+    from emtscope.cohort.model import Dataset
 
 
 class Run:

@@ -26,7 +26,7 @@ from emtscope.pairs.choices import Adjustment
 
 if TYPE_CHECKING:
     from emtscope.cli.output import Run
-    from emtscope.cohort import Dataset
+    from emtscope.cohort.model import Dataset
 
 app = typer.Typer(
     help="Fit a gene-pair risk signature, or apply one.\n\n"

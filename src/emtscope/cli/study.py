@@ -55,7 +55,7 @@ def study(
     from emtscope.atlas.store import atlas_files
     from emtscope.cli.inputs import input_paths, read_cohort, scoring_keywords
     from emtscope.cli.output import Run
-    from emtscope.prepare.gene_sets import gene_set_files
+    from emtscope.cohort.gene_sets import gene_set_files
     from emtscope.study.part import study_part
     from emtscope.study.run import run_study
 

@@ -38,8 +38,8 @@ def survival(
     Example: emtscope survival scores.tsv clinical.tsv --time days --event status --group call --covariates age,stage
     """
     from emtscope.cli.output import Run
+    from emtscope.cohort.load import load_tables
     from emtscope.markers import survival as analysis
-    from emtscope.prepare.load import load_tables
     from emtscope.report.basics import survival_part
 
     levels = [entry.partition("=") for entry in reference or []]

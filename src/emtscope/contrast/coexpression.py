@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.gene_sets import GeneSets, match_gene_sets
+from emtscope.cohort.model import Cohort
 from emtscope.contrast.design import Design
 from emtscope.contrast.enrichment import Enrichment, checked_on_samples, enrich
 from emtscope.contrast.genes import Genes
 from emtscope.contrast.linear import fit_linear, two_sided
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.wording import shorten
-from emtscope.prepare.gene_sets import GeneSets, match_gene_sets
 from emtscope.stats.multiple import benjamini_hochberg
 
 

@@ -6,20 +6,20 @@ from typing import Unpack
 
 import pandas as pd
 
-from emtscope.contrast.alterations import Alterations, compare_alterations, independent_patients
+from emtscope.cohort.bulk import Clinical, joined_cohort
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
+from emtscope.cohort.grouped import loggable_cohort
 from emtscope.contrast.choices import Method
 from emtscope.contrast.coexpression import Coexpression, coexpression, find_gene
 from emtscope.contrast.design import Design, make_design
+from emtscope.contrast.dna.alterations import Alterations, compare_alterations, independent_patients
+from emtscope.contrast.dna.calls import Source, copy_number_calls, mutation_calls
 from emtscope.contrast.enrichment import Enrichment, checked_on_samples, enrich
 from emtscope.contrast.genes import differential_expression
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
-from emtscope.prepare.alterations import Source, copy_number_calls, mutation_calls
-from emtscope.prepare.bulk import Clinical, joined_cohort
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.gene_sets import GeneSets, load_gene_sets
-from emtscope.prepare.grouped import loggable_cohort
-from emtscope.prepare.options import InputOptions, as_list, check_choice
+from emtscope.core.options import InputOptions, as_list, check_choice
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import level_key, levels
+from emtscope.clinical.patients import patients_of
+from emtscope.clinical.variables import covariates_of, grouping, reference_levels
+from emtscope.cohort.grouped import left_out_notes, reasons_to_leave_out
 from emtscope.contrast.linear import within_blocks
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
 from emtscope.core.wording import count, listing, shorten
-from emtscope.prepare.columns import level_key, levels
-from emtscope.prepare.grouped import left_out_notes, reasons_to_leave_out
-from emtscope.prepare.patients import patients_of
-from emtscope.prepare.variables import covariates_of, grouping, reference_levels
 
 FEWEST_IN_GROUP = 2
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from emtscope.cohort.gene_sets import GeneSets, load_gene_sets, match_gene_sets
 from emtscope.contrast.linear import fit_linear, moderated_t
 from emtscope.core.errors import InputError
 from emtscope.core.parallel import interruptibly
 from emtscope.core.progress import advance
 from emtscope.core.wording import count, listing
-from emtscope.prepare.gene_sets import GeneSets, load_gene_sets, match_gene_sets
 from emtscope.stats.multiple import benjamini_hochberg
 
 SMALLEST_SET, LARGEST_SET = 15, 500

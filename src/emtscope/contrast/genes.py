@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import RAW_COUNTS, Cohort, pseudocounts, to_linear
+from emtscope.cohort.collapse import collapse_columns
+from emtscope.cohort.detect.scale import whole_share
+from emtscope.cohort.model import RAW_COUNTS, Cohort, pseudocounts, to_linear
 from emtscope.contrast import counts as reads
 from emtscope.contrast import edger
 from emtscope.contrast.choices import Method
@@ -16,10 +18,8 @@ from emtscope.contrast.normalise import levelled, with_one_added
 from emtscope.contrast.outliers import outlying_samples
 from emtscope.core.choices import Scale
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import GIVEN
 from emtscope.core.wording import count, listing
-from emtscope.prepare.collapse import collapse_columns
-from emtscope.prepare.options import GIVEN
-from emtscope.prepare.scale import whole_share
 from emtscope.stats.multiple import benjamini_hochberg
 
 FEWEST_COUNTED_GENES = 20

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import to_linear
+from emtscope.cohort.model import to_linear
 
 _FEWEST_GENES = 1000
 _NEGLIGIBLE_SHIFT = 0.1

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.clinical.columns import level_key, levels
+from emtscope.cohort.collapse import best_columns, collapse_columns
+from emtscope.cohort.model import Cohort
+from emtscope.cohort.named_genes import GeneList, cohort_genes, emt_genes, gene_names
 from emtscope.core.errors import InputError
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.wording import count, listing, shorten
 from emtscope.emt.model import CLASSES
 from emtscope.genes.reference import PREDICTOR_PROBES
-from emtscope.prepare.collapse import best_columns, collapse_columns
-from emtscope.prepare.columns import level_key, levels
-from emtscope.prepare.named_genes import GeneList, cohort_genes, emt_genes, gene_names
 from emtscope.tables.cell_text import name_key
 
 FEWEST_IN_CLASS = 3

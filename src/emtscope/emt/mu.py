@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.lengths import length_corrected
+from emtscope.cohort.model import Cohort
 from emtscope.core.choices import Calibration
 from emtscope.emt.model import PREDICTORS, Predictors, predict
 from emtscope.emt.offset import by_offset, uncalibrated
 from emtscope.emt.rank import by_rank
 from emtscope.emt.trained import TrainedModel, calibrate
-from emtscope.prepare.lengths import length_corrected
 
 # As close as the rank calibration's own summary of the reference is to the full table.
 _SAME_MU = 0.05

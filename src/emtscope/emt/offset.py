@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.baseline import baseline_samples
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import listing
 from emtscope.emt.model import Predictors, constants, per_predictor
 from emtscope.emt.predictors import predictor_values, probe_values
 from emtscope.genes.resolve import resolve
-from emtscope.prepare.baseline import baseline_samples
 
 FEWEST_NORMALIZERS = 6
 OUTLIER_FOLD = 5

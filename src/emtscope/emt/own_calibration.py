@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
 from emtscope.emt.model import probabilities
 from emtscope.emt.offset import FEWEST_NORMALIZERS
@@ -14,7 +15,6 @@ from emtscope.emt.rank import percentiles
 from emtscope.emt.search import search
 from emtscope.emt.trained import TrainedModel, calibrate
 from emtscope.genes.reference import typical
-from emtscope.prepare.collapse import collapse
 
 _NORMALIZERS = 20
 # A gene is saturated outside these quantiles of the genes' means, or with over this share of samples at an extreme.

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.collapse import Rule, best_columns, collapse_columns
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
 from emtscope.genes.reference import PREDICTOR_PROBES
-from emtscope.prepare.collapse import Rule, best_columns, collapse_columns
 
 
 def probe_values(cohort: Cohort, probes: Mapping[str, str], rule: Rule, *, log2: bool) -> np.ndarray:

@@ -8,13 +8,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.detect.scale import FEWEST_REFERENCE_GENES
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
 from emtscope.emt.model import Predictors, per_predictor
 from emtscope.emt.predictors import predictor_values
 from emtscope.genes.reference import typical
-from emtscope.prepare.collapse import collapse
-from emtscope.prepare.scale import FEWEST_REFERENCE_GENES
 
 _MOST_UNDETECTED = 0.7
 # Counts over lengths can be exactly equal (10 / 2,000 = 15 / 3,000); rounding must not decide such a tie.

@@ -9,9 +9,15 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cells, Cohort, Dataset, Facts
+from emtscope.cohort import cells
+from emtscope.cohort.baseline import baseline_samples
+from emtscope.cohort.detect.scale import unlike_expression
+from emtscope.cohort.frames import Expression, as_cohort
+from emtscope.cohort.lengths import length_corrected
+from emtscope.cohort.model import Cells, Cohort, Dataset, Facts
 from emtscope.core.choices import Calibration, SampleType, Units
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import InputOptions, as_list, check_choice
 from emtscope.core.wording import listing
 from emtscope.emt.gene_lists import Members, coverage_table, find_members
 from emtscope.emt.ks import LISTS
@@ -21,12 +27,6 @@ from emtscope.emt.signature_scores import OfCells, OfSamples
 from emtscope.emt.store import read_model
 from emtscope.emt.trained import TrainedModel
 from emtscope.genes.signatures import FIBROBLAST, GS76, Gene
-from emtscope.prepare import cells
-from emtscope.prepare.baseline import baseline_samples
-from emtscope.prepare.frames import Expression, as_cohort
-from emtscope.prepare.lengths import length_corrected
-from emtscope.prepare.options import InputOptions, as_list, check_choice
-from emtscope.prepare.scale import unlike_expression
 
 LABELS = {"mu": "mu", "gs76": "76GS", "ks_tumour": "KS (tumour list)", "ks_cell_line": "KS (cell-line list)"}
 COLUMNS = [

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cells, Cohort
+from emtscope.cohort.cells import log2_genes
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.filtering import looks_filtered
+from emtscope.cohort.model import Cells, Cohort
 from emtscope.core.errors import NotComputableError
 from emtscope.emt.gene_lists import Members
 from emtscope.emt.gs76 import MOST_MISSING, gs76
 from emtscope.emt.ks import LISTS, ks_distances, signed
-from emtscope.prepare.cells import log2_genes
-from emtscope.prepare.collapse import collapse
-from emtscope.prepare.filtering import looks_filtered
 
 _FRAGILE_SIGN = 0.02
 _FEWEST_FIBROBLAST_GENES = 4

@@ -9,8 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from emtscope.cohort import Cohort, Facts
+from emtscope.clinical.patients import NORMAL, patients_of, tissue_kinds
+from emtscope.cohort.bulk import Clinical
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.lengths import length_corrected
+from emtscope.cohort.model import Cohort, Facts
+from emtscope.cohort.named_genes import GeneList, mostly_missing, named_cohort
 from emtscope.core.errors import InputError
+from emtscope.core.options import InputOptions, as_list
 from emtscope.core.wording import count, listing
 from emtscope.emt.candidates import assign_folds, find_candidates, gene_values, predictor_table, read_classes
 from emtscope.emt.held_out import accuracy, held_out
@@ -20,12 +26,6 @@ from emtscope.emt.own_calibration import choose_normalizers, with_rank_calibrati
 from emtscope.emt.scores import without_odd_samples
 from emtscope.emt.search import Search, search
 from emtscope.emt.trained import ModelGene, Normalizer, Term, TrainedModel
-from emtscope.prepare.bulk import Clinical
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.lengths import length_corrected
-from emtscope.prepare.named_genes import GeneList, mostly_missing, named_cohort
-from emtscope.prepare.options import InputOptions, as_list
-from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
 
 MOST_MODELS = 1_000_000_000
 MOST_KEPT = 5_000_000

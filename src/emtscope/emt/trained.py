@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from emtscope.cohort import LENGTH_BIASED, Cohort
+from emtscope.cohort.baseline import baseline_samples
+from emtscope.cohort.lengths import has_lengths, length_corrected, to_units
+from emtscope.cohort.model import LENGTH_BIASED, Cohort
+from emtscope.cohort.named_genes import cohort_genes, with_own_names
 from emtscope.core.choices import Calibration, Units
 from emtscope.core.errors import NotComputableError
 from emtscope.emt.gene_lists import Members
@@ -13,9 +16,6 @@ from emtscope.emt.model import Predictors, quotient
 from emtscope.emt.offset import OUTLIER_FOLD, normalizer_gaps
 from emtscope.emt.predictors import predictor_values
 from emtscope.emt.rank import percentiles
-from emtscope.prepare.baseline import baseline_samples
-from emtscope.prepare.lengths import has_lengths, length_corrected, to_units
-from emtscope.prepare.named_genes import cohort_genes, with_own_names
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Files in and out: one module a format. Readers report what a file says; ``prepare`` decides what it means."""
+"""Files in and out. Readers report what a file says; ``cohort`` and ``clinical`` decide what it means."""

@@ -10,8 +10,8 @@ import pandas as pd
 from emtscope.core.errors import InputError
 from emtscope.core.wording import listing, shorten
 from emtscope.io import geo
-from emtscope.io.expression import holds_expression
-from emtscope.io.series_matrix import is_series_matrix, read_series_samples
+from emtscope.io.expression.formats import holds_expression
+from emtscope.io.expression.series_matrix import is_series_matrix, read_series_samples
 from emtscope.tables import excel
 from emtscope.tables.cell_text import NO_NUMBER, looks_numeric, name_key
 from emtscope.tables.source import Text

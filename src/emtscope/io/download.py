@@ -17,7 +17,7 @@ from emtscope._version import __version__
 from emtscope.core import limits
 from emtscope.core.errors import DownloadError, InputError, NotOnServerError, RefusedError, TruncatedError, WebPageError
 from emtscope.core.progress import waiting
-from emtscope.io.results import checksum
+from emtscope.io.output_folder import checksum
 from emtscope.tables.source import open_bytes
 
 _Content = TypeVar("_Content")

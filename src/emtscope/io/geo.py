@@ -5,10 +5,10 @@ from pathlib import Path
 
 from emtscope.core.errors import InputError, NotOnServerError, RefusedError, WebPageError
 from emtscope.core.wording import listing
-from emtscope.io.delimited import read_delimited
 from emtscope.io.download import cached, download, fetch
+from emtscope.io.expression.series_matrix import geo_folder, read_series_matrix
+from emtscope.io.expression.table.delimited import read_delimited
 from emtscope.io.platform import platform_genes
-from emtscope.io.series_matrix import geo_folder, read_series_matrix
 from emtscope.tables.source import Text, decode, read_bytes
 
 SERIES = re.compile(r"(GSE\d{1,9})(?:-(GPL\d{1,9}))?", re.IGNORECASE)

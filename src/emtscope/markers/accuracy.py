@@ -6,8 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import column_named
+from emtscope.clinical.patients import one_per_patient, patients_of
+from emtscope.clinical.tables import Tables, patient_rows
+from emtscope.clinical.variables import covariate, measured
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import as_list, check_choice
 from emtscope.core.parallel import map_chunks
 from emtscope.core.progress import advance
 from emtscope.core.wording import count as counted
@@ -26,11 +31,6 @@ from emtscope.markers.patterns import counts_of, high_or_low, results_of
 from emtscope.markers.posterior import FEWEST_EFFECTIVE, GOOD_RHAT
 from emtscope.markers.priors import Priors
 from emtscope.markers.staging import staging_tests
-from emtscope.markers.tables import Tables, patient_rows
-from emtscope.prepare.columns import column_named
-from emtscope.prepare.options import as_list, check_choice
-from emtscope.prepare.patients import one_per_patient, patients_of
-from emtscope.prepare.variables import covariate, measured
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.choices import Interval
 from emtscope.core.wording import count, shorten
-from emtscope.prepare.outcome import Outcome
 from emtscope.stats.kaplan_meier import kaplan_meier
 from emtscope.stats.logrank import logrank
 from emtscope.stats.multiple import benjamini_hochberg, holm

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import column_named
+from emtscope.clinical.tables import Tables, patient_rows
 from emtscope.core.choices import Repeats, Ties
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import as_list
 from emtscope.core.wording import count, shorten
 from emtscope.markers.accuracy import Accuracy, fit_panel, reference_tests
 from emtscope.markers.choices import EFFECTIVE_DRAWS, PERMUTATIONS, RESAMPLES, RISK_CUTS, SMALLEST_SHARE, Positive
@@ -21,9 +24,6 @@ from emtscope.markers.panel import build_panel
 from emtscope.markers.priors import prior_entries
 from emtscope.markers.resampling import Resampler, check_resamples
 from emtscope.markers.staging import staging_tests
-from emtscope.markers.tables import Tables, patient_rows
-from emtscope.prepare.columns import column_named
-from emtscope.prepare.options import as_list
 
 # Patients times cuts. Beyond this, fitting every cut would take quadratic time.
 _MOST_WORK = 20_000_000

@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import count
 from emtscope.markers.risk_models import censored_at, timeline_order
-from emtscope.prepare.outcome import Outcome
 from emtscope.stats.roc import Censoring, compare_auc, roc
 
 

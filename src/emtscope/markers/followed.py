@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.outcome.read import Outcome, read_outcome
+from emtscope.clinical.patients import patients_of
+from emtscope.clinical.variables import covariate, covariates_of
 from emtscope.core.choices import Repeats, Ties
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import as_list, check_choice
 from emtscope.core.wording import count, listing, shorten
 from emtscope.markers.marker import account_for_cores, stop_for_cores, with_cores_averaged
 from emtscope.markers.regression import CoxModel, cox_model, design
 from emtscope.markers.risk_models import Timeline, censored_at, timeline_order
-from emtscope.prepare.options import as_list, check_choice
-from emtscope.prepare.outcome import Outcome, read_outcome
-from emtscope.prepare.patients import patients_of
-from emtscope.prepare.variables import covariate, covariates_of
 
 _FEW_CONTROLS = 10
 

@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import level_key
 from emtscope.core.errors import InputError
 from emtscope.core.wording import listing, shorten
 from emtscope.markers.group_tests import DUNNETT, Test, are_small, dunnett, matched, suited_test
-from emtscope.prepare.columns import level_key
 from emtscope.stats.multiple import holm
 
 FEWEST_IN_GROUP = 2

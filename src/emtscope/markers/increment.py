@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.tables import Tables, patient_rows
 from emtscope.core.choices import Repeats, Ties
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import as_list
 from emtscope.core.wording import shorten
 from emtscope.markers import risk_tables as describe
 from emtscope.markers.choices import RESAMPLES, RISK_CUTS, Positive
@@ -16,8 +18,6 @@ from emtscope.markers.increment_estimates import model_tests, moves, with_limits
 from emtscope.markers.marker import Marker, checked_cuts, directed
 from emtscope.markers.resampling import Resampler, Rivals, check_resamples, resample_increment
 from emtscope.markers.staging import staging_tests
-from emtscope.markers.tables import Tables, patient_rows
-from emtscope.prepare.options import as_list
 
 BASE, CONTINUOUS, TREAT_ALL = "base", "continuous", "treat all"
 _MOST_RISK_CUTS = 9

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import cells_of, column_named, numbers, place
+from emtscope.clinical.patients import patients_of, tissue_kinds
+from emtscope.clinical.variables import measured
 from emtscope.core.errors import InputError
+from emtscope.core.options import check_choice
 from emtscope.core.wording import count, number, shorten
 from emtscope.markers.choices import Positive
-from emtscope.prepare.columns import cells_of, column_named, numbers, place
-from emtscope.prepare.options import check_choice
-from emtscope.prepare.patients import patients_of, tissue_kinds
-from emtscope.prepare.variables import measured
 
 MOST_CUTS = 200
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import cells_of, holds_identifiers, is_numeric, level_key, levels, numbers, place
 from emtscope.core.errors import InputError
 from emtscope.core.wording import listing, shorten
-from emtscope.prepare.columns import cells_of, holds_identifiers, is_numeric, level_key, levels, numbers, place
 from emtscope.tables.cell_text import looks_numeric, name_key
 
 _MOST_PATIENTS = 1e9

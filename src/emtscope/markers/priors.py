@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import betainc, betaincinv, betaln
 
 from emtscope.core.errors import InputError
+from emtscope.core.options import as_list
 from emtscope.core.wording import listing, shorten
-from emtscope.prepare.options import as_list
 from emtscope.tables.cell_text import name_key
 
 _NUMBER = r"(\d+\.?\d*|\.\d+)"

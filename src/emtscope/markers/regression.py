@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
+from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.choices import Ties, TimeTransform
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.wording import count, listing, shorten
-from emtscope.prepare.outcome import Outcome
 from emtscope.stats.concordance import concordance
 from emtscope.stats.cox import fit_cox
 from emtscope.stats.normal import Z_95

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import level_key, place, text
+from emtscope.clinical.stage import stage_number
 from emtscope.core.errors import InputError
 from emtscope.core.wording import count, listing, shorten
-from emtscope.prepare.columns import level_key, place, text
-from emtscope.prepare.stage import stage_number
 from emtscope.tables.cell_text import NO_NUMBER
 
 STAGING_TESTS = ("nodes", "imaging")

@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from emtscope.clinical.outcome.read import Outcome, read_outcome
+from emtscope.clinical.tables import FLATTERED, Tables, patient_rows
+from emtscope.clinical.variables import covariates_of, crossed, grouping, measured, reference_levels
 from emtscope.core.choices import Interval, Repeats, Ties, TimeTransform
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import as_list, check_choice
 from emtscope.core.wording import shorten
 from emtscope.markers.curves import Curves, compare_curves
 from emtscope.markers.discrimination import Discrimination, discrimination
 from emtscope.markers.regression import CoxModel, cox_model
-from emtscope.markers.tables import FLATTERED, Tables, patient_rows
-from emtscope.prepare.options import as_list, check_choice
-from emtscope.prepare.outcome import Outcome, read_outcome
-from emtscope.prepare.variables import covariates_of, crossed, grouping, measured, reference_levels
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.clinical.columns import levels, text
+from emtscope.clinical.patients import one_per_patient
+from emtscope.clinical.where import matching
+from emtscope.cohort.lengths import has_lengths
+from emtscope.cohort.model import Cohort
+from emtscope.cohort.named_genes import GeneList, cohort_genes, emt_genes, gene_names, mostly_missing
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
 from emtscope.core.wording import count, listing, shorten
 from emtscope.pairs.choices import Adjustment
 from emtscope.pairs.screen import MOST_SAMPLES, as_ranks, screen
 from emtscope.pairs.values import floored_log2, ordered_values
-from emtscope.prepare.columns import levels, text
-from emtscope.prepare.lengths import has_lengths
-from emtscope.prepare.named_genes import GeneList, cohort_genes, emt_genes, gene_names, mostly_missing
-from emtscope.prepare.patients import one_per_patient
-from emtscope.prepare.where import matching
 
 _MOST_PAIRS = 2_000_000_000
 

@@ -8,9 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.bulk import Clinical
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.lengths import has_lengths
+from emtscope.cohort.model import Cohort
+from emtscope.cohort.named_genes import GeneList, named_cohort
 from emtscope.core.choices import Repeats, Ties
 from emtscope.core.errors import InputError
+from emtscope.core.options import InputOptions, as_list, check_choice
 from emtscope.core.wording import count
 from emtscope.pairs import performance
 from emtscope.pairs.choices import Adjustment
@@ -23,11 +28,6 @@ from emtscope.pairs.table import carrying
 from emtscope.pairs.threshold import best_threshold, leads
 from emtscope.pairs.training_group import TrainingGroup, training_group
 from emtscope.pairs.values import doubts, gene_lengths, kind_of_values, ordered_values, with_best_lengths
-from emtscope.prepare.bulk import Clinical
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.lengths import has_lengths
-from emtscope.prepare.named_genes import GeneList, named_cohort
-from emtscope.prepare.options import InputOptions, as_list, check_choice
 
 _MOST_RESAMPLES = 10_000
 

@@ -6,18 +6,18 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.lengths import has_lengths, to_units
+from emtscope.cohort.model import Cohort
+from emtscope.cohort.named_genes import cohort_genes, named_cohort
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import InputOptions
 from emtscope.core.wording import count, listing
 from emtscope.pairs.familiar import familiar
 from emtscope.pairs.rule import LEAST_COVERAGE, Rule
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import SignatureSource, as_signature
 from emtscope.pairs.values import KIND_NAMES, doubts, kind_of_values, ordered_values, with_best_lengths
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.lengths import has_lengths, to_units
-from emtscope.prepare.named_genes import cohort_genes, named_cohort
-from emtscope.prepare.options import InputOptions
 
 # With built-in lengths, only a panel too small to be known for read counts goes uncorrected.
 _FOR_LENGTHS = {True: "--units counts (or cpm)", False: "--gene-lengths"}

@@ -7,10 +7,10 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import column_named, numbers, text
 from emtscope.core.errors import InputError
 from emtscope.core.wording import count, listing, shorten
 from emtscope.pairs.signature import Kind, Pair, Signature
-from emtscope.prepare.columns import column_named, numbers, text
 from emtscope.tables.cell_text import name_key
 
 _WEIGHTS = ("weight", "weights", "coefficient", "coef", "beta")

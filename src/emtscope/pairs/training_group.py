@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.clinical.outcome.read import read_outcome
+from emtscope.clinical.variables import covariates_of
+from emtscope.clinical.where import matching_samples
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import InputError
 from emtscope.core.wording import count, listing
 from emtscope.pairs.discovery import in_stages, measured
-from emtscope.prepare.outcome import read_outcome
-from emtscope.prepare.variables import covariates_of
-from emtscope.prepare.where import matching_samples
 
 FEWEST_EVENTS = 5
 _EVENTS_A_TERM = 2

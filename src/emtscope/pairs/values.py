@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import LENGTH_BIASED, LOG_BASE, RAW_COUNTS, Cohort, to_linear
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.lengths import has_lengths, length_corrected, needs_lengths, to_units
+from emtscope.cohort.model import LENGTH_BIASED, LOG_BASE, RAW_COUNTS, Cohort, to_linear
 from emtscope.pairs.signature import Kind
-from emtscope.prepare.collapse import collapse
-from emtscope.prepare.lengths import has_lengths, length_corrected, needs_lengths, to_units
 
 KIND_NAMES: dict[Kind, str] = {
     "counts": "counts or CPM",

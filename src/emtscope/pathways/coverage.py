@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from emtscope.cohort.gene_sets import match_gene_sets
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import kind_of
 from emtscope.pathways.walks import membership
-from emtscope.prepare.gene_sets import match_gene_sets
 
 _THIN = 0.5
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.collapse import Rule, collapse_columns
+from emtscope.cohort.model import Cohort
+from emtscope.cohort.named_genes import with_own_names
 from emtscope.core.errors import NotComputableError
-from emtscope.prepare.collapse import Rule, collapse_columns
-from emtscope.prepare.named_genes import with_own_names
 
 
 def require_comparable_genes(cohort: Cohort, way_out: str = "") -> None:

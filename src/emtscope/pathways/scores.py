@@ -8,8 +8,16 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import RAW_COUNTS, Cohort, Facts
+from emtscope.cohort.baseline import baseline_samples
+from emtscope.cohort.bulk import bulk_samples
+from emtscope.cohort.detect.scale import unlike_expression
+from emtscope.cohort.filtering import looks_filtered
+from emtscope.cohort.frames import Expression, as_cohort
+from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
+from emtscope.cohort.lengths import corrected_with_note
+from emtscope.cohort.model import RAW_COUNTS, Cohort, Facts
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import InputOptions, check_choice
 from emtscope.core.parallel import map_chunks
 from emtscope.core.progress import advance
 from emtscope.core.wording import count, listing
@@ -19,14 +27,6 @@ from emtscope.pathways.coverage import find_sets
 from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.pathways.ranks import blocks
 from emtscope.pathways.walks import Scorer
-from emtscope.prepare.baseline import baseline_samples
-from emtscope.prepare.bulk import bulk_samples
-from emtscope.prepare.filtering import looks_filtered
-from emtscope.prepare.frames import Expression, as_cohort
-from emtscope.prepare.gene_sets import GeneSets, load_gene_sets
-from emtscope.prepare.lengths import corrected_with_note
-from emtscope.prepare.options import InputOptions, check_choice
-from emtscope.prepare.scale import unlike_expression
 
 _FEWEST_FOR_GSVA, _FEW_FOR_GSVA = 3, 10
 _HIGHEST_COUNT = 1e9

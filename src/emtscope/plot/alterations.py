@@ -9,7 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from emtscope.contrast.alterations import Alterations, alteration_names
+from emtscope.contrast.dna.alterations import Alterations, alteration_names
 from emtscope.core.wording import shorten
 from emtscope.markers.groups import GroupComparison
 from emtscope.plot.groups import by_group

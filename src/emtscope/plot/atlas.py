@@ -13,11 +13,11 @@ from emtscope.atlas.familiarity import FOREIGN
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.place import Placement
+from emtscope.clinical.columns import find_column
 from emtscope.core.errors import InputError
 from emtscope.core.wording import shorten
 from emtscope.plot.pathways import DIVERGING
 from emtscope.plot.style import GREY, INK, axes, colours, set_label, styled, thinned
-from emtscope.prepare.columns import find_column
 
 PALE = "#cfcfcf"
 _MOST_NAMED, _MOST_MARKED = 6, 600

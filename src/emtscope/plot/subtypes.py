@@ -9,8 +9,8 @@ from emtscope.core.wording import shorten
 from emtscope.markers.groups import GroupComparison
 from emtscope.plot.groups import by_group
 from emtscope.plot.style import INK, axes, colours, styled
-from emtscope.prepare.centroids import SUBTYPES
 from emtscope.subtypes.by_group import UNCALLED
+from emtscope.subtypes.centroids import SUBTYPES
 from emtscope.subtypes.classify import Subtypes
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.store import PACKED
-from emtscope.cohort import Dataset
+from emtscope.cohort.model import Dataset
 from emtscope.core.wording import count, listing, shorten
 from emtscope.report.findings import Finding
 from emtscope.report.part import Part

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from emtscope.cohort import Cohort
+from emtscope.cohort.collapse import gene_table
+from emtscope.cohort.model import Cohort
 from emtscope.emt.scores import Scores
-from emtscope.prepare.collapse import gene_table
 from emtscope.report import methods
 from emtscope.report.findings import score_findings, survival_findings
 from emtscope.report.part import Part

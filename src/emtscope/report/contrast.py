@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from emtscope.contrast import enrichment
-from emtscope.contrast.alterations import Alterations, alteration_names
 from emtscope.contrast.coexpression import Coexpression
 from emtscope.contrast.compare import Comparison
 from emtscope.contrast.design import Design
+from emtscope.contrast.dna.alterations import Alterations, alteration_names
 from emtscope.core.wording import all_of, count, listing, number, p_value, shorten
 from emtscope.report import methods
 from emtscope.report.findings import SIGNIFICANT, Finding

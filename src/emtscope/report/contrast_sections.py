@@ -1,7 +1,7 @@
 """The figures and tables of a comparison of two groups."""
 
-from emtscope.contrast.alterations import Alterations
 from emtscope.contrast.compare import Comparison
+from emtscope.contrast.dna.alterations import Alterations
 from emtscope.contrast.enrichment import Enrichment
 from emtscope.core.wording import shorten
 from emtscope.plot import alterations, contrast

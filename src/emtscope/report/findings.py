@@ -35,7 +35,7 @@ class Finding(NamedTuple):
 
 def caveats(notes: Sequence[str]) -> list[Finding]:
     """Give the note that undoes all other findings, if it is there, to stand before them."""
-    from emtscope.markers.tables import FLATTERED
+    from emtscope.clinical.tables import FLATTERED
 
     return [Finding(note) for note in notes if note == FLATTERED]
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from emtscope._version import __version__
-from emtscope.cohort import LENGTH_BIASED, RAW_COUNTS
+from emtscope.cohort.model import LENGTH_BIASED, RAW_COUNTS
 from emtscope.core.wording import count
 from emtscope.emt.ks import LISTS
 from emtscope.emt.scores import Scores

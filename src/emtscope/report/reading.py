@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-from emtscope.cohort import Dataset, Facts
+from emtscope.cohort.detect.batches import BATCH_COLUMN
+from emtscope.cohort.detect.features import gene_summary
+from emtscope.cohort.model import Dataset, Facts
 from emtscope.core.wording import count
 from emtscope.genes.tables import TABLES_DATE
-from emtscope.prepare.batches import BATCH_COLUMN
-from emtscope.prepare.features import gene_summary
 
 _UNITS = {
     "counts": "read counts",

@@ -7,7 +7,7 @@ import pandas as pd
 from emtscope.genes.resolve import RENAMED
 
 if TYPE_CHECKING:
-    from emtscope.cohort import Dataset
+    from emtscope.cohort.model import Dataset
     from emtscope.emt.scores import Scores
     from emtscope.markers.curves import Curves
     from emtscope.markers.survival import Survival

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from emtscope.cohort import LENGTH_BIASED
+from emtscope.cohort.model import LENGTH_BIASED
 from emtscope.core.wording import count, p_value, shorten
 from emtscope.emt.model import CLASSES
 from emtscope.emt.ordinal import PRIOR_SD

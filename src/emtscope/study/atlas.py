@@ -6,8 +6,8 @@ from pathlib import Path
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.place import Placement, place_in_atlas
-from emtscope.prepare.bulk import bulk_samples
-from emtscope.prepare.gene_sets import GeneSets
+from emtscope.cohort.bulk import bulk_samples
+from emtscope.cohort.gene_sets import GeneSets
 from emtscope.report.atlas_place import placement_part
 from emtscope.report.part import Part
 from emtscope.study.setting import Setting

@@ -6,19 +6,19 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Unpack
 
+from emtscope.clinical.columns import numbers
+from emtscope.clinical.outcome.read import read_outcome
+from emtscope.clinical.patients import NORMAL, tissue_kinds
+from emtscope.clinical.variables import covariates_of
+from emtscope.cohort.bulk import Clinical
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.named_genes import named_cohort
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
+from emtscope.core.options import InputOptions, as_list
 from emtscope.pairs.predict import predict_risk
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import SignatureSource, as_signature
-from emtscope.prepare.bulk import Clinical
-from emtscope.prepare.columns import numbers
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.named_genes import named_cohort
-from emtscope.prepare.options import InputOptions, as_list
-from emtscope.prepare.outcome import read_outcome
-from emtscope.prepare.patients import NORMAL, tissue_kinds
-from emtscope.prepare.variables import covariates_of
 from emtscope.study.signature import Signatures, with_outcome
 from emtscope.tables.table import make_unique
 

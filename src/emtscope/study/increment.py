@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.outcome.read import Outcome
+from emtscope.clinical.patients import sample_names
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import count, p_value
 from emtscope.emt.scores import LABELS
@@ -16,8 +18,6 @@ from emtscope.markers.followed import follow
 from emtscope.markers.increment import Increment, judge_increment
 from emtscope.markers.marker import directed
 from emtscope.markers.resampling import Resampler
-from emtscope.prepare.outcome import Outcome
-from emtscope.prepare.patients import sample_names
 from emtscope.report import increment as report
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part

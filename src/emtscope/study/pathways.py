@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.outcome.read import Outcome
+from emtscope.cohort.gene_sets import GeneSets
 from emtscope.core.errors import NotComputableError
 from emtscope.core.progress import advance
 from emtscope.core.wording import all_of, count, interval, shorten
 from emtscope.markers.regression import cox_model
 from emtscope.pathways.scores import PathwayScores, score_pathways
-from emtscope.prepare.gene_sets import GeneSets
-from emtscope.prepare.outcome import Outcome
 from emtscope.report.findings import SIGNIFICANT, Finding
 from emtscope.report.part import Part
 from emtscope.report.pathways import pathways_part

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.progress import advance
@@ -15,7 +16,6 @@ from emtscope.markers.curves import Curves, compare_curves
 from emtscope.markers.discrimination import discrimination
 from emtscope.markers.regression import cox_model
 from emtscope.pairs.performance import limits, without_ties
-from emtscope.prepare.outcome import Outcome
 from emtscope.stats.concordance import concordance
 
 RESAMPLES = 1000

@@ -11,9 +11,16 @@ import pandas as pd
 from emtscope.atlas.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.store import as_atlas
-from emtscope.cohort import Dataset
+from emtscope.clinical.outcome.read import read_outcome
+from emtscope.clinical.patients import NORMAL, patients_of, tissue_kinds
+from emtscope.clinical.variables import covariates_of, grouping, measured
+from emtscope.cohort.bulk import Clinical, joined_cohort
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
+from emtscope.cohort.model import Dataset
 from emtscope.core.choices import Calibration, Repeats, SampleType
 from emtscope.core.errors import InputError
+from emtscope.core.options import InputOptions, as_list, check_choice
 from emtscope.core.wording import count, shorten
 from emtscope.emt.scores import Scores, main_scores, score
 from emtscope.emt.store import read_model
@@ -21,13 +28,6 @@ from emtscope.emt.trained import TrainedModel
 from emtscope.markers.groups import GroupComparison, compare_groups, control_group
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import read_signature
-from emtscope.prepare.bulk import Clinical, joined_cohort
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.gene_sets import GeneSets, load_gene_sets
-from emtscope.prepare.options import InputOptions, as_list, check_choice
-from emtscope.prepare.outcome import read_outcome
-from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
-from emtscope.prepare.variables import covariates_of, grouping, measured
 from emtscope.stats.ranks import spearman
 from emtscope.study.further import Further, run_further
 from emtscope.study.prognosis import Prognosis, relate_to_survival

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Dataset
+from emtscope.clinical.outcome.read import Outcome
+from emtscope.cohort.model import Dataset
 from emtscope.core.choices import SampleType
 from emtscope.emt.scores import Scores
-from emtscope.prepare.outcome import Outcome
 
 
 @dataclass(frozen=True)

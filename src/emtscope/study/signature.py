@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import count
 from emtscope.pairs.predict import Risk, predict_risk
 from emtscope.pairs.signature import Signature
-from emtscope.prepare.outcome import Outcome
 from emtscope.report.pairs import WANG
 from emtscope.report.part import Part
 from emtscope.report.tables import curve_tables

@@ -8,9 +8,9 @@ from scipy import stats
 
 from emtscope.core.errors import InputError
 from emtscope.core.wording import count, listing, shorten
-from emtscope.prepare.centroids import SUBTYPES
 from emtscope.stats.fisher import fisher_exact
 from emtscope.stats.multiple import holm
+from emtscope.subtypes.centroids import SUBTYPES
 
 UNCALLED = "no call"
 RANDOM_TABLES = 99_999

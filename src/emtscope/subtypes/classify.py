@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Literal, Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort
+from emtscope.clinical.patients import NORMAL, patients_of, tissue_kinds
+from emtscope.clinical.variables import grouping
+from emtscope.clinical.where import matching_samples
+from emtscope.cohort.bulk import Clinical, joined_cohort
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.frames import Expression
+from emtscope.cohort.grouped import left_out_notes, loggable_cohort, reasons_to_leave_out
+from emtscope.cohort.lengths import length_corrected
+from emtscope.cohort.model import Cohort
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import InputOptions, as_list
 from emtscope.core.wording import listing
-from emtscope.prepare.bulk import Clinical, joined_cohort
-from emtscope.prepare.centroids import load_centroids
-from emtscope.prepare.collapse import collapse
-from emtscope.prepare.frames import Expression
-from emtscope.prepare.grouped import left_out_notes, loggable_cohort, reasons_to_leave_out
-from emtscope.prepare.lengths import length_corrected
-from emtscope.prepare.options import InputOptions, as_list
-from emtscope.prepare.patients import NORMAL, patients_of, tissue_kinds
-from emtscope.prepare.variables import grouping
-from emtscope.prepare.where import matching_samples
 from emtscope.subtypes import cms, oncotype, reference
+from emtscope.subtypes.centroids import load_centroids
 
 if TYPE_CHECKING:
     from emtscope.subtypes.by_group import SubtypesByGroup

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from emtscope.prepare.centroids import SUBTYPES
+from emtscope.subtypes.centroids import SUBTYPES
 
 LEAST_CORRELATION, LEAST_LEAD = 0.15, 0.06
 FEWEST_GENES = 100

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort, to_linear
+from emtscope.cohort.model import Cohort, to_linear
 from emtscope.genes.reference import exon_lengths
 
 _STROMA, _CELL_CYCLE, _EARLY_RESPONSE = ["BGN", "FAP", "INHBA"], ["MKI67", "MYC", "MYBL2"], ["GADD45B"]

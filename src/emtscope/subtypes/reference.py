@@ -7,9 +7,9 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort, to_linear
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.model import Cohort, to_linear
 from emtscope.genes.reference import exon_lengths
-from emtscope.prepare.collapse import collapse
 
 TUMOURS = 456
 LEAST_LIKENESS = 0.55

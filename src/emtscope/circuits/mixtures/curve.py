@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort import Cohort, to_linear
+from emtscope.cohort.collapse import collapse
+from emtscope.cohort.model import Cohort, to_linear
 from emtscope.emt.rank import percentiles
 from emtscope.genes.reference import PREDICTOR_PROBES, typical
-from emtscope.prepare.collapse import collapse
 
 FRACTIONS = np.arange(101) / 100
 TRIAL_FRACTIONS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])

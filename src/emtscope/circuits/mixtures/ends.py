@@ -6,7 +6,7 @@ import numpy as np
 
 from emtscope.circuits.mixtures.curve import constants, nearest_on, on_common_scale
 from emtscope.circuits.mixtures.references import built_in, panel
-from emtscope.cohort import Cohort
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import InputError
 from emtscope.core.wording import listing
 from emtscope.emt.scores import score

@@ -8,7 +8,7 @@ import pandas as pd
 from emtscope.circuits.mixtures.curve import FRACTIONS, constants, mixed, nearest_on, on_common_scale, per_million
 from emtscope.circuits.mixtures.ends import ends_of
 from emtscope.circuits.mixtures.references import References, markers_between, platform_of, summarise
-from emtscope.cohort import Cohort
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import InputError
 from emtscope.core.wording import count
 

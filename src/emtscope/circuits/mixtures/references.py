@@ -7,7 +7,7 @@ import pandas as pd
 
 from emtscope.circuits.mixtures.curve import TRIAL_FRACTIONS, constants, curve_between
 from emtscope.circuits.mixtures.result import THRESHOLD_QUANTILE
-from emtscope.cohort import Cohort
+from emtscope.cohort.model import Cohort
 
 OF_EACH_KIND = 25
 

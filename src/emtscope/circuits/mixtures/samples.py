@@ -24,15 +24,15 @@ from emtscope.circuits.mixtures.result import (
 )
 from emtscope.circuits.mixtures.states import USUAL_CELLS, against_states, check_cells, labelled_states
 from emtscope.circuits.network import MOST_GENES
-from emtscope.cohort import LOG_BASE, Cohort, Dataset
+from emtscope.cohort.detect.scale import FEWEST_REFERENCE_GENES
+from emtscope.cohort.frames import Expression, as_cohort
+from emtscope.cohort.lengths import corrected_with_note
+from emtscope.cohort.model import LOG_BASE, Cohort, Dataset
 from emtscope.core.choices import Scale
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import InputOptions, check_choice
 from emtscope.emt.scores import without_odd_samples
 from emtscope.genes.reference import typical
-from emtscope.prepare.frames import Expression, as_cohort
-from emtscope.prepare.lengths import corrected_with_note
-from emtscope.prepare.options import InputOptions, check_choice
-from emtscope.prepare.scale import FEWEST_REFERENCE_GENES
 
 _FEWEST_OF_EACH = 15
 # Shares of the genes that rank a sample. Under the first a table was filtered, and under the second too much so.

@@ -12,10 +12,10 @@ from emtscope.circuits.ensemble import Ensemble
 from emtscope.circuits.mixtures.result import GREATEST_ERROR, THRESHOLD_QUANTILE, Mixture, mixture_table, verdicts
 from emtscope.circuits.scaling import in_plane, scaled
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import check_choice
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.wording import listing
 from emtscope.emt.model import PREDICTORS
-from emtscope.prepare.options import check_choice
 from emtscope.tables.cell_text import name_key
 
 COMPONENTS = ("E", "hybrid II", "M")

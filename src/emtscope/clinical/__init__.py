@@ -1,0 +1,1 @@
+"""What clinical tables mean: their columns, joins, patients and outcomes."""

@@ -1,0 +1,114 @@
+"""Follow-up time and status for one sample of each patient."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from emtscope.clinical.outcome.follow_up import durations
+from emtscope.clinical.outcome.gaps import check_deaths_are_not_later, check_status_known, check_times_known
+from emtscope.clinical.outcome.status import event_status
+from emtscope.clinical.outcome.time_units import check_one_unit
+from emtscope.clinical.patients import (
+    NORMAL,
+    normal_by_name_only,
+    one_per_patient,
+    patient_column,
+    patients_of,
+    tissue_kinds,
+)
+from emtscope.clinical.repeated_rows import repeating_identifier
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
+from emtscope.core.options import check_choice
+from emtscope.core.wording import count, shorten
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Time and status of the rows ``used``, and for every row of the table why it is ``left_out``, or ''."""
+
+    time: np.ndarray
+    event: np.ndarray
+    used: np.ndarray
+    left_out: np.ndarray
+    time_name: str
+    time_unit: str
+    """Empty when neither the user nor the column's name states it."""
+    notes: tuple[str, ...]
+    patient: str | None = None
+    """The column that tells patients apart, whether it was named or found."""
+
+    def in_words(self, time: float) -> str:
+        """Give '60 months', or 'time 60' where the unit is unknown."""
+        unit = self.time_unit.removesuffix("s" * (time == 1))
+        return f"{time:,.6g} {unit}" if unit else f"time {time:,.6g}"
+
+
+def read_outcome(
+    table: pd.DataFrame,
+    *,
+    time: str | Sequence[str] | None,
+    event: str,
+    start: str | None = None,
+    event_values: Sequence[str] = (),
+    time_unit: str | None = None,
+    patient: str | None = None,
+    repeats: Repeats = "stop",
+    same_in: Sequence[pd.Series] | None = None,
+) -> Outcome:
+    """Read the outcome; without ``time`` it is binary, and all times are zero.
+
+    Of several ``time`` columns the first with a value counts, from the date in the column ``start`` if one is named.
+    A patient's rows that agree in the outcome and in ``same_in`` count once. Where that is None, no two rows do.
+    """
+    check_choice("repeats", repeats, Repeats)
+    if time is None and start is not None:
+        raise InputError("--start is the date from which --time is counted. Give both.")
+    status, mapping = event_status(table, event, event_values)
+    times, unit, read = pd.Series(0.0, index=table.index, name=""), time_unit or "", list[str]()
+    if time is not None:
+        follow_up = durations(table, time, start, time_unit, status == 0, read)
+        times, unit = follow_up.times, follow_up.unit
+        patient = patient or patient_column(table) or _patients_by_outcome(table, times, status, read)
+        check_status_known(table, status, times.notna().to_numpy())
+        if not (times > 0).all():
+            patients = patients_of(table, patient).where(tissue_kinds(table) != NORMAL)
+            check_times_known(table, follow_up, status, patients.to_numpy())
+        check_deaths_are_not_later(table, follow_up, status)
+    complete = (times.notna() & status.notna()).to_numpy()
+    used_columns = None if same_in is None else [times, status, *same_in]
+    left_out = one_per_patient(table, complete, patient=patient, repeats=repeats, used=used_columns)
+    left_out[~complete] = "no follow-up time or status"
+    used = left_out == ""
+    events = status.to_numpy()[used]
+    if not used.any():
+        raise InputError(
+            f"No sample has both '{shorten(times.name)}' and '{shorten(status.name)}'. Check --time and --event."
+        )
+    if not events.any():
+        raise InputError(
+            f"None of the {count(len(events), 'patient')} has an event, so there is nothing to analyse. {mapping}"
+        )
+    read += normal_by_name_only(table[used])
+    if time is not None and time_unit is None and start is None:
+        check_one_unit(table[used], times[used], events)
+    notes = [f"{mapping} {count(len(events), 'patient')} had {count(int(events.sum()), 'event')}."]
+    if reasons := Counter(left_out[~used]):
+        notes.append(
+            f"Left out {count((~used).sum(), 'sample')}: "
+            + "; ".join(f"{why} ({n:,})" for why, n in reasons.items())
+            + "."
+        )
+    return Outcome(times.to_numpy()[used], events, used, left_out, str(times.name), unit, (*notes, *read), patient)
+
+
+def _patients_by_outcome(table: pd.DataFrame, times: pd.Series, status: pd.Series, notes: list[str]) -> str | None:
+    if (column := repeating_identifier(table, [times, status])) is not None:
+        notes.append(
+            f"Rows that share a value of '{shorten(column)}' were taken as one patient, as what is known of them "
+            "repeats too. If they are different patients, name the column that tells patients apart with --patient."
+        )
+    return column

@@ -1,0 +1,83 @@
+"""Event status as people write it. Where a column could mean two things, nothing is guessed."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from emtscope.clinical.codes import without_coded_levels
+from emtscope.clinical.columns import level_key, levels, name_words, unwrapped
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing, shorten
+from emtscope.tables.cell_text import name_key
+
+_EVENT = re.compile(
+    r"dead|death|died|deceased|expired|event|fail(ed|ure)|"
+    r"(recur(red|rence)|relapsed?|progress(ed|ion))([/ ]progressed)?"
+)
+_NO_EVENT = re.compile(
+    r"alive|living|censor(ed)?|ned|lost( to follow.?up)?|(disease|event|relapse|recurrence|progression).?free|"
+    r"(no|not|non).?(event|relapsed?|recur(red|rence)|progress(ed|ion))"
+)
+_ANSWERS = dict.fromkeys(("1", "yes", "y", "true"), True) | dict.fromkeys(("0", "no", "n", "false"), False)
+_EVENT_NAME = re.compile(
+    r"^status$|dead|death|died|deceased|expired|mortal|event|fail|relaps|recur|progress|metasta|^(dod|observed)$"
+)
+# Under such a name, 1 or 'yes' may well mean that nothing happened.
+_INVERTED_NAME = re.compile(
+    r"alive|living|survived|survivor|cens|cnsr|remission|cured|respon|^vital$|(free|surviv)(?!.*(status|event|indicator|death)$)"
+)
+_DENIAL = {"no", "not", "non", "without", "ned", "stable", "control", "controlled"}
+# By convention 1 is the event in 'disease_free_status', but 'yes' there is not.
+_INVERTED_FOR_WORDS = re.compile(r"(free|surviv|^(os|[dpr]fs))(?!.*(event|death)$)")
+_NUMBERED = re.compile(r"([01]) ?: ?(.+)")
+
+
+def event_status(table: pd.DataFrame, name: str, event_values: Sequence[str] = ()) -> tuple[pd.Series, str]:
+    """Give 1, 0 or NaN for each row, and the mapping in words. ``event_values`` states which values are events."""
+    notes = list[str]()
+    status = levels(table, unwrapped(table, name, "factor") or name, most=None)
+    if not unwrapped(table, name, "factor"):
+        status = without_coded_levels(status, notes)
+    column, values = shorten(status.name), list(status.cat.categories)
+    if not values:
+        raise InputError(f"The status column '{column}' is empty for these samples. Choose another with --event.")
+    if event_values:
+        wanted = {level_key(str(value)) for value in event_values}
+        if absent := wanted - {level_key(value) for value in values}:
+            raise InputError(f"--event-value names {listing(absent)}, but '{column}' holds {listing(values, 8)}.")
+        meaning: dict[str, bool | None] = {value: level_key(value) in wanted for value in values}
+    else:
+        meaning = {value: _meaning(level_key(value), str(status.name)) for value in values}
+    if None in meaning.values():
+        tally = listing((f"'{value}' {times:,} times" for value, times in status.value_counts(sort=False).items()), 6)
+        raise InputError(
+            f"The status column '{column}' is ambiguous: it holds {tally}, and its name and values do not settle "
+            "which is the event. List the values that are events with --event-value; all others then count as "
+            f"censored, so leave out any that means unknown with --where '{column}!=VALUE'."
+        )
+    events, others = ([value for value in values if meaning[value] is side] for side in (True, False))
+    mapping = (
+        f"In '{column}', {listing(events) or 'nothing'} means an event and {listing(others) or 'nothing'} means none."
+    )
+    return status.astype(object).map(meaning).astype(float), " ".join([*notes, mapping])
+
+
+def _meaning(value: str, column: str) -> bool | None:
+    if numbered := _NUMBERED.fullmatch(value):
+        # cBioPortal's number says what its words may not, but the two must not disagree.
+        in_words = _meaning(numbered[2], column)
+        return numbered[1] == "1" if in_words in (None, numbered[1] == "1") else None
+    if value in _ANSWERS:
+        return _ANSWERS[value] if _says_event(value, column) else None
+    return True if _EVENT.fullmatch(value) else False if _NO_EVENT.fullmatch(value) else None
+
+
+def _says_event(answer: str, column: str) -> bool:
+    """By convention 1 and True mark the event, unless the name says otherwise; 'yes' needs a name that says so."""
+    key = name_key(column)
+    if _INVERTED_NAME.search(key) or _DENIAL & set(name_words(column)):
+        return False
+    if answer.isdigit():
+        return True
+    return not _INVERTED_FOR_WORDS.search(key) and (answer in ("true", "false") or bool(_EVENT_NAME.search(key)))

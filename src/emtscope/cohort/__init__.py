@@ -1,0 +1,1 @@
+"""Expression data with their clinical columns, ready for a method."""

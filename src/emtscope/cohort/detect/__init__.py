@@ -1,0 +1,1 @@
+"""Decide once what a matrix holds: its genes, species, scale, units and batches."""

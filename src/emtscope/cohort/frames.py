@@ -1,0 +1,100 @@
+"""Cohorts from and to the objects that Python users hold: DataFrames and AnnData."""
+
+from dataclasses import asdict, fields, replace
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+import pandas as pd
+
+from emtscope.clinical.columns import typed
+from emtscope.cohort.detect.batches import one_batch
+from emtscope.cohort.detect.features import Identified
+from emtscope.cohort.detect.prepare import prepare
+from emtscope.cohort.model import Cells, Dataset, Facts
+from emtscope.cohort.witnesses import are_unchanged, witnesses_of
+from emtscope.core.errors import InputError
+from emtscope.core.options import InputOptions, check_options, stated_in
+from emtscope.io.expression.matrix import Matrix
+from emtscope.io.expression.single_cell.h5ad import from_anndata
+from emtscope.io.expression.table.delimited import from_frame
+from emtscope.tables.table import make_unique
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+Expression: TypeAlias = "AnnData | pd.DataFrame | Dataset"
+_UNS_KEY = "emtscope"
+_GENE_COLUMNS = ["gene", "match", "candidates"]
+
+
+def as_cohort(data: Expression, options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
+    """Understand the data, and require samples that can be analysed together."""
+    return one_batch(understood(data, options, prefer_counts=prefer_counts), pool=options.get("pool", False))
+
+
+def understood(data: Expression, options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
+    """Understand a DataFrame, in either orientation, or an AnnData. The caller's object is never changed."""
+    check_options(options)
+    if isinstance(data, Dataset):
+        return data
+    if isinstance(data, pd.Series):
+        data = data.to_frame("sample" if data.name is None else data.name)
+    if isinstance(data, pd.DataFrame):
+        return prepare(from_frame(data, options.get("orientation"), options.get("units")), options)
+    if not hasattr(data, "obs_names"):
+        raise InputError(
+            f"Expected an AnnData or a DataFrame, not {type(data).__name__}. For a file, use read_expression()."
+        )
+    matrix = from_anndata(data, layer=options.get("layer"), prefer_counts=prefer_counts)
+    if "witnesses" not in data.uns.get(_UNS_KEY, {}):
+        return prepare(matrix, options)
+    return _read_before(matrix, data.var, data.uns[_UNS_KEY], options)
+
+
+def _read_before(matrix: Matrix, var: pd.DataFrame, stored: dict[str, Any], options: InputOptions) -> Dataset:
+    """Use what travelled with an AnnData. New options overrule it, and changed values void what it says of values."""
+    facts = Facts(**{field.name: stored[field.name] for field in fields(Facts) if field.name in stored})
+    stated = {name: value if isinstance(value, str) else bool(value) for name, value in facts.stated.items()}
+    earlier, notes = replace(facts, stated=stated), tuple(facts.notes)
+    assert matrix.tiles is not None
+    if not (unchanged := are_unchanged(stored["witnesses"], matrix.tiles, matrix.samples.index, matrix.features.index)):
+        stated = {name: value for name, value in stated.items() if name not in ("units", "scale")}
+        notes += ("The values are no longer those that were read, so their scale and units were judged again.",)
+    new = {name for name, value in stated_in(options).items() if stated.get(name) != value}
+    options = cast("InputOptions", options | stated | stated_in(options))
+    matrix = replace(
+        matrix,
+        source=facts.source,
+        format=facts.format,
+        orientation=facts.orientation,
+        platform=facts.platform,
+        notes=notes + matrix.notes,
+        files=tuple(facts.files),  # type: ignore[arg-type]
+    )
+    identified = None
+    has_genes = set(_GENE_COLUMNS) <= set(var) and matrix.features.index.equals(var.index)
+    if has_genes and new.isdisjoint(("platform", "species", "keep_ids")):
+        features = var.astype(dict.fromkeys(_GENE_COLUMNS, object))
+        lengths = "gene_lengths" not in new and "length" in features
+        identified = Identified(
+            features, stored["identifiers"], stored["species"], features["gene"].to_numpy(), lengths
+        )
+    return prepare(matrix, options, identified, earlier if unchanged else None)
+
+
+def to_anndata(cohort: Dataset) -> "AnnData":
+    """Give samples by features, with clinical columns in ``obs``, genes in ``var`` and the conclusions in ``uns``."""
+    from anndata import AnnData
+    from scipy import sparse
+
+    if isinstance(cohort, Cells):
+        stack = sparse.hstack if cohort.tiles.by_columns else sparse.vstack
+        values = sparse.csr_matrix(stack([tile.block for tile in cohort.tiles]))[cohort.rows]
+    else:
+        values = cohort.values
+    features = cohort.features.set_axis(pd.Index(make_unique(cohort.features.index.tolist()), name="feature"))
+    facts: dict[str, Any] = asdict(cohort.facts) | {
+        "notes": list(cohort.facts.notes),
+        "files": list(cohort.facts.files),
+    }
+    facts["witnesses"] = witnesses_of(values, cohort.samples.index, features.index)
+    return AnnData(values, obs=typed(cohort.samples).rename_axis(None), var=features, uns={_UNS_KEY: facts})

@@ -1,0 +1,1 @@
+"""Mutations and copy number: their files, who was assayed, and their frequency in each group."""

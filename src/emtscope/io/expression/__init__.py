@@ -1,0 +1,1 @@
+"""Expression formats, each of which gives a ``Matrix``."""

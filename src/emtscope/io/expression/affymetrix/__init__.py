@@ -1,0 +1,1 @@
+"""Raw Affymetrix arrays, and their summary by RMA."""

@@ -1,0 +1,1 @@
+"""The formats of programs that write one file a sample."""

@@ -1,0 +1,60 @@
+"""STAR counts from the Genomic Data Commons, one file a sample, and the sample sheet that names them."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from emtscope.core.choices import StatedUnits
+from emtscope.core.wording import count, listing
+from emtscope.io.expression.matrix import Matrix, named, tidy
+from emtscope.io.expression.per_sample.one_sample import choose_units, name_from_file, read_columns
+from emtscope.tables.source import Text, read_text
+from emtscope.tables.table import read_table
+
+SIGN = re.compile(rb"(?is)(?=.*\btpm.unstranded\b)(?=.*\bgene.name\b)")
+SHEET_SIGN = re.compile(rb"(?im)(?:.*\n){0,9}(?=.*\bfile id\b)(?=.*\bfile name\b).*\bsample id\b")
+_COLUMNS: dict[StatedUnits, str] = {"counts": "unstranded", "tpm": "tpm_unstranded", "fpkm": "fpkm_unstranded"}
+_SHEET_COLUMNS = ("case id", "project id", "sample type", "tissue type", "tumor descriptor")
+
+
+def read_gdc(text: Text, units: StatedUnits | None) -> Matrix:
+    """Read the unstranded counts, or with ``units`` the TPM or FPKM."""
+    units, column = choose_units(text, _COLUMNS, units)
+    labels, (values,) = read_columns(text, ["gene_id", "gene_name"], [column])
+    features = named(labels.iloc[:, 0], "feature").assign(symbol=labels.iloc[:, 1].to_numpy())
+    samples = named([name_from_file(text.name)], "sample")
+    return tidy(Matrix(text.name, "GDC STAR counts", values[None], samples, features, units=units, scale="linear"))
+
+
+def sheets_near(paths: list[Path]) -> list[Path]:
+    """Find sample sheets beside the files or above them, where a GDC download has them."""
+    folders = {folder for path in paths for folder in path.resolve().parents[:3]}
+    return sorted(sheet for folder in folders for sheet in folder.glob("gdc_sample_sheet*.tsv"))
+
+
+def named_by_sheet(matrix: Matrix, sheets: list[Path]) -> Matrix:
+    """Rename samples, which bear their files' names, to their barcodes, and add their patient and tissue."""
+    tables = {path: read_table(read_text(path)).rename(columns=str.lower) for path in sheets}
+    tables = {path: table for path, table in tables.items() if {"file name", "sample id"} <= set(table)}
+    rows = pd.concat([pd.DataFrame(columns=["file name", "sample id"]), *tables.values()]).dropna(
+        subset=["file name", "sample id"]
+    )
+    rows = rows.set_axis(rows["file name"].map(name_from_file))
+    rows = rows[~rows.index.duplicated()].reindex(matrix.samples.index)
+    unnamed = rows.index[rows["sample id"].isna()]
+    if len(unnamed) == len(rows) and matrix.format != "GDC STAR counts":
+        return matrix
+    note = f"No GDC sample sheet names {count(len(unnamed), 'file')} ({listing(unnamed, 2)}); give it among the files."
+    names = rows["sample id"].where(rows["sample id"].notna(), rows.index)
+    described = rows[[column for column in _SHEET_COLUMNS if column in rows]]
+    # A file of pooled samples lists its case and tissue once for each of them.
+    samples = described.map(lambda cell: ", ".join(dict.fromkeys(re.split(", *", cell))), na_action="ignore")
+    samples = samples.assign(file=rows.index)
+    return replace(
+        matrix,
+        samples=samples.set_axis(named(names, "sample").index),
+        notes=(*matrix.notes, note) if len(unnamed) else matrix.notes,
+        files=matrix.files + tuple(tables),
+    )

@@ -1,0 +1,91 @@
+"""AnnData, as an ``.h5ad`` file or an object. The matrix stays where it is until it is walked."""
+
+import re
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from emtscope.core import limits
+from emtscope.core.errors import InputError
+from emtscope.core.wording import listing
+from emtscope.io.expression.matrix import Matrix, named
+from emtscope.io.expression.single_cell.tiles import Tiles
+from emtscope.io.expression.table.delimited import described_features
+
+_COUNT_LAYER = re.compile(r"(raw_?|umi_?)?counts?", re.IGNORECASE)
+
+
+def read_h5ad(name: str, file: Any, *, layer: str | None, prefer_counts: bool) -> Matrix:
+    """Read an open HDF5 file."""
+    import h5py
+    from anndata.io import read_elem, sparse_dataset
+
+    def array(node: Any) -> Any:
+        return node if isinstance(node, h5py.Dataset) else sparse_dataset(node)
+
+    with warnings.catch_warnings():
+        # Of old encodings, which it reads all the same.
+        warnings.simplefilter("ignore")
+        arrays = {"X": array(file["X"])} if "X" in file else {}
+        arrays |= {key: array(node) for key, node in file.get("layers", {}).items()}
+        for values in arrays.values():
+            limits.check_size(name, values.shape[0], limits.ROWS, "cells")
+            limits.check_size(name, values.shape[1], limits.FEATURES, "features")
+        var, obs = read_elem(file["var"]), read_elem(file["obs"])
+        slots = {key: (values, var) for key, values in arrays.items()}
+        if "raw/X" in file:
+            slots["raw"] = (array(file["raw/X"]), _as_frame(read_elem(file["raw/var"])))
+    if not isinstance(obs, pd.DataFrame):
+        raise InputError(f"{name} was written by anndata 0.6 or older. Read it with anndata and write it again.")
+    return _from_slots(name, ".h5ad", slots, obs, layer, prefer_counts)
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    """SeuratDisk does not mark the genes of 'raw' as a table, so they are read as a dict of columns."""
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).set_index("_index")
+
+
+def from_anndata(data: Any, *, layer: str | None, prefer_counts: bool) -> Matrix:
+    """Read an AnnData, in memory or backed, without changing it."""
+    slots = {} if data.X is None else {"X": (data.X, data.var)}
+    slots |= {key: (values, data.var) for key, values in data.layers.items() if key is not None}
+    if data.raw is not None:
+        slots["raw"] = (data.raw.X, data.raw.var)
+    return _from_slots("the AnnData", "AnnData", slots, data.obs, layer, prefer_counts)
+
+
+def _from_slots(
+    name: str,
+    format_name: str,
+    slots: Mapping[str, tuple[Any, pd.DataFrame]],
+    obs: pd.DataFrame,
+    layer: str | None,
+    prefer_counts: bool,
+) -> Matrix:
+    """Take the named slot; else, of X, a layer of counts and raw, the one with the most genes that is not scaled."""
+    if layer is not None and layer not in slots:
+        raise InputError(f"{name} has no layer '{layer}'. It has {listing(slots, 12)}.")
+    usual = [key for key in slots if key in ("X", "raw") or _COUNT_LAYER.fullmatch(key)]
+    if not (candidates := [key for key in ([layer] if layer else usual) if 0 not in slots[key][0].shape]):
+        raise InputError(f"{name} holds no expression values in X. Name one of its layers with --layer.")
+    candidates.sort(key=lambda key: (-len(slots[key][1]), not (prefer_counts and _COUNT_LAYER.fullmatch(key))))
+    previews: dict[str, np.ndarray] = {}
+    for key in candidates:
+        if slots[key][0].shape != (len(obs), len(slots[key][1])):
+            raise InputError(f"{name} is damaged: the shape of '{key}' is not that of its cells and genes.")
+        previews[key] = Tiles(name, slots[key][0]).preview()
+        if not (previews[key] < 0).any():
+            break
+    else:
+        key = candidates[0]
+    values, var = slots[key]
+    note = f"The values are those of '{key}', among {listing(slots, 8)}; --layer chooses another."
+    notes = (note,) if len(slots) > 1 else ()
+    samples = obs.set_axis(named(obs.index.astype(str), "sample").index)
+    features = described_features(var.index.astype(str), var.astype(object).where(var.notna(), "").astype(str))
+    return Matrix(
+        name, format_name, previews[key], samples, features, "samples-in-rows", notes=notes, tiles=Tiles(name, values)
+    )
