@@ -24,7 +24,7 @@ def tumours(samples: int, emt: int, reference: int) -> tuple[np.ndarray, np.ndar
 
 
 def screen(samples: int, emt: int, reference: int) -> float:
-    from emtscope.pairs.screen import as_ranks, screen
+    from emtscope.pairs.fitting.screen import as_ranks, screen
 
     screen([as_ranks(*tumours(20, 2, 2))], 0.05, "bh")
     data, start = tumours(samples, emt, reference), time.process_time()
@@ -55,7 +55,7 @@ def patients(n: int, pairs: int) -> tuple[np.ndarray, ...]:
 
 
 def cox_filter(n: int, pairs: int) -> float:
-    from emtscope.pairs.prognostic import Patients
+    from emtscope.pairs.fitting.prognostic import Patients
 
     data, everyone = Patients(*patients(n, pairs), np.arange(pairs), 0.05, True), np.arange(n)
     data.cox(everyone[:20], everyone[:20])

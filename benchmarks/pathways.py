@@ -9,7 +9,7 @@ from measure import alone
 from scipy.special import ndtri
 
 import emtscope
-from emtscope.atlas.gene_lists import STABLE
+from emtscope.atlas.fitting.gene_lists import STABLE
 from emtscope.genes.reference import typical
 
 GENES, SETS = 10_000, 50

@@ -14,8 +14,8 @@ def lines(samples: int, predictors: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def ours(samples: int, predictors: int, size: int, nested: bool) -> float:
-    from emtscope.emt.candidates import assign_folds
-    from emtscope.emt.search import search
+    from emtscope.training.candidates import assign_folds
+    from emtscope.training.search import search
 
     x, label = lines(samples, predictors)
     fold = assign_folds(label, np.arange(samples), None, 0) if nested else None

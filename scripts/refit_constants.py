@@ -2,7 +2,7 @@
 
     python scripts/refit_constants.py [--check] [REFERENCE_DATA]
 
-Writes typical.tsv and lengths.tsv in genes/data, and emt/constants.json; with --check it only compares them.
+Writes typical.tsv and lengths.tsv in genes/data, and scores/mu/constants.json; with --check it only compares them.
 """
 
 import json
@@ -130,7 +130,7 @@ def fit(data: Path) -> dict[Path, str]:
         PACKAGE / "genes" / "data" / "typical.tsv": header + table,
         PACKAGE / "genes" / "data" / "lengths.tsv": header
         + gene_lengths(data, lengths).to_csv(sep="\t", lineterminator="\n"),
-        PACKAGE / "emt" / "constants.json": json.dumps(constants, indent=2) + "\n",
+        PACKAGE / "scores" / "mu" / "constants.json": json.dumps(constants, indent=2) + "\n",
     }
 
 

@@ -2,7 +2,7 @@
 
     python scripts/refit_mixture.py [--check] [REFERENCE_DATA]
 
-Writes circuits/mixtures/constants.json, or with --check only compares it with a new fit. Every error is measured on
+Writes mixtures/constants.json, or with --check only compares it with a new fit. Every error is measured on
 mixtures of lines that took no part in choosing the panel or in its means.
 """
 
@@ -19,14 +19,14 @@ import pandas as pd
 from refitting import PACKAGE, main
 from scipy.special import ndtr
 
-from emtscope.circuits.mixtures.curve import curve_between, mixed, nearest_on, on_common_scale, per_million
-from emtscope.circuits.mixtures.own_references import own_curve, span_of
-from emtscope.circuits.mixtures.references import contrast, markers_between, summarise
 from emtscope.cohort.collapse import collapse
 from emtscope.cohort.lengths import length_corrected
 from emtscope.cohort.load import load_expression
 from emtscope.cohort.model import Cohort
 from emtscope.genes.reference import PREDICTOR_PROBES, typical
+from emtscope.mixtures.curve import curve_between, mixed, nearest_on, on_common_scale, per_million
+from emtscope.mixtures.own_references import own_curve, span_of
+from emtscope.mixtures.references import contrast, markers_between, summarise
 
 FILES = {
     "hpa_cell_lines": "calibration/hpa_cell_lines_tpm.tsv.gz",
@@ -149,7 +149,7 @@ def fit(data: Path) -> dict[Path, str]:
         "scale": lines.scale,
     }
     text = re.sub(r"\[[^\]]*\]", lambda numbers: json.dumps(json.loads(numbers[0])), json.dumps(constants, indent=2))
-    return {PACKAGE / "circuits" / "mixtures" / "constants.json": text + "\n"}
+    return {PACKAGE / "mixtures" / "constants.json": text + "\n"}
 
 
 if __name__ == "__main__":

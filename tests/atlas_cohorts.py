@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from emtscope.atlas.gene_lists import STABLE
+from emtscope.atlas.fitting.gene_lists import STABLE
 
 GENES = [*STABLE, *(f"GENE{i}" for i in range(356))]
 _fixed = np.random.default_rng(0)

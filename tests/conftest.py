@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import emtscope
 from emtscope.cli.app import app
-from emtscope.study.examples import write_examples
+from emtscope.datasets.examples import write_examples
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -10,9 +10,9 @@ import pandas as pd
 from anndata import AnnData
 
 import emtscope
-from emtscope.contrast import edger
 from emtscope.contrast.compare import Comparison
 from emtscope.contrast.enrichment import enrich
+from emtscope.contrast.expression import edger
 from emtscope.stats.multiple import benjamini_hochberg
 from emtscope.subtypes.centroids import SUBTYPES
 

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 import emtscope
-from emtscope.markers.cut_search import lausen_schumacher
-from emtscope.markers.priors import read_priors
+from emtscope.markers.accuracy.priors import read_priors
+from emtscope.markers.cutpoints.search import lausen_schumacher
 
 DATA = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", Path(__file__).resolve().parents[2] / "shared/data")) / "clinical"
 OUTCOME = {"time": "time", "event": "status"}

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 import emtscope
-from emtscope.atlas.close_pairs import compare_close_pairs
-from emtscope.atlas.fit import AtlasFit
+from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.neighbours import neighbourhoods
-from emtscope.atlas.place import Placement
+from emtscope.atlas.placing.close_pairs import compare_close_pairs
+from emtscope.atlas.placing.place import Placement
 from emtscope.cohort.load import load_expression, load_tables, with_clinical
 from emtscope.cohort.model import Cohort
 from emtscope.stats.roc import roc

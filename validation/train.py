@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import emtscope
-from emtscope.emt.model import CLASSES, INTERCEPTS, SLOPES, probabilities
+from emtscope.scores.mu.model import CLASSES, INTERCEPTS, SLOPES, probabilities
 
 DATA = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 LABELS = DATA / "emt-metric/nci60_labels_expected.tsv"

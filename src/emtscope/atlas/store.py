@@ -10,14 +10,15 @@ import pandas as pd
 
 from emtscope.atlas.choices import Recipe
 from emtscope.atlas.familiarity import Familiarity
-from emtscope.atlas.fit import AtlasFit
+from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.labels import COHORT
 from emtscope.atlas.model import Atlas, Reference
 from emtscope.atlas.neighbours import LARGEST_RADIUS
 from emtscope.atlas.space import Space
 from emtscope.core import limits
 from emtscope.core.errors import InputError
-from emtscope.io.output_folder import checksum, publish
+from emtscope.core.origin import checksum
+from emtscope.io.output_folder import publish
 from emtscope.io.saved import read_saved, write_saved
 
 DESCRIPTION, NUMBERS, PACKED = "atlas.json", "atlas.npz", "atlas.zip"

@@ -1,1 +1,1 @@
-"""Gene networks simulated with random parameters (RACIPE), their phenotypes, and mixtures of phenotypes."""
+"""Gene networks, simulated with random parameters (RACIPE)."""

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import linkage
 
 from emtscope.circuits.emt26 import EPITHELIAL_MARKERS, HYBRID_MARKERS, MESENCHYMAL_MARKERS
 from emtscope.circuits.network import Network
-from emtscope.circuits.solver import Solved
+from emtscope.circuits.steady.solver import Solved
 from emtscope.core.errors import InputError, NotComputableError
 
 CLUSTERED_STATES = 6_000

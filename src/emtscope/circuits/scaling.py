@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.circuits.choices import Scaling
-from emtscope.emt.model import CLASSES, PREDICTORS, linear_predictor, metric, probabilities
+from emtscope.scores.mu.model import CLASSES, PREDICTORS, linear_predictor, metric, probabilities
 
 # Means and deviations of CLDN7, VIM and CDH1 in the 59 training lines, and with their classes weighted equally.
 NCI60 = {

@@ -50,13 +50,13 @@ def fit(
 
     Example: emtscope atlas fit rnaseq.tsv arrays.tsv --clinical rnaseq_info.tsv --clinical arrays_info.tsv -o atlas
     """
-    from emtscope.atlas.cohorts import cohort_names, share_out
-    from emtscope.atlas.fit import fit_atlas
+    from emtscope.atlas.fitting.cohorts import cohort_names, share_out
+    from emtscope.atlas.fitting.fit import fit_atlas
+    from emtscope.atlas.fitting.report import fit_part, with_cohorts
     from emtscope.atlas.store import pack, write_files
     from emtscope.cli.inputs import input_paths, read_expression_data
     from emtscope.cli.output import Run
     from emtscope.cohort.load import load_tables, with_clinical
-    from emtscope.report.atlas_fit import fit_part, with_cohorts
 
     run = Run("atlas-fit", output, input_paths(reading, panel))
     tables = [table for path in reading.clinical or [] for table in load_tables([path]).items()]
@@ -105,12 +105,12 @@ def place(
 
     Example: emtscope atlas place tumour.tsv --atlas atlas --sets hallmark -o out
     """
-    from emtscope.atlas.place import place_in_atlas
+    from emtscope.atlas.placing.place import place_in_atlas
+    from emtscope.atlas.placing.report import placement_part
     from emtscope.atlas.store import atlas_files, read_atlas
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
     from emtscope.cohort.gene_sets import gene_set_files, load_gene_sets
-    from emtscope.report.atlas_place import placement_part
 
     run = Run("atlas-place", output, input_paths(reading, *atlas_files(atlas), *gene_set_files(sets or [])))
     if output.folder("atlas-place").resolve() == atlas_files(atlas)[0].parent.resolve():

@@ -50,7 +50,7 @@ def compare(
     from emtscope.cli.output import Run
     from emtscope.cohort.gene_sets import gene_set_files
     from emtscope.contrast import compare as analysis
-    from emtscope.report.contrast import comparison_part
+    from emtscope.contrast.report import comparison_part
 
     run = Run("compare", output, input_paths(reading, mutations, copy_number, *gene_set_files(sets or [])))
     cohort = read_cohort(run, reading, joining)

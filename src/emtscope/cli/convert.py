@@ -22,15 +22,15 @@ def convert(
     from emtscope.cli.output import Run
     from emtscope.cohort.cells import as_dense
     from emtscope.cohort.lengths import to_units
-    from emtscope.report.basics import convert_part
-    from emtscope.report.reading import input_checks
+    from emtscope.conversion import convert_part
+    from emtscope.report.inputs import InputSummary, input_checks
 
     run = Run("convert", output, input_paths(reading))
     cohort = as_dense(read_cohort(run, reading, joining))
     if to is not None:
         with working("Converting"):
             cohort = to_units(cohort, to)
-    for name, value in input_checks(cohort).items():
+    for name, value in input_checks(InputSummary.of(cohort)).items():
         if name not in ("Source", "Size"):
             say(f"{name}: {value}", bullet=True)
     run.present(convert_part(cohort), "What emtscope read", cohort)

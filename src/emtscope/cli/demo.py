@@ -13,8 +13,8 @@ def demo(output: Output, seed: Seed = 0) -> None:
 
     Example: emtscope demo -o demo
     """
+    from emtscope.datasets.examples import write_examples
     from emtscope.io.output_folder import publish
-    from emtscope.study.examples import write_examples
 
     folder = output.folder("demo")
     inputs = folder / "simulated"

@@ -15,7 +15,7 @@ from emtscope.core.wording import listing, shorten
 from emtscope.markers.choices import EFFECTIVE_DRAWS, PERMUTATIONS, RESAMPLES, RISK_CUTS, SMALLEST_SHARE, Positive
 
 if TYPE_CHECKING:
-    from emtscope.report.part import Part
+    from emtscope.report.parts import Report
 
 app = typer.Typer(
     help="Judge a marker: its accuracy without a gold standard, what it adds to staging, and where to cut it.\n\n"
@@ -112,8 +112,8 @@ def accuracy(
 
     Example: emtscope marker accuracy patients.tsv --tests nodes,imaging --marker ecad --cuts 0.85 --positive low
     """
-    from emtscope.markers.accuracy import marker_accuracy
-    from emtscope.report.accuracy import accuracy_part
+    from emtscope.markers.accuracy.analysis import marker_accuracy
+    from emtscope.markers.accuracy.report import accuracy_part
 
     own = model.keywords() | measuring.keywords() | {"count": count, "marker": marker, "repeats": repeats, "seed": seed}
     _run(
@@ -146,8 +146,8 @@ def increment(
 
     Example: emtscope marker increment table.tsv --time days --event dead --stage stage --marker ecad --horizon 1826
     """
-    from emtscope.markers.increment import marker_increment
-    from emtscope.report.increment import increment_part
+    from emtscope.markers.increment.analysis import marker_increment
+    from emtscope.markers.increment.report import increment_part
 
     own = predicting.keywords(follow_up) | measuring.keywords() | {"marker": marker, "horizon": horizon, "seed": seed}
     _run("increment", "What a marker adds", marker_increment, increment_part, own, table, joining, workers, output)
@@ -177,8 +177,8 @@ def cutpoints(
 
     Example: emtscope marker cutpoints patients.tsv --time days --event status --marker ecad --positive low
     """
-    from emtscope.markers.cutpoints import marker_cutpoints
-    from emtscope.report.cutpoints import cutpoints_part
+    from emtscope.markers.cutpoints.analysis import marker_cutpoints
+    from emtscope.markers.cutpoints.report import cutpoints_part
 
     own = predicting.keywords(follow_up) | measuring.keywords() | model.keywords()
     own |= {"marker": marker, "horizon": horizon, "min_share": min_share, "permutations": permutations, "seed": seed}
@@ -200,7 +200,7 @@ def _run(
     name: str,
     title: str,
     analyse: Callable[..., Any],
-    present: "Callable[[Any], Part]",
+    present: "Callable[[Any], Report]",
     keywords: dict[str, Any],
     paths: list[Path],
     joining: Joining,

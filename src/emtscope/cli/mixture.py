@@ -33,12 +33,12 @@ def mixture(
 
     Example: emtscope mixture cell_lines.tsv -o out
     """
-    from emtscope.circuits.files import STATE_PHENOTYPES, STATES
-    from emtscope.circuits.mixtures import samples
+    from emtscope.circuits.steady.files import STATE_PHENOTYPES, STATES
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
     from emtscope.cohort.load import load_expression
-    from emtscope.report.mixture import mixture_part
+    from emtscope.mixtures import samples
+    from emtscope.mixtures.report import mixture_part
 
     if states is None:
         if (components, mixing, scaling, cells) != ("all", "log", "nci60-balanced", 1000):

@@ -14,6 +14,8 @@ import typer
 from emtscope.cli.terminal import say
 from emtscope.core.choices import Calibration, Orientation, Repeats, SampleType, Species, StatedScale, StatedUnits
 from emtscope.core.errors import EmtscopeError
+from emtscope.core.public import named_columns
+from emtscope.core.spelling import on_command_line
 
 
 def option(panel: str | None, metavar: str | None, help: str, *names: str) -> Any:
@@ -163,6 +165,8 @@ def _columns_named(parameters: list[inspect.Parameter], given: dict[str, Any]) -
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
     """Spread each group of options into its fields for typer, and end a known error with a message and status 2."""
+    if hasattr(function, "runs"):
+        return function
     parameters = inspect.signature(function).parameters
     groups: dict[str, Any] = {
         name: p.annotation for name, p in parameters.items() if dataclasses.is_dataclass(p.annotation)
@@ -175,17 +179,17 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(function)
     def run(**given: Any) -> None:
-        from emtscope.io.clinical import wanting_columns
-
-        columns = list(_columns_named(spread, given))
+        token = named_columns.set(frozenset(_columns_named(spread, given)))
         for name, group in groups.items():
             given[name] = group(**{field: given.pop(field) for field in inspect.signature(group).parameters})
         try:
-            with wanting_columns(columns):
+            with on_command_line():
                 function(**given)
         except EmtscopeError as error:
             say(f"Error: {error}", error=True)
             raise typer.Exit(2) from None
+        finally:
+            named_columns.reset(token)
 
     run.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}

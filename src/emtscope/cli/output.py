@@ -6,17 +6,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from emtscope._version import __version__
 from emtscope.cli.line import current_line
 from emtscope.cli.options import Output
 from emtscope.cli.terminal import say, working
-from emtscope.io.output_folder import check_free, checksum, publish, restore, scratch_in, writing_to
-from emtscope.report.findings import Finding
-from emtscope.report.part import Part
-from emtscope.report.reading import concluded, input_checks, what_was_read
-from emtscope.report.tables import gene_tables
+from emtscope.core.origin import checksum
+from emtscope.io.output_folder import check_free, publish, restore, scratch_in, writing_to
+from emtscope.report.inputs import InputSummary, concluded, input_checks, renamed_genes, what_was_read
+from emtscope.report.parts import Finding, Report
 from emtscope.tables.excel import split_sheet
 from emtscope.tables.tsv import write_tsv
 
@@ -55,23 +54,24 @@ class Run:
             yield self._streamed
 
     def present(
-        self, part: Part, title: str, cohort: "Dataset | None" = None, save: Callable[[Path], None] | None = None
+        self, part: Report, title: str, cohort: "Dataset | None" = None, save: Callable[[Path], None] | None = None
     ) -> None:
         """Write the tables, ``run.json`` and the report, then print the findings and notes.
 
         What was read of a ``cohort`` comes first. ``save`` writes further files into the folder that it is given.
         """
         if cohort is not None:
+            summary = InputSummary.of(cohort)
             part = replace(
                 part,
-                tables={**gene_tables(cohort), **part.tables},
-                findings=[Finding(what_was_read(cohort)), *part.findings],
+                tables={"genes": renamed_genes(summary), **part.tables},
+                findings=[Finding(what_was_read(summary)), *part.findings],
                 notes=[*cohort.facts.notes, *part.notes],
-                record={"input": concluded(cohort), **part.record},
-                checks=input_checks(cohort),
+                record={"input": concluded(summary), **part.record},
+                checks=input_checks(summary),
             )
         part = replace(part, notes=list(dict.fromkeys(part.notes)))
-        folder, line, kept = self._folder, self._line, list[str]()
+        folder, line, kept = self._folder, self._line, list[Any]()
         about = {
             "version": __version__,
             "command": line.typed,
@@ -94,9 +94,9 @@ class Run:
             if save is not None:
                 save(scratch)
             if self._report:
-                from emtscope.report.page import write_report
+                from emtscope.report.page import write_page
 
-                write_report(title, part, scratch, command=line.without_folders)
+                write_page(title, part, part.notes, scratch, command=line.without_folders)
         for finding in part.findings:
             say(finding.headline, bullet=True)
         for note in [*part.notes, *kept]:

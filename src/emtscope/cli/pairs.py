@@ -73,11 +73,11 @@ def fit(
     """
     from emtscope.cli.inputs import input_paths
     from emtscope.cli.output import Run
-    from emtscope.pairs.fit import fit_pairs
+    from emtscope.pairs.fitting.fit import fit_pairs
+    from emtscope.pairs.fitting.report import fit_part
     from emtscope.pairs.store import FILE, write_signature
-    from emtscope.report.findings import Finding
-    from emtscope.report.pairs import fit_part
-    from emtscope.report.reading import concluded, what_was_read
+    from emtscope.report.inputs import InputSummary, concluded, what_was_read
+    from emtscope.report.parts import Finding
 
     run = Run("pairs-fit", output, input_paths(reading, genes, restrict_genes))
     first, *others = cohorts = _read_cohorts(run, reading, joining)
@@ -93,9 +93,12 @@ def fit(
     part = fit_part(found, seed)
     part = replace(
         part,
-        findings=[*(Finding(f"Cohort {n}: {what_was_read(one)}") for n, one in enumerate(others, 2)), *part.findings],
+        findings=[
+            *(Finding(f"Cohort {n}: {what_was_read(InputSummary.of(one))}") for n, one in enumerate(others, 2)),
+            *part.findings,
+        ],
         notes=[*(f"Cohort {n}: {note}" for n, one in enumerate(others, 2) for note in one.facts.notes), *part.notes],
-        record={"further_inputs": list(map(concluded, others)), **part.record},
+        record={"further_inputs": [concluded(InputSummary.of(one)) for one in others], **part.record},
     )
 
     def save(folder: Path) -> None:
@@ -136,8 +139,8 @@ def predict(
     """
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
-    from emtscope.study.evaluate import evaluate_signature
-    from emtscope.study.signature import signature_part
+    from emtscope.pairs.validation.evaluate import evaluate_signature
+    from emtscope.pairs.validation.signatures import signature_part
 
     run = Run("pairs-predict", output, input_paths(reading, *signature))
     cohort = read_cohort(run, reading, joining)

@@ -35,8 +35,8 @@ def pathways(
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
     from emtscope.cohort.gene_sets import gene_set_files, load_gene_sets
+    from emtscope.pathways.report import pathways_part
     from emtscope.pathways.scores import score_pathways
-    from emtscope.report.pathways import pathways_part
 
     run = Run("pathways", output, input_paths(reading, *gene_set_files(sets or [])))
     with working("Reading gene sets"):

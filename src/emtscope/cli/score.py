@@ -22,9 +22,9 @@ def score(
     """
     from emtscope.cli.inputs import input_paths, read_cohort, scoring_keywords
     from emtscope.cli.output import Run
-    from emtscope.emt import scores as emt
-    from emtscope.emt.store import read_model
-    from emtscope.report.basics import scores_part
+    from emtscope.scores import score as emt
+    from emtscope.scores.mu.store import read_model
+    from emtscope.scores.report import scores_part
 
     run = Run("score", output, input_paths(reading, scoring.offset_reference, model))
     trained = None if model is None else read_model(model)

@@ -68,13 +68,13 @@ def simulate(
 
     Example: emtscope simulate emt26 --models 10000 --knock-down ZEB1 -o out
     """
-    from emtscope.circuits.ensemble import USUAL_MODELS, run_ensemble
-    from emtscope.circuits.files import PARAMETERS, STATES, Files
     from emtscope.circuits.perturb import every_single, named
     from emtscope.circuits.plan import plan_of
-    from emtscope.circuits.screen import USUAL_SCREEN_MODELS, nothing_to_screen, run_screen
+    from emtscope.circuits.steady.ensemble import USUAL_MODELS, run_ensemble
+    from emtscope.circuits.steady.files import PARAMETERS, STATES, Files
+    from emtscope.circuits.steady.report import ensemble_part
+    from emtscope.circuits.steady.screen import USUAL_SCREEN_MODELS, nothing_to_screen, run_screen
     from emtscope.cli.output import Run
-    from emtscope.report.ensemble import ensemble_part
 
     run = Run("simulate", output, [path for path in (Path(network), parameters, ranges.ranges) if path])
     options = {"starts": starts, "seed": seed, "parameters": parameters, **ranges.keywords()}

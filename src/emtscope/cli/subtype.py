@@ -36,8 +36,8 @@ def subtype(
     """
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
-    from emtscope.report.subtypes import subtypes_part
     from emtscope.subtypes import classify
+    from emtscope.subtypes.report import subtypes_part
 
     run = Run("subtype", output, input_paths(reading, centroids))
     # Samples are selected only after centring, but cells before they are summed.

@@ -37,9 +37,9 @@ def train(
     """
     from emtscope.cli.inputs import input_paths, read_cohort
     from emtscope.cli.output import Run
-    from emtscope.emt.store import write_model
-    from emtscope.emt.train import train_model
-    from emtscope.report.training import training_part
+    from emtscope.scores.mu.store import write_model
+    from emtscope.training.report import training_part
+    from emtscope.training.train import train_model
 
     run = Run("train", output, input_paths(reading, candidates))
     cohort = read_cohort(run, reading, joining)

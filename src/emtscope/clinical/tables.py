@@ -1,7 +1,8 @@
-"""The rows to analyse, from one clinical table or several."""
+"""The rows to analyse, from one clinical table or several, as files or as DataFrames."""
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -10,49 +11,66 @@ import pandas as pd
 from emtscope.clinical.columns import cells_of, column_named, level_key
 from emtscope.clinical.join import join_tables, reading_notes
 from emtscope.clinical.patients import patients_of
+from emtscope.clinical.variables import measured_column
 from emtscope.clinical.where import matching
-from emtscope.cohort.bulk import as_table
 from emtscope.core.errors import InputError
-from emtscope.core.options import as_list
-from emtscope.markers.marker import measured_column
+from emtscope.core.file_names import file_name
+from emtscope.core.notes import Note, caution
+from emtscope.core.options import RowOptions
+from emtscope.core.spelling import either
+from emtscope.io.clinical import read_clinical_table
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
-Table: TypeAlias = "pd.DataFrame | pd.Series | AnnData"
+Table: TypeAlias = "str | Path | pd.DataFrame | pd.Series | AnnData"
 Tables: TypeAlias = "Table | Sequence[Table] | Mapping[str, Table]"
 
-FLATTERED = (
-    "The signature was derived from patients among these, so every figure here flatters it and none is evidence for "
-    "it. To judge it, keep the others with --where training=false --where screened=false, or call another cohort."
-)
+TRAINING_PATIENTS = "training-patients"
 _SIGNATURE_COLUMNS = ("votes", "risk")
 _DERIVED_FROM = ("training", "screened")
 
 
+def named_tables(given: "Tables | None") -> dict[str, pd.DataFrame]:
+    """Give each table under the name by which messages call it, with its identifiers in a column."""
+    if not isinstance(given, Mapping):
+        tables = [] if given is None else given if isinstance(given, list | tuple) else [given]
+        given = {
+            file_name(table) if isinstance(table, str | Path) else f"table {number}": table
+            for number, table in enumerate(tables, 1)
+        }
+    return {name: _as_frame(table) for name, table in given.items()}
+
+
 def patient_rows(
     data: Tables,
-    used: Sequence[str | None],
-    notes: list[str],
+    options: RowOptions,
+    notes: list[Note],
+    used: Sequence[str | None] = (),
     *,
-    id: str | None,
-    patient: str | None,
-    where: Sequence[str],
     of_cores: str | None = None,
 ) -> pd.DataFrame:
-    """Join the tables and keep the rows that meet the conditions; note if they flatter a ``used`` column.
+    """Join the tables and keep the rows that meet the conditions; caution if a ``used`` column was trained on them.
 
     A join keeps the rows of the first table, so the one with the column ``of_cores`` goes first.
     """
-    tables = _named(data)
+    tables = {"the table": data} if isinstance(data, pd.DataFrame) else named_tables(data)
+    if not tables:
+        raise InputError("The list of tables is empty.")
     if of_cores is not None:
         tables = dict(sorted(tables.items(), key=lambda t: column_named(t[1], measured_column(t[1], of_cores)) is None))
     notes += reading_notes(dict(islice(tables.items(), 1)))
-    table, joined = join_tables(tables.pop(next(iter(tables))), tables, id=id, patient=patient)
-    keep, kept = matching(table, as_list(where))
+    patient = options.get("patient")
+    table, joined = join_tables(tables.pop(next(iter(tables))), tables, id=options.get("id"), patient=patient)
+    keep, kept = matching(table, options.get("where", ()))
     notes += joined + kept
     if (keep & _trained_on(table, used, patient)).any():
-        notes.append(FLATTERED)
+        others = either("--where training=false --where screened=false", "where=['training=false', 'screened=false']")
+        told = (
+            "These patients include some on whom the signature was trained, so the estimates are optimistic and are no "
+            f"evidence for it. To judge it, keep the others with {others}, or call another cohort."
+        )
+        notes.append(caution(TRAINING_PATIENTS, told))
     return table if keep.all() else table[keep]
 
 
@@ -68,15 +86,15 @@ def _trained_on(table: pd.DataFrame, used: Sequence[str | None], patient: str | 
     return patients.isin(patients[marked]).to_numpy()
 
 
-def _named(data: Tables) -> dict[str, pd.DataFrame]:
-    if isinstance(data, list | tuple):
-        data = {f"table {i}": table for i, table in enumerate(data, 1)}
-    given = data if isinstance(data, Mapping) else {"the table": data}
-    if not given:
-        raise InputError("The list of tables is empty.")
-    return {name: _frame(table, joined=len(given) > 1) for name, table in given.items()}
-
-
-def _frame(data: object, *, joined: bool) -> pd.DataFrame:
-    table = getattr(data, "obs", data) if not isinstance(data, pd.DataFrame | pd.Series) else data
-    return table if isinstance(table, pd.DataFrame) and not joined else as_table(table)
+def _as_frame(table: object) -> pd.DataFrame:
+    """Make the index a column by which to join, unless it only counts rows."""
+    if isinstance(table, str | Path):
+        return read_clinical_table(Path(table))
+    if not isinstance(table, pd.DataFrame | pd.Series) and not isinstance(
+        table := getattr(table, "obs", table), pd.DataFrame
+    ):
+        raise InputError(f"Clinical data must be paths or DataFrames, not {type(table).__name__}.")
+    frame = pd.DataFrame(table).rename(columns=str)
+    if isinstance(frame.index, pd.RangeIndex) or frame.index.name in ("row", "line"):
+        return frame
+    return frame.reset_index(names=frame.index.name or "row_name", drop=frame.index.name in frame.columns)

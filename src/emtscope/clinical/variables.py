@@ -142,3 +142,8 @@ def _stage_numbers(found: tuple[pd.Series, list[str]], notes: list[str]) -> pd.S
     if unread:
         notes.append(f"In '{shorten(number.name)}' these name no single stage and count as missing: {listing(unread)}.")
     return number
+
+
+def measured_column(table: pd.DataFrame, marker: str) -> str:
+    """Give the name of the marker's column, which for log(C) is C."""
+    return column_named(table, marker) or marker.partition("(")[2].removesuffix(")") or marker

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from emtscope.clinical.tables import named_tables
 from emtscope.cohort.detect.batches import one_batch
 from emtscope.cohort.frames import Expression, understood
 from emtscope.cohort.load import with_clinical
@@ -26,8 +27,7 @@ def joined_cohort(
     pseudobulk: Sequence[str] = (),
 ) -> Dataset:
     """Understand what a Python user holds, and join tables to it by their index or an identifier column."""
-    given = [] if clinical is None else list(clinical) if isinstance(clinical, list | tuple) else [clinical]
-    tables = {f"clinical table {i}": as_table(table) for i, table in enumerate(given, 1)}
+    tables = named_tables(clinical)
     cohort = understood(data, options, prefer_counts=bool(pseudobulk))
     cohort = with_clinical(cohort, tables, id=id, patient=patient, where=as_list(where), pseudobulk=as_list(pseudobulk))
     return one_batch(cohort, pool=options.get("pool", False))
@@ -48,15 +48,3 @@ def single_cells(facts: Facts) -> InputError:
         f"{facts.source} holds single cells, which are not independent and in which most genes read zero. Sum them "
         "into samples with --pseudobulk COLUMN, or give --bulk if they are samples."
     )
-
-
-def as_table(table: object) -> pd.DataFrame:
-    """Make the index a column by which to join, unless it only counts rows."""
-    if not isinstance(table, pd.DataFrame | pd.Series):
-        raise InputError(
-            f"Clinical data must be DataFrames, not {type(table).__name__}. For a file, use read_clinical()."
-        )
-    frame = pd.DataFrame(table).rename(columns=str)
-    if isinstance(frame.index, pd.RangeIndex) or frame.index.name in ("row", "line"):
-        return frame
-    return frame.reset_index(names=frame.index.name or "row_name", drop=frame.index.name in frame.columns)

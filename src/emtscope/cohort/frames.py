@@ -41,9 +41,7 @@ def understood(data: Expression, options: InputOptions, *, prefer_counts: bool =
     if isinstance(data, pd.DataFrame):
         return prepare(from_frame(data, options.get("orientation"), options.get("units")), options)
     if not hasattr(data, "obs_names"):
-        raise InputError(
-            f"Expected an AnnData or a DataFrame, not {type(data).__name__}. For a file, use read_expression()."
-        )
+        raise InputError(f"Expression data must be paths, a DataFrame or an AnnData, not {type(data).__name__}.")
     matrix = from_anndata(data, layer=options.get("layer"), prefer_counts=prefer_counts)
     if "witnesses" not in data.uns.get(_UNS_KEY, {}):
         return prepare(matrix, options)

@@ -1,22 +1,65 @@
-"""From paths to a cohort with its clinical data."""
+"""From whatever a user gives as expression and clinical data to a cohort."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
 from emtscope.clinical.columns import numbers, text
 from emtscope.clinical.join import join_tables, reading_notes
+from emtscope.clinical.tables import Tables, named_tables
 from emtscope.clinical.where import matching, matching_samples
 from emtscope.cohort import cells
+from emtscope.cohort.detect.batches import one_batch
 from emtscope.cohort.detect.prepare import prepare
 from emtscope.cohort.detect.sources import read_sources
+from emtscope.cohort.frames import understood
 from emtscope.cohort.model import Dataset
 from emtscope.core.errors import InputError
 from emtscope.core.file_names import file_names
-from emtscope.core.options import InputOptions, check_options
+from emtscope.core.options import InputOptions, SampleOptions, check_options
+from emtscope.core.origin import note_input
 from emtscope.io.clinical import read_clinical_table
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+Expression: TypeAlias = "str | Path | Sequence[str | Path] | AnnData | pd.DataFrame | pd.Series | Dataset"
+Clinical: TypeAlias = "Tables | None"
+
+
+def load_cohort(data: Expression, clinical: Clinical, options: SampleOptions, *, any_batches: bool = False) -> Dataset:
+    """Read the expression data, join the clinical tables, choose samples and sum cells.
+
+    The samples must be of one batch, unless the analysis takes each by itself and says so with ``any_batches``.
+    """
+    tables = named_tables(clinical)
+    cohort = join_and_select(read_values(data, options), tables, options)
+    return cohort if any_batches else one_batch(cohort, pool=bool(options.get("pool")))
+
+
+def read_values(data: Expression, options: SampleOptions) -> Dataset:
+    """Read and understand the expression data alone."""
+    prefer_counts = bool(options.get("pseudobulk"))
+    paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
+    if not all(isinstance(path, str | Path) for path in paths):
+        return understood(data, options, prefer_counts=prefer_counts)
+    cohort = prepare(*read_sources(list(map(Path, paths)), options, prefer_counts=prefer_counts))
+    for file in cohort.facts.files:
+        note_input(Path(file))
+    return cohort
+
+
+def join_and_select(cohort: Dataset, tables: Mapping[str, pd.DataFrame], options: SampleOptions) -> Dataset:
+    """Join clinical tables to the samples, keep those that meet the conditions, and sum cells into samples."""
+    pseudobulk = options.get("pseudobulk", ())
+    patient = options.get("patient") or next(iter(pseudobulk), None)
+    samples, joined = join_tables(cohort.samples, tables, id=options.get("id"), patient=patient)
+    keep, kept = matching_samples(samples, options.get("where", ()))
+    cohort = replace(cohort, samples=samples, facts=cohort.facts.noting(*joined, *kept)).select(keep)
+    return cells.pseudobulk(cohort, pseudobulk) if pseudobulk else cohort
 
 
 def load_expression(paths: Sequence[Path], options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
@@ -50,10 +93,7 @@ def with_clinical(
     pseudobulk: Sequence[str],
 ) -> Dataset:
     """Join clinical tables to the samples, keep those that meet the conditions, and sum cells into samples."""
-    samples, joined = join_tables(cohort.samples, tables, id=id, patient=patient or next(iter(pseudobulk), None))
-    keep, kept = matching_samples(samples, where)
-    cohort = replace(cohort, samples=samples, facts=cohort.facts.noting(*joined, *kept)).select(keep)
-    return cells.pseudobulk(cohort, pseudobulk) if pseudobulk else cohort
+    return join_and_select(cohort, tables, {"id": id, "patient": patient, "where": where, "pseudobulk": pseudobulk})
 
 
 def combine_tables(

@@ -11,12 +11,12 @@ from emtscope.cohort.frames import Expression
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.grouped import loggable_cohort
 from emtscope.contrast.choices import Method
-from emtscope.contrast.coexpression import Coexpression, coexpression, find_gene
 from emtscope.contrast.design import Design, make_design
 from emtscope.contrast.dna.alterations import Alterations, compare_alterations, independent_patients
 from emtscope.contrast.dna.calls import Source, copy_number_calls, mutation_calls
 from emtscope.contrast.enrichment import Enrichment, checked_on_samples, enrich
-from emtscope.contrast.genes import differential_expression
+from emtscope.contrast.expression.coexpression import Coexpression, coexpression, find_gene
+from emtscope.contrast.expression.genes import differential_expression
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
 from emtscope.core.options import InputOptions, as_list, check_choice

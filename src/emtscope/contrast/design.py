@@ -10,7 +10,7 @@ from emtscope.clinical.columns import level_key, levels
 from emtscope.clinical.patients import patients_of
 from emtscope.clinical.variables import covariates_of, grouping, reference_levels
 from emtscope.cohort.grouped import left_out_notes, reasons_to_leave_out
-from emtscope.contrast.linear import within_blocks
+from emtscope.contrast.expression.linear import within_blocks
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
 from emtscope.core.wording import count, listing, shorten

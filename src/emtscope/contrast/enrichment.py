@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets, match_gene_sets
-from emtscope.contrast.linear import fit_linear, moderated_t
+from emtscope.contrast.expression.linear import fit_linear, moderated_t
 from emtscope.core.errors import InputError
 from emtscope.core.parallel import interruptibly
 from emtscope.core.progress import advance

@@ -1,31 +1,121 @@
-"""What users may state about expression data in place of what would be detected."""
+"""The options that several functions share, declared once for their signatures, docstrings and commands."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypedDict, get_args
+from typing import Annotated, NamedTuple, TypedDict, get_args, get_type_hints
 
-from emtscope.core.choices import Orientation, Species, StatedScale, StatedUnits
+from emtscope.core.choices import Orientation, Repeats, Species, StatedScale, StatedUnits
 from emtscope.core.errors import InputError
 
 GIVEN = "given"
 """The evidence for a conclusion that the user stated."""
+EXPRESSION, CLINICAL, SURVIVAL = "Expression data", "Clinical data", "Survival"
+_CELLS, _ARRAYS, _WORKERS = "Single cells", "Raw arrays", "Workers"
+
+
+class Help(NamedTuple):
+    """What an option means, under which heading a command's help lists it, and what that calls its value."""
+
+    heading: str | None
+    metavar: str | None
+    text: str
 
 
 class InputOptions(TypedDict, total=False):
-    """Keywords of every function that takes expression data; None or absent means 'detect it'."""
+    """What users may state about expression data in place of what would be detected."""
 
-    units: StatedUnits | None
-    scale: StatedScale | None
-    species: Species | None
-    orientation: Orientation | None
-    platform: str | Path | None
-    keep_ids: bool
-    gene_lengths: str | Path | None
-    layer: str | None
-    single_cell: bool | None
-    cdf: str | Path | None
-    quantile: bool | None
-    pool: bool
+    units: Annotated[
+        StatedUnits | None, Help(EXPRESSION, "UNITS", "counts, umi, cpm, tpm, fpkm or array, if not as detected.")
+    ]
+    scale: Annotated[
+        StatedScale | None,
+        Help(EXPRESSION, "SCALE", "linear, log2, log10, ln or ct (qPCR cycle thresholds), if not as detected."),
+    ]
+    species: Annotated[
+        Species | None,
+        Help(EXPRESSION, "NAME", "human or mouse, if not as detected; of a xenograft, which genes to read."),
+    ]
+    orientation: Annotated[Orientation | None, Help(EXPRESSION, "SIDE", "genes-in-rows or samples-in-rows.")]
+    platform: Annotated[
+        str | Path | None,
+        Help(EXPRESSION, "FILE", "Table of probes or transcripts and their genes, or a GPL accession."),
+    ]
+    gene_lengths: Annotated[
+        str | Path | None, Help(EXPRESSION, "FILE", "Table, GTF or 'gencode', in place of the built-in gene lengths.")
+    ]
+    keep_ids: Annotated[bool, Help(EXPRESSION, None, "Match gene names as written, without updating old symbols.")]
+    pool: Annotated[bool, Help(EXPRESSION, None, "Analyse samples together although they look like separate batches.")]
+    single_cell: Annotated[bool | None, Help(_CELLS, None, "Whether the data are single cells, if not as detected.")]
+    layer: Annotated[str | None, Help(_CELLS, "NAME", "What to read of an AnnData: X, raw or a layer.")]
+    cdf: Annotated[str | Path | None, Help(_ARRAYS, "FILE", "The chip's definition, for RMA of CEL files.")]
+    quantile: Annotated[bool | None, Help(_ARRAYS, None, "Whether RMA normalises quantiles, as it does by default.")]
+
+
+class RowOptions(TypedDict, total=False):
+    """How clinical rows find their samples, and which to keep."""
+
+    id: Annotated[str | None, Help(CLINICAL, "COLUMN", "The column of identifiers, if it is not found.")]
+    patient: Annotated[str | None, Help(CLINICAL, "COLUMN", "The column that links a patient's samples.")]
+    where: Annotated[
+        Sequence[str], Help(CLINICAL, "'C=V'", "Keep the samples that meet each condition, such as stage=II or age>60.")
+    ]
+
+
+class SampleOptions(InputOptions, RowOptions, total=False):
+    """The options of every function that takes expression data."""
+
+    pseudobulk: Annotated[Sequence[str], Help(_CELLS, "LIST", "Sum the cells that agree in these columns.")]
+
+
+class OutcomeOptions(RowOptions, total=False):
+    """The options of every function that takes an outcome."""
+
+    time: Annotated[
+        str | Sequence[str] | None,
+        Help(SURVIVAL, "COLUMN", "Follow-up time; of several columns, the first that has a value."),
+    ]
+    event: Annotated[str | None, Help(SURVIVAL, "COLUMN", "Status at that time.")]
+    start: Annotated[str | None, Help(SURVIVAL, "COLUMN", "The date from which time is counted, if times are dates.")]
+    event_values: Annotated[Sequence[str], Help(SURVIVAL, "LIST", "The status values that are events, if ambiguous.")]
+    time_unit: Annotated[str | None, Help(SURVIVAL, "UNIT", "The unit of time, if the table does not say.")]
+    repeats: Annotated[
+        Repeats,
+        Help(SURVIVAL, None, "If a patient has several tumours: stop (the default), or keep the first by name."),
+    ]
+
+
+class SampleOutcomeOptions(SampleOptions, OutcomeOptions, total=False):
+    """Both sets, for functions that take expression data and an outcome."""
+
+
+class _NamedOptions(TypedDict):
+    """Options that a function names in its own signature, but need not describe."""
+
+    data: Annotated[
+        object,
+        Help(
+            None, None, "Expression data: files, a folder, a GEO accession, an AnnData, or a DataFrame either way up."
+        ),
+    ]
+    clinical: Annotated[
+        Sequence[Path],
+        Help(CLINICAL, "FILE", "One or more tables of clinical data, joined to the samples by identifier."),
+    ]
+    covariates: Annotated[
+        Sequence[str], Help(SURVIVAL, "LIST", "Columns to adjust for; also factor(C), linear(C), log(C).")
+    ]
+    sets: Annotated[Sequence[str], Help("Gene sets", "SETS", "Gene sets: GMT files, or hallmark, set-erpr or emt.")]
+    seed: Annotated[int | None, Help(None, "N", "Seed of the random numbers; 0 by default.")]
+    threads: Annotated[int | None, Help(_WORKERS, "N", "Threads of this machine to use; all its cores by default.")]
+    scheduler: Annotated[str | None, Help(_WORKERS, "ADDRESS", "A Dask scheduler to run on instead.")]
+
+
+SHARED: Mapping[str, tuple[object, Help]] = {
+    name: get_args(hint)
+    for group in (SampleOutcomeOptions, _NamedOptions)
+    for name, hint in get_type_hints(group, include_extras=True).items()
+}
+"""The type and help of every shared option."""
 
 
 def stated_in(options: InputOptions) -> dict[str, str | bool]:
@@ -50,7 +140,7 @@ def as_list(names: Sequence[str]) -> list[str]:
 
 def check_options(options: InputOptions) -> None:
     """Catch misspelt keywords and values, which would otherwise be ignored."""
-    if unknown := set(options) - set(InputOptions.__annotations__):
+    if unknown := set(options) - set(SHARED):
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     for name, choices in (
         ("units", StatedUnits),

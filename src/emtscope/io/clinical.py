@@ -1,13 +1,11 @@
 """Clinical tables in any of their formats."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 
 import pandas as pd
 
 from emtscope.core.errors import InputError
+from emtscope.core.public import named_columns
 from emtscope.core.wording import listing, shorten
 from emtscope.io import geo
 from emtscope.io.expression.formats import holds_expression
@@ -20,7 +18,6 @@ from emtscope.tables.table import read_table
 _MOST_LABEL_ROWS = 3
 _ROWS_COMPARED = 500
 _SUMMARIES = ("total", "totals", "grandtotal", "sum")
-_wanted: ContextVar[frozenset[str]] = ContextVar("wanted", default=frozenset())
 
 
 def read_clinical_table(path: Path) -> pd.DataFrame:
@@ -44,16 +41,6 @@ def read_clinical_table(path: Path) -> pd.DataFrame:
         return table
 
     return excel.read_text_or_sheet(path, read, merit, "the clinical table")
-
-
-@contextmanager
-def wanting_columns(names: Iterable[str]) -> Iterator[None]:
-    """For a while, as in a command, read of a workbook the sheet that has most of these columns."""
-    token = _wanted.set(frozenset(map(name_key, names)) - {""})
-    try:
-        yield
-    finally:
-        _wanted.reset(token)
 
 
 def _read(text: Text) -> pd.DataFrame:
@@ -97,4 +84,5 @@ def _merit(text: Text) -> int:
     except InputError:
         pass
     table = _read(text)
-    return (min(table.shape) > 1) * (1 + len(_wanted.get() & set(map(name_key, table.columns))))
+    wanted = set(map(name_key, named_columns.get())) - {""}
+    return (min(table.shape) > 1) * (1 + len(wanted & set(map(name_key, table.columns))))

@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 from emtscope._version import __version__
 from emtscope.core import limits
 from emtscope.core.errors import DownloadError, InputError, NotOnServerError, RefusedError, TruncatedError, WebPageError
+from emtscope.core.origin import checksum
 from emtscope.core.progress import waiting
-from emtscope.io.output_folder import checksum
 from emtscope.tables.source import open_bytes
 
 _Content = TypeVar("_Content")

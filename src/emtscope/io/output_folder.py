@@ -1,6 +1,5 @@
 """The output folder: a run's files arrive all together or not at all, and never over files that are not its own."""
 
-import hashlib
 import json
 import os
 import re
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from emtscope.core.errors import OutputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.origin import checksum
 from emtscope.core.wording import listing
 from emtscope.io.swap import EARLIER, settled, swap
 
@@ -20,15 +21,9 @@ _COMMAND = re.compile(r"[\w-]+")
 _Entry = dict[str, str]
 
 
-def checksum(path: Path) -> str:
-    """Give a file's SHA-256."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 @contextmanager
 def publish(
-    folder: Path, command: str, record: Mapping[str, Any], inputs: Sequence[Path], notes: list[str] | None = None
+    folder: Path, command: str, record: Mapping[str, Any], inputs: Sequence[Path], notes: list[Note] | None = None
 ) -> Iterator[Path]:
     """Yield a scratch folder to write into, then move its files into ``folder`` and describe the run in ``run.json``.
 
@@ -51,7 +46,8 @@ def publish(
             (new / RECORD).write_text(json.dumps(content, indent=2, default=str) + "\n", encoding="utf-8")
             swap(folder, [name for name in sorted(stale | taken) if (folder / name).exists()], new)
     if renamed and notes is not None:
-        notes.append(f"Another command's files of the same names were kept, as {listing(renamed.values(), 8)}.")
+        told = f"Another command's files of the same names were kept, as {listing(renamed.values(), 8)}."
+        notes.append(caution("files-renamed", told))
 
 
 def restore(folder: Path) -> None:

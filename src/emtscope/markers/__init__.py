@@ -1,1 +1,1 @@
-"""What a variable says about patients: survival, discrimination, and differences between groups."""
+"""Judge a marker as Busch et al. 2018 did: its accuracy, what it adds to staging, and where to cut it."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from emtscope.clinical.columns import cells_of, column_named, numbers, place
 from emtscope.clinical.patients import patients_of, tissue_kinds
-from emtscope.clinical.variables import measured
+from emtscope.clinical.variables import measured, measured_column
 from emtscope.core.errors import InputError
 from emtscope.core.options import check_choice
 from emtscope.core.wording import count, number, shorten
@@ -83,11 +83,6 @@ def checked_cuts(values: pd.Series, cuts: Sequence[float]) -> list[float]:
                 f"{number(values.max())}. Choose --cuts within that range."
             )
     return chosen
-
-
-def measured_column(table: pd.DataFrame, marker: str) -> str:
-    """Give the name of the marker's column, which for log(C) is C."""
-    return column_named(table, marker) or marker.partition("(")[2].removesuffix(")") or marker
 
 
 def with_cores_averaged(

@@ -1,80 +1,39 @@
 """Set findings, figures and tables in one self-contained HTML page."""
 
 import base64
-import math
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
 import matplotlib as mpl
-import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from emtscope.core.wording import number, shorten
-from emtscope.plot.style import SETTINGS
-from emtscope.report.methods import REFERENCES, SOFTWARE
-from emtscope.report.part import Part
+from emtscope._version import __version__
+from emtscope.core.citations import paragraph
+from emtscope.report.methods import REFERENCES
+from emtscope.report.parts import Picture, Report
+from emtscope.report.style import SETTINGS
+from emtscope.report.templates import render
 
-_MOST_ROWS = 60
-_MOST_COLUMNS = 14
 _DPI = 300
 
 
-@dataclass(frozen=True)
-class Picture:
-    """A figure: the name of its files, and a function to draw each of its panels, left to right."""
-
-    name: str
-    caption: str
-    panels: Sequence[Callable[[Axes], object]]
-    panel_size: tuple[float, float] = (4.6, 3.0)
-    """In inches, without labels."""
-    share_y: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table, of which the page shows the start; ``file`` holds all of it."""
-
-    caption: str
-    frame: pd.DataFrame
-    file: str
-
-    @property
-    def start(self) -> pd.DataFrame:
-        """The part that the page shows."""
-        return self.frame.iloc[:_MOST_ROWS, :_MOST_COLUMNS]
-
-
-@dataclass(frozen=True)
-class Section:
-    """A heading with its text, figures and tables."""
-
-    title: str
-    text: Sequence[str] = ()
-    pictures: Sequence[Picture] = ()
-    tables: Sequence[Table] = ()
-
-
-def write_report(title: str, part: Part, folder: Path, *, command: str) -> None:
+def write_page(title: str, report: Report, notes: Sequence[str], folder: Path, *, command: str) -> None:
     """Write ``report.html``, and each figure as PNG and PDF."""
-    sections = part.sections()
+    sections = report.sections()
     images = {picture.name: _save(picture, folder) for section in sections for picture in section.pictures}
-    methods = " ".join([*part.methods, SOFTWARE])
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters |= {"cell": _cell, "is_numeric": pd.api.types.is_numeric_dtype}
-    html = environment.get_template("report.html.jinja").render(
+    methods = paragraph(*report.methods, f"The analysis used emtscope {__version__}.")
+    references = [work.reference for work in methods.works]
+    references += [*(work for key, work in REFERENCES.items() if key in methods), *report.references]
+    html = render(
+        "report.html.jinja",
         title=title,
-        part=part,
+        report=report,
+        notes=notes,
         sections=sections,
         images=images,
         methods=methods,
-        references=dict.fromkeys([*(work for key, work in REFERENCES.items() if key in methods), *part.references]),
+        references=dict.fromkeys(references),
         command=command,
     )
     (folder / "report.html").write_text(html, encoding="utf-8", errors="replace")
@@ -98,14 +57,3 @@ def _save(picture: Picture, folder: Path) -> tuple[str, int]:
         figure.savefig(folder / f"{picture.name}.pdf", dpi=_DPI, bbox_inches=box, metadata={"CreationDate": None})
     encoded = base64.b64encode((folder / f"{picture.name}.png").read_bytes()).decode()
     return f"data:image/png;base64,{encoded}", round(box.width * 105)
-
-
-def _cell(value: object) -> str:
-    if pd.isna(value):
-        return "NA"
-    # What a ratio says is how far it is from 1, which three digits would round away.
-    if isinstance(value, float) and 0 < abs(value - 1) < 0.1:
-        return f"{round(value, min(6, 1 - math.floor(math.log10(abs(value - 1))))):.7g}"
-    return (
-        number(value) if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else shorten(value, 160)
-    )

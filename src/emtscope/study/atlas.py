@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from emtscope.atlas.fit import AtlasFit
+from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.model import Atlas
-from emtscope.atlas.place import Placement, place_in_atlas
+from emtscope.atlas.placing.place import Placement, place_in_atlas
+from emtscope.atlas.placing.report import placement_part
 from emtscope.cohort.bulk import bulk_samples
 from emtscope.cohort.gene_sets import GeneSets
-from emtscope.report.atlas_place import placement_part
-from emtscope.report.part import Part
+from emtscope.report.parts import Report
 from emtscope.study.setting import Setting
 
 
@@ -22,6 +22,6 @@ def study_atlas(setting: Setting, atlas: Atlas | AtlasFit | str | Path, sets: Ge
     return place_in_atlas(replace(cohort, samples=compared.to_frame()), atlas, sets=sets, group=str(groups.name))
 
 
-def study_atlas_part(placement: Placement) -> Part:
+def study_atlas_part(placement: Placement) -> Report:
     """Present the placement, with the profile of its first sample."""
     return placement_part(placement, list(placement.coordinates["x"].dropna().index[:1]))

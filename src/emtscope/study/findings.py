@@ -1,12 +1,20 @@
 """A study's findings in plain words."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
-from emtscope.core.wording import all_of, count, estimate, interval, shorten
-from emtscope.emt.scores import LABELS
-from emtscope.report.findings import SIGNIFICANT, Finding, curve_finding, group_finding, score_findings
+from emtscope.core.wording import all_of, count, estimate, interval, listing, number, p_value, shorten
+from emtscope.outcomes.report import curve_finding
+from emtscope.report.parts import SIGNIFICANT, Finding
+from emtscope.scores.report import score_findings
+from emtscope.scores.score import LABELS
 from emtscope.study.prognosis import ALONE, BOTH, COVARIATES, STROMA, Prognosis
 from emtscope.study.run import STROMAL_SCORE, Study
+
+if TYPE_CHECKING:
+    from emtscope.outcomes.groups import GroupComparison
 
 _STRONG = 0.7
 _NOTABLE = 0.4
@@ -99,3 +107,34 @@ def _hazard_finding(study: Study, prognosis: Prognosis, score: str) -> Finding:
     return Finding(
         f"{verdict}: hazard ratio {interval(first['hr'], first['lower'], first['upper'])} {unit}.", " ".join(details)
     )
+
+
+def group_finding(comparison: "GroupComparison", names: Sequence[str]) -> Finding:
+    """Say which of the named scores differ across the groups, and which groups are their extremes."""
+    by = shorten(comparison.by)
+    tests = comparison.tests[comparison.tests["score"].isin(names)].drop_duplicates("score")
+    if tests.empty and comparison.summary["group"].nunique() > 1 and names:
+        medians = comparison.summary[comparison.summary["score"] == names[-1]].dropna().sort_values("median")
+        told = listing((f"{shorten(row.group, 30)} {number(row.median)}" for row in medians.itertuples()), 10)
+        return Finding(f"Median {LABELS[names[-1]]} by '{by}', without a test: {told}.", " ".join(comparison.notes))
+    if tests.empty:
+        return Finding(f"The scores cannot be compared across '{by}': that needs two groups of two or more.")
+    details, highest, against_control = [], {}, []
+    for test in tests.itertuples():
+        detail = f"{LABELS[test.score]}: {test.test} {p_value(test.p)}"
+        if test.p < SIGNIFICANT:
+            medians = comparison.tested_medians(test.score)
+            mesenchymal = -medians if test.score == "gs76" else medians
+            highest[LABELS[test.score]] = shorten(mesenchymal.idxmax())
+            detail += f", from {shorten(mesenchymal.idxmin())} (most epithelial) to {shorten(mesenchymal.idxmax())}"
+        details.append(detail + ".")
+        if len(differing := comparison.against_control(test.score).loc[lambda p: p < SIGNIFICANT]):
+            against_control.append(f"{LABELS[test.score]} at {listing(differing.index, 10)}")
+    dunnett = ""
+    if against_control:
+        dunnett = f" Different from {shorten(comparison.control)} by Dunnett's test: {'; '.join(against_control)}."
+    if not highest:
+        return Finding(dunnett.strip() or f"No score differs clearly across '{by}'.", " ".join(details))
+    leaders = {group: [name for name in highest if highest[name] == group] for group in highest.values()}
+    told = "; ".join(f"{group} by {all_of(labels)}" for group, labels in leaders.items())
+    return Finding(f"The groups of '{by}' differ. The most mesenchymal is {told}.{dunnett}", " ".join(details))

@@ -6,19 +6,19 @@ from functools import partial
 from typing import TypeVar
 
 from emtscope.atlas.model import Atlas
-from emtscope.atlas.place import Placement
-from emtscope.circuits.mixtures.result import Mixture
-from emtscope.circuits.mixtures.samples import mixture
+from emtscope.atlas.placing.place import Placement
 from emtscope.core.errors import EmtscopeError
-from emtscope.emt.scores import Scores
+from emtscope.mixtures.report import mixture_part
+from emtscope.mixtures.result import Mixture
+from emtscope.mixtures.samples import mixture
 from emtscope.pairs.signature import Signature
-from emtscope.report.mixture import mixture_part
-from emtscope.report.part import Part
+from emtscope.pairs.validation.signatures import Signatures, apply_signature, signature_part
+from emtscope.report.parts import Report
+from emtscope.scores.score import Scores
 from emtscope.study.atlas import study_atlas, study_atlas_part
 from emtscope.study.increment import ScoreIncrements, increments_part, score_increments
 from emtscope.study.pathways import StudyPathways, study_pathways, study_pathways_part
 from emtscope.study.setting import Setting
-from emtscope.study.signature import Signatures, apply_signature, signature_part
 
 _Result = TypeVar("_Result")
 
@@ -62,9 +62,9 @@ def run_further(
     )
 
 
-def further_parts(further: Further, scores: Scores) -> list[Part]:
+def further_parts(further: Further, scores: Scores) -> list[Report]:
     """Present those that ran."""
-    presenters: list[tuple[object, Callable[..., Part]]] = [
+    presenters: list[tuple[object, Callable[..., Report]]] = [
         (further.mixture, partial(mixture_part, hybrid=scores.table["call"] == "E/M")),
         (further.increments, increments_part),
         (further.pathways, study_pathways_part),

@@ -12,19 +12,18 @@ from emtscope.clinical.outcome.read import Outcome
 from emtscope.clinical.patients import sample_names
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import count, p_value
-from emtscope.emt.scores import LABELS
 from emtscope.markers.choices import RESAMPLES, RISK_CUTS
-from emtscope.markers.followed import follow
-from emtscope.markers.increment import Increment, judge_increment
+from emtscope.markers.increment import report
+from emtscope.markers.increment.analysis import Increment, judge_increment
+from emtscope.markers.increment.complete_cases import follow
+from emtscope.markers.increment.resampling import Resampler
 from emtscope.markers.marker import directed
-from emtscope.markers.resampling import Resampler
-from emtscope.report import increment as report
-from emtscope.report.findings import SIGNIFICANT, Finding
-from emtscope.report.part import Part
+from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.scores.score import LABELS
 from emtscope.study.setting import Setting
 
 if TYPE_CHECKING:
-    from emtscope.report.page import Section
+    from emtscope.report.parts import Section
 
 _A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12, "year": 1}
 _USUAL_YEARS = (5, 3, 2, 1)
@@ -98,7 +97,7 @@ def score_increments(
     return ScoreIncrements(found, tuple(dict.fromkeys(notes)))
 
 
-def increments_part(result: ScoreIncrements) -> Part:
+def increments_part(result: ScoreIncrements) -> Report:
     """Present the scores side by side, in one finding."""
     first = next(iter(result.scores.values()))
     table = pd.concat({name: own.statistics() for name, own in result.scores.items()}, names=["score"]).reset_index()
@@ -116,7 +115,7 @@ def increments_part(result: ScoreIncrements) -> Part:
         "The tests are likelihood-ratio tests, not corrected for the number of scores. Gains in the C-index are "
         "corrected for optimism.",
     )
-    return Part(
+    return Report(
         {"score_increment": table},
         [finding],
         lambda: _sections(result),
@@ -128,9 +127,8 @@ def increments_part(result: ScoreIncrements) -> Part:
 
 
 def _sections(result: ScoreIncrements) -> list["Section"]:
-    from emtscope.plot.increment import decision_curve
-    from emtscope.report.page import Picture, Section, Table
-    from emtscope.report.sections import panel
+    from emtscope.markers.increment.figures import decision_curve
+    from emtscope.report.parts import Picture, Section, Table, panel
 
     summary = report.side_by_side([(LABELS[name], own.statistics()) for name, own in result.scores.items()])
     by = next(iter(result.scores.values())).patients.by_horizon

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from emtscope import plot
-from emtscope.emt.scores import LABELS
-from emtscope.report.page import Picture, Section, Table
-from emtscope.report.sections import curves_section, forest_picture, groups_section, panel, scores_section
+from emtscope.outcomes.sections import curves_section, forest_picture, groups_section
+from emtscope.report.parts import Picture, Section, Table, panel
+from emtscope.scores.figures import agreement
+from emtscope.scores.score import LABELS
+from emtscope.scores.sections import scores_section
 from emtscope.study.findings import adjustment_names
 from emtscope.study.prognosis import Prognosis
 from emtscope.study.run import STROMAL_SCORE, Study
@@ -18,7 +19,7 @@ def study_sections(study: Study) -> list[Section]:
     if study.stroma is not None and study.stroma["spearman"].notna().any():
         pictures = []
         if study.stroma["against"].iloc[0] == STROMAL_SCORE:
-            panels = [panel(plot.agreement, scores, "stroma", name) for name in study.main_scores]
+            panels = [panel(agreement, scores, "stroma", name) for name in study.main_scores]
             pictures.append(Picture("stroma", "Each score against the stromal score.", panels, (2.2, 2.2)))
         text = ["Bulk expression mixes cancer cells with fibroblasts, which are mesenchymal by nature."]
         sections.append(Section("Stroma", text, pictures, [Table("Rank correlations.", study.stroma, "stroma.tsv")]))

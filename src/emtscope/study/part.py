@@ -2,17 +2,20 @@
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from emtscope.genes.signatures import FIBROBLAST
-from emtscope.report import methods
-from emtscope.report.findings import Finding
-from emtscope.report.part import Part
-from emtscope.report.tables import Tables, curve_tables, sample_table, score_tables
+from emtscope.outcomes import report as methods
+from emtscope.outcomes.report import curve_tables
+from emtscope.report.inputs import GENES, sample_table
+from emtscope.report.parts import Finding, Report
+from emtscope.scores.report import score_tables, scoring
 from emtscope.study.findings import study_findings
 from emtscope.study.further import further_parts
 from emtscope.study.run import STROMAL_SCORE, Study
 
 if TYPE_CHECKING:
-    from emtscope.report.page import Section
+    from emtscope.report.parts import Section
 
 _SURVIVAL_METHOD = (
     "One tumour per patient entered survival analysis, and scores were scaled to unit standard deviation. P-values are "
@@ -20,7 +23,7 @@ _SURVIVAL_METHOD = (
 )
 
 
-def study_part(study: Study) -> Part:
+def study_part(study: Study) -> Report:
     """Present every part that ran, and end with why the others did not."""
 
     def sections() -> "list[Section]":
@@ -30,13 +33,13 @@ def study_part(study: Study) -> Part:
 
     notes = [*study.notes, *(study.prognosis.notes if study.prognosis else ())]
     record = {"calibration": study.scores.calibration}
-    own = Part(_tables(study), study_findings(study), sections, _methods(study), (), notes, record)
-    skipped = Part({}, [Finding(reason) for reason in study.skipped], list)
-    return Part.joined([own, *further_parts(study, study.scores), skipped])
+    own = Report(_tables(study), study_findings(study), sections, _methods(study), (), notes, record)
+    skipped = Report({}, [Finding(reason) for reason in study.skipped], list)
+    return Report.joined([own, *further_parts(study, study.scores), skipped])
 
 
 def _methods(study: Study) -> list[str]:
-    used = [methods.GENES, methods.scoring(study.scores)]
+    used = [GENES, scoring(study.scores)]
     if study.stroma is not None and (study.stroma.dropna()["against"] == STROMAL_SCORE).any():
         used.append(_stroma_method(study))
     if study.groups is not None and len(study.groups.tests):
@@ -57,7 +60,7 @@ def _stroma_method(study: Study) -> str:
     )
 
 
-def _tables(study: Study) -> Tables:
+def _tables(study: Study) -> dict[str, pd.DataFrame]:
     tables = score_tables(study.scores) | {"samples": sample_table(study.cohort)}
     if study.stroma is not None:
         tables["stroma"] = study.stroma

@@ -11,16 +11,15 @@ from emtscope.cohort.gene_sets import GeneSets
 from emtscope.core.errors import NotComputableError
 from emtscope.core.progress import advance
 from emtscope.core.wording import all_of, count, interval, shorten
-from emtscope.markers.regression import cox_model
+from emtscope.outcomes.regression import cox_model
+from emtscope.pathways.report import pathways_part
 from emtscope.pathways.scores import PathwayScores, score_pathways
-from emtscope.report.findings import SIGNIFICANT, Finding
-from emtscope.report.part import Part
-from emtscope.report.pathways import pathways_part
+from emtscope.report.parts import SIGNIFICANT, Finding, Report
 from emtscope.stats.multiple import benjamini_hochberg
 from emtscope.study.setting import Setting
 
 if TYPE_CHECKING:
-    from emtscope.report.page import Section
+    from emtscope.report.parts import Section
 
 _FEWEST_FOR_GSVA = 10
 _MOST_DRAWN, _MOST_TOLD = 20, 3
@@ -76,7 +75,7 @@ def _hazard_ratios(scores: pd.DataFrame, outcome: Outcome, setting: Setting, not
     return table.sort_values("p", ignore_index=True)
 
 
-def study_pathways_part(result: StudyPathways) -> Part:
+def study_pathways_part(result: StudyPathways) -> Report:
     """Present the scores, and the hazard ratios as a forest plot."""
     part, cox = pathways_part(result.scores), result.cox
     part = replace(part, notes=[*part.notes, *result.notes])
@@ -95,8 +94,8 @@ def study_pathways_part(result: StudyPathways) -> Part:
     )
 
     def sections() -> list["Section"]:
-        from emtscope.plot.pathways import pathway_forest
-        from emtscope.report.page import Picture, Table
+        from emtscope.pathways.figures import pathway_forest
+        from emtscope.report.parts import Picture, Table
 
         drawn = cox.dropna(subset="p").head(_MOST_DRAWN).sort_values("hr", ascending=False)
         which = f"the {len(drawn)} pathways with the smallest p" if len(drawn) < len(cox) else "each pathway"

@@ -9,10 +9,10 @@ import pandas as pd
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import count
-from emtscope.emt.model import CLASSES
-from emtscope.emt.scores import LABELS
-from emtscope.markers.curves import Curves, compare_curves
-from emtscope.markers.regression import cox_model
+from emtscope.outcomes.curves import Curves, compare_curves
+from emtscope.outcomes.regression import cox_model
+from emtscope.scores.mu.model import CLASSES
+from emtscope.scores.score import LABELS
 
 FEWEST_IN_CLASS = 10
 ALONE, COVARIATES, STROMA, BOTH = "alone", "covariates", "stroma", "covariates + stroma"

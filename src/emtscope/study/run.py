@@ -8,7 +8,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.atlas.fit import AtlasFit
+from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.store import as_atlas
 from emtscope.clinical.outcome.read import read_outcome
@@ -22,12 +22,12 @@ from emtscope.core.choices import Calibration, Repeats, SampleType
 from emtscope.core.errors import InputError
 from emtscope.core.options import InputOptions, as_list, check_choice
 from emtscope.core.wording import count, shorten
-from emtscope.emt.scores import Scores, main_scores, score
-from emtscope.emt.store import read_model
-from emtscope.emt.trained import TrainedModel
-from emtscope.markers.groups import GroupComparison, compare_groups, control_group
+from emtscope.outcomes.groups import GroupComparison, compare_groups, control_group
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import read_signature
+from emtscope.scores.mu.store import read_model
+from emtscope.scores.mu.trained import TrainedModel
+from emtscope.scores.score import Scores, main_scores, score
 from emtscope.stats.ranks import spearman
 from emtscope.study.further import Further, run_further
 from emtscope.study.prognosis import Prognosis, relate_to_survival
@@ -143,9 +143,17 @@ def run_study(
     stroma, outcome = None if purity is None else measured(samples, purity, notes), None
     if time is not None and event is not None:
         outcome = read_outcome(
-            samples, time=time, event=event, start=start, event_values=as_list(event_values), time_unit=time_unit,
-            patient=patient, repeats=repeats,
-        )  # fmt: skip
+            samples,
+            {
+                "time": time,
+                "event": event,
+                "start": start,
+                "event_values": as_list(event_values),
+                "time_unit": time_unit,
+                "patient": patient,
+                "repeats": repeats,
+            },
+        )
         patient = outcome.patient
 
     scores = score(cohort, calibration=calibration, offset_reference=offset_reference, model=model)

@@ -9,7 +9,7 @@ import pandas as pd
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.cohort.model import Dataset
 from emtscope.core.choices import SampleType
-from emtscope.emt.scores import Scores
+from emtscope.scores.score import Scores
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import BinaryIO, cast
 
 from emtscope.core import limits
 from emtscope.core.errors import InputError, TruncatedError, WebPageError
+from emtscope.core.origin import note_input
 
 _PIECE = 2**24
 _WEB_PAGE = rb"(?is)(\xef\xbb\xbf)?\s*(<!--.*?-->\s*)*<(!doctype html|html|head|body|script|table|meta)\b"
@@ -63,8 +64,13 @@ class Text:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    """Open a file, through gzip if it is gzipped. Failures while it is read become messages too."""
+def open_bytes(path: Path, *, glance: bool = False) -> Iterator[BinaryIO]:
+    """Open a file, through gzip if it is gzipped. Failures while it is read become messages too.
+
+    It is recorded as an input, unless this is only a ``glance`` to see what it is.
+    """
+    if not glance:
+        note_input(path)
     try:
         with path.open("rb") as file:
             yield cast("BinaryIO", gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
@@ -87,7 +93,7 @@ def read_head(path: Path) -> bytes:
     """Give enough of a file's start, decompressed, to recognise it; nothing of a pipe, which can be read only once."""
     if path.exists() and not path.is_file():
         return b""
-    with open_bytes(path) as stream:
+    with open_bytes(path, glance=True) as stream:
         return stream.read(8192).removeprefix(b"\xef\xbb\xbf")
 
 

@@ -20,9 +20,9 @@ from emtscope.clinical.patients import (
     tissue_kinds,
 )
 from emtscope.clinical.repeated_rows import repeating_identifier
-from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
-from emtscope.core.options import check_choice
+from emtscope.core.options import OutcomeOptions
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, shorten
 
 
@@ -48,26 +48,19 @@ class Outcome:
 
 
 def read_outcome(
-    table: pd.DataFrame,
-    *,
-    time: str | Sequence[str] | None,
-    event: str,
-    start: str | None = None,
-    event_values: Sequence[str] = (),
-    time_unit: str | None = None,
-    patient: str | None = None,
-    repeats: Repeats = "stop",
-    same_in: Sequence[pd.Series] | None = None,
+    table: pd.DataFrame, options: OutcomeOptions, *, same_in: Sequence[pd.Series] | None = None
 ) -> Outcome:
-    """Read the outcome; without ``time`` it is binary, and all times are zero.
+    """Read the outcome; without a time it is binary, and all times are zero.
 
-    Of several ``time`` columns the first with a value counts, from the date in the column ``start`` if one is named.
     A patient's rows that agree in the outcome and in ``same_in`` count once. Where that is None, no two rows do.
     """
-    check_choice("repeats", repeats, Repeats)
+    time, start, time_unit = options.get("time"), options.get("start"), options.get("time_unit")
+    patient, repeats = options.get("patient"), options.get("repeats") or "stop"
+    if (event := options.get("event")) is None:
+        raise InputError(f"Name the column of each patient's status with {option('event')}.")
     if time is None and start is not None:
         raise InputError("--start is the date from which --time is counted. Give both.")
-    status, mapping = event_status(table, event, event_values)
+    status, mapping = event_status(table, event, options.get("event_values", ()))
     times, unit, read = pd.Series(0.0, index=table.index, name=""), time_unit or "", list[str]()
     if time is not None:
         follow_up = durations(table, time, start, time_unit, status == 0, read)

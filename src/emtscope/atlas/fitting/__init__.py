@@ -1,0 +1,1 @@
+"""Fit an atlas to cohorts."""

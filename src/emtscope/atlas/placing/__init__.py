@@ -1,0 +1,1 @@
+"""Place samples in an atlas."""

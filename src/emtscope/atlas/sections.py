@@ -1,0 +1,101 @@
+"""The figures and tables of an atlas, and of samples placed in one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from emtscope.atlas.figures import atlas_map, close_pairs_map, cohort_effects, pathway_map
+from emtscope.atlas.fitting.fit import AtlasFit
+from emtscope.atlas.placing.place import PlacedPathways, Placement
+from emtscope.atlas.placing.profile import main_label, page_inches, sample_profile
+from emtscope.core.wording import shorten
+from emtscope.report.parts import Picture, Section, Table, panel
+
+_MOST_MAPS, _MAP_INCHES = 6, (4.4, 3.4)
+_HEXAGON_MAPS, _IN_A_ROW = 6, 3
+
+
+def fit_sections(fit: AtlasFit) -> list[Section]:
+    """Show the map by each label, and the diagnostics."""
+    maps = [
+        Picture(
+            f"atlas_map_{number}", f"The atlas's samples by {shorten(label)}.",
+            [panel(atlas_map, fit, label)], _MAP_INCHES,
+        )
+        for number, label in enumerate(fit.atlas.reference.labels.columns[:_MOST_MAPS], 1)
+    ]  # fmt: skip
+    effects = Picture(
+        "cohort_effects",
+        "The share of each component's variance that lies between cohorts; x and y mark the map of each recipe. The "
+        "paper's recipe suits the data only if its first two components take nearly all of it.",
+        [panel(cohort_effects, fit)],
+        (4.6, 2.4),
+    )
+    missing = fit.missing_genes.groupby(["removed", "share", "axis"], sort=False, as_index=False).mean()
+    tables = [
+        Table("Components", fit.components, "components.tsv"),
+        Table("Neighbourhoods after refitting", fit.stability, "stability.tsv"),
+        Table("Coordinates without some genes against those with all, mean of the draws", missing, "missing_genes.tsv"),
+        Table("How the cohorts' labels differ, from 0 to 1", fit.makeup, "makeup.tsv"),
+    ]
+    several = fit.coordinates["cohort"].nunique() > 1
+    return [Section("Map", pictures=maps), Section("Diagnostics", pictures=[effects] * several, tables=tables)]
+
+
+def placement_sections(placement: Placement, tables: dict[str, pd.DataFrame], profiles: Sequence[str]) -> list[Section]:
+    """Show the samples on the map, the pathways, the close pairs and the profiles."""
+
+    def shown(**captions: str) -> list[Table]:
+        return [Table(caption, tables[name], f"{name}.tsv") for name, caption in captions.items() if name in tables]
+
+    labels = dict.fromkeys([main_label(placement), *placement.atlas.reference.labels.columns[1:]])
+    maps = [
+        Picture(
+            f"atlas_map_{number}", f"The placed samples (black marks) over the atlas's own, by {shorten(label)}.",
+            [panel(atlas_map, placement, label)], _MAP_INCHES,
+        )
+        for number, label in enumerate(list(labels)[:_MOST_MAPS], 1)
+    ]  # fmt: skip
+    about = shown(
+        placement="Each sample's verdict", neighbour_labels="The neighbours' labels", coordinates="Coordinates"
+    )
+    sections = [Section("Atlas", pictures=maps, tables=about)]
+    if placement.pathways is not None:
+        scores = shown(neighbourhood="Scores against the neighbours'", asis_gradients="Each set's gradient on the map")
+        sections.append(
+            Section("Pathways in the atlas", pictures=_hexagons(placement, placement.pathways), tables=scores)
+        )
+    if (pairs := placement.close_pairs) is not None and len(pairs.pairs):
+        joined = Picture("close_pairs", "The close pairs on the map.", [panel(close_pairs_map, placement)], _MAP_INCHES)
+        compared = shown(
+            close_pair_pathways=f"ASIS in {shorten(pairs.second)} less {shorten(pairs.first)}", close_pairs="The pairs"
+        )
+        sections.append(Section("Close pairs", pictures=[joined], tables=compared))
+    pages = [
+        Picture(
+            f"sample_profile_{number}",
+            f"Profile of {shorten(sample)}. The circle holds its neighbours. Red and blue pathways lie outside their "
+            "predictive interval.",
+            [panel(sample_profile, placement, sample)], page_inches(placement, sample),
+        )
+        for number, sample in enumerate(profiles, 1)
+    ]  # fmt: skip
+    return sections + [Section("Profiles", pictures=pages)] * bool(pages)
+
+
+def _hexagons(placement: Placement, pathways: PlacedPathways) -> list[Picture]:
+    gradients = pathways.gradients.sort_values("r2", ascending=False)
+    # Sets that rise the same way would fill the page with one picture, so the best of each direction comes first.
+    direction = np.round(np.arctan2(gradients["y"], gradients["x"]) / np.pi * 4) % 8
+    names = gradients["set"].iloc[np.argsort(direction.groupby(direction).cumcount(), kind="stable")[:_HEXAGON_MAPS]]
+    return [
+        Picture(
+            f"pathway_maps_{start // _IN_A_ROW + 1}",
+            "Mean ASIS of the atlas's own samples, for the sets that best follow the map, in different directions. "
+            "Arrows point up the gradient.",
+            [panel(pathway_map, placement, name) for name in names.iloc[start : start + _IN_A_ROW]],
+            (2.2, 2.2),
+        )
+        for start in range(0, len(names), _IN_A_ROW)
+    ]

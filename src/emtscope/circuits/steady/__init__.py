@@ -1,0 +1,1 @@
+"""The stable states of an ensemble of models, and how perturbations shift them."""

@@ -1,0 +1,176 @@
+"""Figures of a network's simulated states."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from emtscope.circuits.phenotypes import OTHER
+from emtscope.circuits.steady.ensemble import Ensemble
+from emtscope.circuits.steady.screen import Screen
+from emtscope.core.errors import NotComputableError
+from emtscope.core.wording import shorten
+from emtscope.report.style import CLASS_COLOURS, GREY, INK, axes, colours, styled, thinned
+from emtscope.scores.mu.plane import class_regions
+
+_PHENOTYPE_COLOURS = {
+    "E": CLASS_COLOURS["E"],
+    "hybrid I": "#009E73",
+    "hybrid II": CLASS_COLOURS["E/M"],
+    "M": CLASS_COLOURS["M"],
+    OTHER: "#bbbbbb",
+}
+_MOST_NAMED_GENES = 60
+_MOST_RATIO = 7
+
+
+@styled
+def states_per_model(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw how many stable states the models have, and in which of them some starts never settle."""
+    ax, table = axes(ax), ensemble.multistability
+    moving = table["with_unsettled"] / table["models"].sum()
+    ax.bar(table["states"], table["share"] - moving, color="#332288", label="all starts settle")
+    if moving.any():
+        ax.bar(table["states"], moving, bottom=table["share"] - moving, color="#B8A335", label="some never do")
+        ax.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=1)
+    ax.set(xlabel="Stable states", ylabel="Models")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return ax
+
+
+@styled
+def state_heat_map(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw the z-scores of a sample of the states, in clusters, against the genes."""
+    ax, (z, names) = axes(ax), _z_scores(ensemble, 1500)
+    order, groups = gene_order(ensemble), [np.flatnonzero(names == name) for name in _in_order(ensemble, names)]
+    rows = np.concatenate([group[_leaves(np.nan_to_num(z[group]))] for group in groups])
+    image = ax.imshow(z[np.ix_(rows, order)].T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", interpolation="nearest")
+    ends = np.cumsum([0, *map(len, groups)]) - 0.5
+    palette = phenotype_colours(_in_order(ensemble, names))
+    for (name, colour), start, stop in zip(palette.items(), ends, ends[1:], strict=False):
+        ax.axvspan(start, stop, 1.01, 1.04, color=colour, linewidth=0, clip_on=False, label=shorten(name, 24))
+    if ensemble.clusters is not None:
+        ax.legend(ncols=min(len(palette), 5), loc="lower left", bbox_to_anchor=(0, 1.04), borderpad=0, handlelength=1)
+    genes = [shorten(ensemble.plan.network.genes[gene], 14) for gene in order] * (len(order) <= _MOST_NAMED_GENES)
+    ax.set_yticks(range(len(genes)), genes, fontsize=7.5)
+    ax.set(xticks=[], xlabel=f"{len(rows):,} states")
+    ax.spines[:].set_visible(False)
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.02, 0.3, 0.02, 0.4)), label="z-score", extend="both")
+    return ax
+
+
+@styled
+def state_pca(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw the states on the first two principal components of their z-scores."""
+    ax, (z, names) = axes(ax), _z_scores(ensemble, 4000)
+    centred = np.nan_to_num(z - z.mean(axis=0))
+    if min(centred.shape) < 2 or not centred.any():
+        raise NotComputableError("Principal components need two genes and two different states.")
+    left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
+    share = sizes**2 / (sizes**2).sum()
+    _scatter(ax, ensemble, left[:, :2] * sizes[:2], names)
+    ax.set(xlabel=f"PC1 ({share[0]:.0%})", ylabel=f"PC2 ({share[1]:.0%})")
+    return ax
+
+
+@styled
+def state_plane(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw the states, and each phenotype's mean signature, over the EMT metric's three regions."""
+    ax, labels, means = axes(ax), ensemble.state_phenotypes, ensemble.phenotypes
+    if labels is None or means is None or "mu" not in labels or not labels["mu"].count():
+        raise NotComputableError("The predictor plane needs phenotypes, and levels of CLDN7, VIM and CDH1.")
+    labels = labels.dropna(subset="mu")
+    labels = labels.iloc[thinned(len(labels))]
+    points = np.column_stack([labels["cldn7"], labels["vim"] / labels["cdh1"]])
+    x, y = (points[:, 0].min(), points[:, 0].max() + 0.1), (max(points[:, 1].min(), -_MOST_RATIO) - 0.2, _MOST_RATIO)
+    class_regions(ax, x, y)
+    for name, corner in {"M": (0.03, 0.93), "E": (0.96, 0.2)}.items():
+        ax.text(*corner, name, transform=ax.transAxes, color=CLASS_COLOURS[name], fontweight="bold", ha="center")
+    palette = _scatter(ax, ensemble, points, labels["phenotype"].to_numpy())
+    means = means[means["phenotype"].isin(set(palette) - {OTHER})]
+    filled = [palette[name] for name in means["phenotype"]]
+    ax.scatter(means["cldn7"], means["vim"] / means["cdh1"], c=filled, marker="D", s=50, edgecolors=INK, zorder=3)
+    ax.set(xlim=x, ylim=y, xlabel="CLDN7 (log2, scaled)", ylabel="VIM / CDH1 (quotient of log2 values)")
+    return ax
+
+
+@styled
+def screen_shifts(screen: Screen, *, most: int = 25, ax: Axes | None = None) -> Axes:
+    """Draw the shifts of the phenotypes' shares, with 95% intervals, under the ``most`` effective perturbations."""
+    ax, table = axes(ax), screen.table[screen.table["phenotype"] != OTHER]
+    label = table["label"]
+    top = table["shift"].abs().groupby(label, sort=False).sum().nlargest(most).index
+    first = table["phenotype"] == table["phenotype"].iloc[0]
+    top = table["shift"][first].set_axis(label[first])[top].sort_values().index
+    palette = phenotype_colours(table["phenotype"].unique())
+    for offset, (name, colour) in zip(np.linspace(0.2, -0.2, len(palette)), palette.items(), strict=True):
+        own = table.set_axis(label).query("phenotype == @name").loc[top]
+        margin, rows = 100 * (own["upper"] - own["shift"]), np.arange(len(top)) + offset
+        ax.errorbar(
+            100 * own["shift"], rows, xerr=margin, fmt="o", ms=3.5, lw=0.8, color=colour, label=shorten(name, 24)
+        )
+    ax.axvline(0, color=GREY, linewidth=0.7)
+    ax.set_yticks(range(len(top)), [shorten(name, 36) for name in top], fontsize=8)
+    ax.set(xlabel="Shift in the share of starts (points)", ylim=(-0.7, len(top) - 0.3))
+    ax.grid(axis="y", color="#eeeeee")
+    ax.legend(ncols=min(len(palette), 4), loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=1)
+    return ax
+
+
+def phenotype_colours(names: Sequence[str]) -> dict[str, str]:
+    """Give the paper's phenotypes their own colours, and others the next free one."""
+    others = [name for name in names if name not in _PHENOTYPE_COLOURS]
+    palette = _PHENOTYPE_COLOURS | dict(zip(others, colours(others), strict=True))
+    return {name: palette[name] for name in names}
+
+
+def gene_order(ensemble: Ensemble) -> np.ndarray:
+    """Put genes that vary together side by side."""
+    n = len(ensemble.plan.network.genes)
+    return _leaves(np.nan_to_num(_z_scores(ensemble, 1500)[0]).T) if len(ensemble.states) else np.arange(n)
+
+
+def _z_scores(ensemble: Ensemble, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give some states, with their phenotypes; a gene that is knocked down has no z-score."""
+    if not len(ensemble.states):
+        raise NotComputableError("No model has a stable state.")
+    shown = thinned(len(ensemble.states), most)
+    levels = ensemble.levels.iloc[shown].replace(-np.inf, np.nan)
+    if ensemble.clusters is None or ensemble.state_phenotypes is None:
+        return ((levels - levels.mean()) / levels.std()).to_numpy(), np.full(len(shown), OTHER)
+    return ensemble.clusters.z_scores(levels.to_numpy()), ensemble.state_phenotypes["phenotype"].to_numpy()[shown]
+
+
+def _leaves(rows: np.ndarray) -> np.ndarray:
+    return (
+        leaves_list(linkage(rows, "average", optimal_ordering=len(rows) <= 200))
+        if len(rows) > 2
+        else np.arange(len(rows))
+    )
+
+
+def _in_order(ensemble: Ensemble, names: np.ndarray) -> list[str]:
+    return [name for name in (ensemble.clusters.names if ensemble.clusters else [OTHER]) if name in names]
+
+
+def _scatter(ax: Axes, ensemble: Ensemble, points: np.ndarray, names: np.ndarray) -> dict[str, str]:
+    palette = phenotype_colours(_in_order(ensemble, names))
+    size = 16 if len(points) < 300 else 4
+    ax.scatter(
+        points[:, 0],
+        points[:, 1],
+        c=pd.Series(names).map(palette).tolist(),
+        s=size,
+        alpha=0.6,
+        linewidths=0,
+        rasterized=True,
+    )
+    if ensemble.clusters is not None:
+        handles = [Line2D([], [], marker="o", ls="", color=c, label=shorten(name, 24)) for name, c in palette.items()]
+        ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.1)
+    return palette

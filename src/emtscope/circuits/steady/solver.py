@@ -1,0 +1,180 @@
+"""Follow random starts of each model to its stable states.
+
+Long steps bring a start near a state, Newton's method finds that state exactly, and it counts only if it is stable.
+Starts that long steps do not settle go on in short ones; what still moves then is unsettled, and never a state.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from emtscope.circuits.lanes import WIDTH
+from emtscope.circuits.network import Network
+from emtscope.circuits.steady.equations import DECAY, HILL, TOP, equations_of
+from emtscope.circuits.steady.roots import stable_root
+from emtscope.circuits.steady.stepping import (
+    GENE_CONSTANTS,
+    LINK_CONSTANTS,
+    advance,
+    fold_apart,
+    move,
+    scatter,
+    set_constants,
+    set_step,
+)
+from emtscope.stats.compiled import kernel
+
+# A start this many fold from a stable state in every gene has reached it.
+_REACHED = 1.05
+# A new root must be nearer than that to its start, and so cannot be one that is already known.
+_NEW_ROOT_WITHIN = 0.03
+_NEARLY_STILL = 0.01
+_STILL = 1e-6
+_LONG_ROUND, _SHORT_ROUND = 8, 64
+"""Steps between looks at the starts."""
+# Basins are decided early, while levels change fastest, so steps start short.
+_FIRST_STEP, _STEP_GROWTH, _LONG_STEP = 0.1, 1.4, 1.0
+_SHORT_STEP = 0.1
+# In lifetimes of the most stable gene.
+_LONG_STAGE, _SHORT_STAGE = 20, 100
+
+
+class Solved(NamedTuple):
+    """The stable states of a batch of models, those of each model together and by falling basin."""
+
+    model: np.ndarray
+    """The row of the parameters that each state belongs to."""
+    reached: np.ndarray
+    """How many starts ended in each state."""
+    log2: np.ndarray
+
+
+def solve(network: Network, parameters: np.ndarray, starts: int, rng: np.random.Generator) -> Solved:
+    """Find the stable states, drawing ``starts`` numbers for each gene of each model."""
+    equations, n = equations_of(network, parameters), len(network.genes)
+    # Pages that are never written take no memory.
+    roots, reached = np.empty((len(parameters) * starts, n)), np.empty(len(parameters) * starts, np.intp)
+    found = _solve_models(
+        network.source,
+        network.first_link,
+        equations.genes,
+        equations.links,
+        equations.links[..., HILL].astype(np.intp),
+        starts,
+        rng,
+        _aligned((3, -(-starts // WIDTH) * n, WIDTH), equations.precision),
+        roots,
+        reached,
+    )
+    model = np.repeat(np.arange(len(parameters)), found)
+    order = np.lexsort((-reached[: len(model)], model))
+    return Solved(model, reached[order], (roots[order] + equations.log_unit[model]) / np.log(2))
+
+
+def _aligned(shape: tuple[int, ...], precision: type[np.floating]) -> np.ndarray:
+    """Give ones that start on a cache line; a vector that straddles two is slow to store and load again."""
+    size = int(np.prod(shape))
+    room = np.ones(size + 16, precision)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:size].reshape(shape)
+
+
+@kernel
+def _solve_models(
+    source: np.ndarray,
+    first_link: np.ndarray,
+    all_genes: np.ndarray,
+    all_links: np.ndarray,
+    all_hills: np.ndarray,
+    starts: int,
+    rng: np.random.Generator,
+    room: np.ndarray,
+    roots: np.ndarray,
+    reached: np.ndarray,
+) -> np.ndarray:
+    n, found = all_genes.shape[1], np.empty(len(all_genes), np.intp)
+    by_gene, by_link = np.empty((n, GENE_CONSTANTS), room.dtype), np.empty((len(source), LINK_CONSTANTS), room.dtype)
+    levels, tends_to, point = room[0], room[1], room[2, :n]
+    folds, patience = np.empty(starts + WIDTH, room.dtype), np.empty(starts)
+    last = np.intp(0)
+    for model in range(len(all_genes)):
+        genes, links, hills, first = all_genes[model], all_links[model], all_hills[model], last
+        set_constants(genes, links, by_gene, by_link)
+        scatter(genes, starts, rng, levels)
+        patience.fill(_NEARLY_STILL)
+        time_left, short_stage = _stages(genes)
+        step, steps, moving, waiting, taken = _FIRST_STEP, _LONG_ROUND, starts, 0, 0
+        while True:
+            if moving == 0 or time_left <= 0:
+                # Short steps take a block of starts at a time, and end with a block of which none settles.
+                waiting = moving if steps == _LONG_ROUND else waiting
+                if waiting == 0 or moving == taken:
+                    break
+                moving = taken = min(waiting, WIDTH)
+                waiting -= taken
+                for start in range(taken if steps == _SHORT_ROUND else 0):
+                    move(n, WIDTH + waiting + start, start, levels)
+                    patience[start] = patience[WIDTH + waiting + start]
+                step, steps, time_left = _SHORT_STEP, _SHORT_ROUND, short_stage
+            set_step(genes, step, by_gene)
+            advance(source, first_link, hills, by_gene, by_link, steps, moving, levels, tends_to)
+            time_left -= step * steps
+            if steps == _LONG_ROUND:
+                step = min(step * _STEP_GROWTH, _LONG_STEP)
+
+            state = first
+            while moving:
+                if state == last:
+                    fold_apart(by_gene, moving, levels, tends_to, folds)
+                    start = _stillest(moving, folds, patience)
+                    if start < 0:
+                        break
+                    for i in range(n):
+                        roots[last, i] = np.log(np.float64(tends_to[start // WIDTH * n + i, start % WIDTH]))
+                    if not stable_root(source, first_link, genes, links, roots[last], _NEW_ROOT_WITHIN):
+                        _wait_longer(start, moving, folds, patience)
+                        break
+                    reached[last], last = 0, last + 1
+                for i in range(n):
+                    point[i].fill(np.exp(roots[state, i]))
+                fold_apart(by_gene, moving, levels, point, folds)
+                for start in range(moving - 1, -1, -1):
+                    if folds[start] < _REACHED:
+                        moving, reached[state] = moving - 1, reached[state] + 1
+                        move(n, moving, start, levels)
+                        move(n, moving, start, tends_to)
+                        patience[start] = patience[moving]
+                if reached[state] == 0:
+                    # Every state takes a start with it, which also bounds how many there are.
+                    last -= 1
+                    break
+                state += 1
+        found[model] = last - first
+    return found
+
+
+@kernel
+def _stages(genes: np.ndarray) -> tuple[float, float]:
+    """Give the time for long steps, which lets a signal pass every gene and any gene decay; and that for short ones."""
+    lifetime, decaying, passing = 0.0, 0.0, 0.0
+    for i in range(len(genes)):
+        own, depth = 1 / genes[i, DECAY], 2 * genes[i, TOP]
+        lifetime, decaying, passing = max(lifetime, own), max(decaying, depth * own), passing + min(depth, 3) * own
+    return _LONG_STAGE * lifetime + max(decaying, passing), _SHORT_STAGE * lifetime
+
+
+@kernel
+def _stillest(moving: int, folds: np.ndarray, patience: np.ndarray) -> int:
+    """Choose the start to search from; -1 if none is still enough."""
+    best = -1
+    for start in range(moving):
+        if folds[start] - 1 < patience[start] and (best < 0 or folds[start] < folds[best]):
+            best = start
+    return best
+
+
+@kernel
+def _wait_longer(failed: int, moving: int, folds: np.ndarray, patience: np.ndarray) -> None:
+    """Keep starts that are passing a saddle, or where a state nearly exists, from searching there again and again."""
+    for start in range(moving):
+        if folds[start] - 1 < patience[start] and (start == failed or patience[start] > _STILL):
+            patience[start] = patience[start] / 4 if patience[start] > _STILL else 0.0

@@ -1,0 +1,122 @@
+"""Move many starts of one model through time, side by side in vector registers.
+
+Levels lie in blocks of ``WIDTH`` starts: a row for each gene of the first block, then for each of the next.
+"""
+
+import numpy as np
+
+from emtscope.circuits.lanes import WIDTH, higher, load, lower, spread, store
+from emtscope.circuits.steady.equations import CEILING, DECAY, FLOOR, HILL, LONGEST_STEP, OFF, ON, THRESHOLD, TOP
+from emtscope.stats.compiled import kernel
+
+GENE_CONSTANTS, LINK_CONSTANTS = 6, 4
+_TOP, _FLOOR, _CEILING, _MOVES, _STAYS, _ONE = range(GENE_CONSTANTS)
+_PER_THRESHOLD, _LEAST, _ON, _SPAN = range(LINK_CONSTANTS)
+# A power with a lower logarithm has no effect, and could become a subnormal number, which some processors crawl over.
+_NEGLIGIBLE = -40.0
+_STARTS_A_CORNER = 10
+
+
+@kernel
+def set_constants(genes: np.ndarray, links: np.ndarray, by_gene: np.ndarray, by_link: np.ndarray) -> None:
+    """Fill in what ``advance`` needs of a model, in the precision of the levels."""
+    widest = np.log(np.finfo(by_link.dtype).max) - 2
+    for i in range(len(genes)):
+        by_gene[i, _TOP], by_gene[i, _ONE] = np.exp(genes[i, TOP]), 1
+        by_gene[i, _FLOOR], by_gene[i, _CEILING] = np.exp(genes[i, FLOOR]), np.exp(genes[i, CEILING])
+    for i in range(len(links)):
+        by_link[i, _PER_THRESHOLD] = np.exp(min(max(-links[i, THRESHOLD], -widest), widest))
+        by_link[i, _LEAST] = np.exp(_NEGLIGIBLE / links[i, HILL])
+        by_link[i, _ON], by_link[i, _SPAN] = links[i, ON], links[i, OFF] - links[i, ON]
+
+
+@kernel
+def set_step(genes: np.ndarray, step: float, by_gene: np.ndarray) -> None:
+    """Set how far each gene moves in a step toward the level that it tends to. This form keeps levels positive."""
+    for i in range(len(genes)):
+        moves = min(-np.expm1(-genes[i, DECAY] * step), genes[i, LONGEST_STEP])
+        by_gene[i, _MOVES], by_gene[i, _STAYS] = moves, 1 - moves
+
+
+@kernel
+def advance(
+    source: np.ndarray,
+    first_link: np.ndarray,
+    hill: np.ndarray,
+    by_gene: np.ndarray,
+    by_link: np.ndarray,
+    steps: int,
+    starts: int,
+    levels: np.ndarray,
+    tends_to: np.ndarray,
+) -> None:
+    """Take steps, gene by gene in place, and leave in ``tends_to`` where each level is heading."""
+    n, one = len(by_gene), spread(by_gene[0, _ONE])
+    for block in range(-(-starts // WIDTH)):
+        row = block * n
+        for _ in range(steps):
+            for i in range(n):
+                product = spread(by_gene[i, _TOP])
+                for link in range(np.uintp(first_link[i]), np.uintp(first_link[i + 1])):
+                    ratio = load(levels, row + source[link]) * spread(by_link[link, _PER_THRESHOLD])
+                    ratio = higher(ratio, spread(by_link[link, _LEAST]))
+                    bound, power = ratio, hill[link]
+                    while power > 2:
+                        bound, power = bound * (ratio * ratio), power - 2
+                    if power == 2:
+                        bound = bound * ratio
+                    # In this form a power that overflows is harmless.
+                    product = product * (spread(by_link[link, _ON]) + spread(by_link[link, _SPAN]) / (one + bound))
+                kept = load(levels, row + i) * spread(by_gene[i, _STAYS])
+                store(levels, row + i, kept + product * spread(by_gene[i, _MOVES]))
+                store(tends_to, row + i, product)
+
+
+@kernel
+def fold_apart(by_gene: np.ndarray, starts: int, a: np.ndarray, b: np.ndarray, folds: np.ndarray) -> None:
+    """Give each start's largest fold between ``a`` and ``b``, which may be one block that stands for all.
+
+    Levels beyond the range in which a gene has any effect count as that range's end, so nothing waits for a gene that
+    has long been switched off to finish decaying.
+    """
+    n = len(by_gene)
+    stride = n if len(b) > n else 0
+    for block in range(-(-starts // WIDTH)):
+        largest = spread(by_gene[0, _ONE])
+        for i in range(n):
+            floor, ceiling = spread(by_gene[i, _FLOOR]), spread(by_gene[i, _CEILING])
+            x = lower(higher(load(a, block * n + i), floor), ceiling)
+            y = lower(higher(load(b, block * stride + i), floor), ceiling)
+            largest = higher(largest, higher(x, y) / lower(x, y))
+        store(folds, block, largest)
+
+
+@kernel
+def scatter(genes: np.ndarray, starts: int, rng: np.random.Generator, levels: np.ndarray) -> None:
+    """Draw starts log-uniformly over each gene's range, as a Latin hypercube: evenly spaced levels, shuffled.
+
+    A small network also starts from every corner, where a basin too small for the others to hit usually lies.
+    """
+    n, shuffled = len(genes), np.empty(starts)
+    drawn = starts - 2**n if n < 16 and 2**n * _STARTS_A_CORNER <= starts else starts
+    for i in range(n):
+        spacing = 2 * genes[i, TOP] / drawn
+        ratio, level = np.exp(spacing), np.exp(spacing * rng.random() - genes[i, TOP])
+        shuffled[0] = level
+        for start in range(1, drawn):
+            other, level = np.uintp(rng.random() * (start + 1)), level * ratio
+            shuffled[start] = shuffled[other]
+            shuffled[other] = level
+        for corner in range(starts - drawn):
+            shuffled[drawn + corner] = np.exp(genes[i, TOP] * (2 * (corner >> i & 1) - 1))
+        for start in range(-(-starts // WIDTH) * WIDTH):
+            levels[start // WIDTH * n + i, start % WIDTH] = shuffled[min(start, starts - 1)]
+
+
+@kernel
+def move(n: int, start: int, to: int, levels: np.ndarray) -> None:
+    """Copy one start's ``n`` levels over another's."""
+    row, lane = np.uintp(start // WIDTH * n), np.uintp(start % WIDTH)
+    new_row, new_lane = np.uintp(to // WIDTH * n), np.uintp(to % WIDTH)
+    for i in range(np.uintp(n)):
+        levels[new_row + i, new_lane] = levels[row + i, lane]

@@ -1,0 +1,1 @@
+"""Differential expression and co-expression."""

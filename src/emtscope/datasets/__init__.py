@@ -1,0 +1,1 @@
+"""Simulated data with known truth, for the demonstration and for tests."""

@@ -1,0 +1,93 @@
+"""The files of the demonstration, all simulated: a cohort, cell lines, gene sets, a signature and an atlas."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from emtscope.atlas.fitting.fit import fit_atlas
+from emtscope.atlas.store import write_files
+from emtscope.datasets.simulate import marker_genes, simulate_cohort
+from emtscope.genes.reference import typical
+from emtscope.mixtures.curve import constants
+from emtscope.mixtures.references import panel
+from emtscope.tables.tsv import write_tsv
+
+_PATIENTS, _IN_EACH_REFERENCE = 240, 60
+_RANDOM_SETS, _PAIRS = 4, 15
+MIXED_FRACTIONS = (0.2, 0.4, 0.6, 0.8)
+
+
+def write_examples(folder: Path, seed: int) -> None:
+    """Write the inputs of the two demonstration studies. The folder is itself the atlas."""
+    rng = np.random.default_rng(seed)
+    counts, clinical = simulate_cohort(_PATIENTS + 2 * _IN_EACH_REFERENCE, seed=seed)
+    sequenced, arrayed = np.split(counts.columns[_PATIENTS : _PATIENTS + 2 * _IN_EACH_REFERENCE].to_numpy(), 2)
+    references = {"sequenced": counts[sequenced], "arrays": _as_array(counts[arrayed], rng)}
+    atlas = fit_atlas(references, clinical=dict.fromkeys(references, clinical), labels=["subtype"], seed=seed).atlas
+    write_files(atlas, folder)
+    clinical = clinical[~clinical["sample"].isin([*sequenced, *arrayed])]
+    lines, kinds = simulate_cell_lines(seed)
+    tables = {
+        "counts": counts[clinical["sample"]].reset_index(),
+        "clinical": clinical,
+        "signature": _signature(counts[sequenced]),
+        "cell_lines": lines.round(2).reset_index(),
+        "cell_line_kinds": kinds,
+    }
+    for name, table in tables.items():
+        write_tsv(table, folder / f"{name}.tsv")
+    unrelated = counts.index[counts.median(axis=1) > 50].difference(np.concatenate(list(marker_genes().values())))
+    sets = marker_genes() | {
+        f"random_{i + 1}": rng.choice(unrelated, 40, replace=False).tolist() for i in range(_RANDOM_SETS)
+    }
+    rows = ["\t".join([name, "simulated", *genes]) + "\n" for name, genes in sets.items()]
+    (folder / "sets.gmt").write_text("".join(rows), encoding="utf-8")
+
+
+def simulate_cell_lines(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give TPM of epithelial, mesenchymal and hybrid lines and of mixtures, and a table of what each truly is."""
+    rng, scale, markers, lists = np.random.default_rng(seed), constants()["scale"], panel(), marker_genes()
+    usual = pd.Series(np.interp(typical()["percentile"], scale["percentile"], scale["log2"]), typical().index)
+    ends = pd.concat([
+        markers,
+        pd.DataFrame({"E": 5.0, "M": 2.0}, lists["epithelial"]),
+        pd.DataFrame({"E": 2.0, "M": 5.0}, lists["mesenchymal"]),
+        pd.DataFrame({"E": usual, "M": usual}),
+    ]).groupby(level=0).first().rename_axis("gene")  # fmt: skip
+
+    def line(mesenchymal: float | np.ndarray) -> pd.Series:
+        level = (np.exp2(ends["E"] + (ends["M"] - ends["E"]) * mesenchymal) - 1) * rng.lognormal(0, 0.3, len(ends))
+        return level / level.sum() * 1e6
+
+    def hybrid() -> pd.Series:
+        # Each gene has gone its own part of the way.
+        return line(np.where(ends.index.isin(["CLDN7", "VIM", "CDH1"]), 0.55, rng.beta(0.5, 0.5, len(ends))))
+
+    lines, truth = {}, []
+    for i, share in enumerate(MIXED_FRACTIONS, 1):
+        mixed = (1 - share) * line(0) + share * line(1)
+        for kind, values, fraction in [
+            ("epithelial", line(0), 0),
+            ("mesenchymal", line(1), 1),
+            ("hybrid", hybrid(), np.nan),
+            ("mixture", mixed, share),
+        ]:
+            lines[f"{kind}_{i}"] = values
+            truth.append((f"{kind}_{i}", kind, fraction))
+    return pd.DataFrame(lines), pd.DataFrame(truth, columns=["sample", "kind", "true_f_m"])
+
+
+def _as_array(counts: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Give log2 intensities: each probe has its own affinity, over a common background."""
+    signal = counts / counts.sum() * 1e7 * rng.lognormal(0, 0.7, (len(counts), 1))
+    return np.log2(signal + rng.lognormal(3, 0.2, counts.shape))
+
+
+def _signature(counts: pd.DataFrame) -> pd.DataFrame:
+    """Pair mesenchymal with epithelial genes of about the same level, so that their order follows EMT."""
+    level, lists = counts.median(axis=1), marker_genes()
+    high = level[lists["mesenchymal"]].nlargest(3 * _PAIRS).index[::3]
+    return pd.DataFrame(
+        {"high": high, "low": [(level[lists["epithelial"]] - level[gene]).abs().idxmin() for gene in high]}
+    )

@@ -1,0 +1,1 @@
+"""Sensitivity and specificity without a gold standard."""

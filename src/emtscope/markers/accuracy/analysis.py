@@ -1,0 +1,220 @@
+"""Sensitivity and specificity without a gold standard, by Bayesian latent-class analysis (Busch et al. 2018)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from emtscope.clinical.columns import column_named
+from emtscope.clinical.patients import one_per_patient, patients_of
+from emtscope.clinical.tables import Tables, patient_rows
+from emtscope.clinical.variables import covariate, measured
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.options import as_list, check_choice
+from emtscope.core.parallel import map_chunks
+from emtscope.core.progress import advance
+from emtscope.core.wording import count as counted
+from emtscope.core.wording import listing
+from emtscope.markers.accuracy.models import Panel, build_panel, fit_model
+from emtscope.markers.accuracy.patterns import counts_of, high_or_low, results_of
+from emtscope.markers.accuracy.posterior import FEWEST_EFFECTIVE, GOOD_RHAT
+from emtscope.markers.accuracy.priors import Priors
+from emtscope.markers.choices import EFFECTIVE_DRAWS, Positive
+from emtscope.markers.marker import (
+    Marker,
+    account_for_cores,
+    checked_cuts,
+    directed,
+    stop_for_cores,
+    with_cores_averaged,
+)
+from emtscope.markers.staging import staging_tests
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Latent-class models of a panel of tests. Every table has the columns ``model`` and ``cut``.
+
+    Attributes
+    ----------
+    estimates
+        The prevalence, ``se`` and ``sp``: mean, 95% limits, R-hat, effective size and prior. NaN unless converged.
+    predictive_values
+        The same for ``ppv``, ``npv`` and Youden's index.
+    loadings
+        How strongly each dependent test follows the shared random effect, in each class.
+    models
+        Convergence, parameters against degrees of freedom, the posterior predictive ``fit_p``, and WAIC.
+    patterns
+        Observed and predicted counts, and the probability of the condition. A pattern has a P or N for each test.
+    conflicts
+        The data against the range that the priors allow.
+    draws
+        A few thousand posterior draws of each model.
+    """
+
+    estimates: pd.DataFrame
+    predictive_values: pd.DataFrame
+    loadings: pd.DataFrame
+    models: pd.DataFrame
+    patterns: pd.DataFrame
+    conflicts: pd.DataFrame
+    draws: pd.DataFrame
+    tests: tuple[str, ...]
+    marker: Marker | None
+    priors: Priors
+    patients: int
+    seed: int
+    notes: tuple[str, ...]
+
+    def rows(self, table: pd.DataFrame, model: str | None = None, cut: float | None = None) -> pd.DataFrame:
+        """Give one model's rows of a table; by default those of the first that converged."""
+        known = self.models[self.models["converged"] == "yes"]
+        known = known[(known["model"] == model) | (model is None)]
+        known = known if cut is None or np.isnan(cut) else known[known["cut"] == cut]
+        if known.empty:
+            raise InputError(f"No such model converged. The models are {listing(self.models['model'].unique())}.")
+        return table.merge(known[["model", "cut"]].head(1))
+
+
+def marker_accuracy(
+    data: Tables,
+    *,
+    tests: Sequence[str] = (),
+    count: str | None = None,
+    marker: str | None = None,
+    cuts: Sequence[float] = (),
+    positive: Positive | None = None,
+    priors: Sequence[str] | Mapping[str, str] = (),
+    dependent: str | Sequence[str] = "none",
+    stage: str | None = None,
+    n_stage: str | None = None,
+    area: str | None = None,
+    id: str | None = None,
+    patient: str | None = None,
+    where: Sequence[str] = (),
+    repeats: Repeats = "stop",
+    ess: int = EFFECTIVE_DRAWS,
+    seed: int = 0,
+    threads: int | None = None,
+    scheduler: str | None = None,
+) -> Accuracy:
+    """Estimate the accuracy of 2 to 10 imperfect tests of one hidden condition.
+
+    Parameters
+    ----------
+    data
+        A row a patient, a tissue core or a pattern of results; an AnnData, whose ``obs`` is used; or a list of
+        tables to join.
+    tests, count
+        The columns of binary results, and the column of patients if each row is a pattern.
+    marker, cuts, positive
+        A candidate test, which is never assumed to be better than chance; the cuts of a continuous one; and whether
+        values below a cut are positive, or by default those at or above it.
+    priors
+        Entries such as ``"nodes:se=60-70,sp=beta281/9"`` and ``"prevalence=uniform10-30"``, or a mapping such as
+        ``{"nodes": "se=60-70"}``. A range is a Beta with that mean and a quarter of that width as its SD.
+    dependent
+        ``none``, ``all``, ``each`` (those two, and every pair), or the tests that are dependent. ``"nodes:se"`` is
+        dependent only among patients with the condition, and ``"nodes:sp"`` only among those without.
+    stage, n_stage
+        Columns of overall and N stage, from which the further tests ``nodes`` and ``imaging`` are derived.
+    area, patient, repeats
+        The column by which a patient's cores are weighted, or ``equal``; the column that links them; and whether
+        other repeats stop the analysis or the first is kept.
+    id, where
+        As for ``survival``.
+    ess
+        The effective number of draws to aim for.
+    seed, threads, scheduler
+        The results depend on the seed, but not on the threads or the Dask cluster that fit the models.
+    """
+    check_choice("repeats", repeats, Repeats)
+    cuts = np.atleast_1d(cuts).tolist()
+    notes = list[str]()
+    table = patient_rows(
+        data,
+        {"id": id, "patient": patient, "where": as_list(where)},
+        notes,
+        [marker, *as_list(tests)],
+        of_cores=marker if area else None,
+    )
+    if marker is None and (cuts or positive or area):
+        raise InputError("--cuts, --positive and --area describe a marker. Name its column with --marker.")
+    if count is not None and area is not None:
+        raise InputError("--area is for rows of tissue cores, and --count for rows of patterns. Give one of them.")
+    columns, candidate = reference_tests(table, tests, marker, staging_tests(table, stage, n_stage, notes)), None
+    if marker is not None:
+        table = with_cores_averaged(table, marker, area, patient, notes)
+        plain = column_named(table, marker) is not None
+        if cuts:
+            values = measured(table, marker, notes) if plain else covariate(table, marker, notes)
+        else:
+            values = results_of(table, marker, directed=True)
+        sided = bool(cuts) or high_or_low(table, marker)
+        columns, candidate = [values, *columns], directed(values.name, positive, notes if sided else None)
+    counts = counts_of(table, count, columns, notes) if columns and area is None else None
+    if counts is None and columns:
+        if marker is not None and repeats == "stop":
+            stop_for_cores(table, columns[0], patients_of(table, patient))
+        complete = pd.concat(columns, axis=1).notna().all(axis=1).to_numpy()
+        reasons = one_per_patient(table, complete, patient=patient, repeats=repeats, used=columns)
+        if why := "; ".join(sorted(set(reasons) - {""})):
+            notes.append(account_for_cores(f"Left out {counted((reasons != '').sum(), 'row')}: {why}.", area))
+        columns = [column[reasons == ""] for column in columns]
+    panel = build_panel(columns, counts, candidate, priors, staged=stage is not None, ess=ess, seed=seed, notes=notes)
+    chosen = checked_cuts(panel.results.iloc[:, 0], cuts) if cuts else [None]
+    return fit_panel(panel, chosen, dependent, notes, threads=threads, scheduler=scheduler)
+
+
+def reference_tests(
+    table: pd.DataFrame, tests: Sequence[str], marker: str | None, staged: Sequence[pd.Series]
+) -> list[pd.Series]:
+    """Read the named tests other than the marker, and add those that stage implies."""
+    known = {str(column.name) for column in staged}
+    own = marker and (column_named(table, marker) or marker)
+    named = [
+        name for name in as_list(tests) if name.lower() not in known and (column_named(table, name) or name) != own
+    ]
+    return [*(results_of(table, name) for name in named), *staged]
+
+
+def fit_panel(
+    panel: Panel,
+    cuts: Sequence[float | None],
+    dependent: str | Sequence[str],
+    notes: Sequence[str],
+    *,
+    threads: int | None,
+    scheduler: str | None,
+) -> Accuracy:
+    """Fit each structure at each cut."""
+    structures, notes, fits = panel.structures(dependent), list(notes), []
+    jobs = [(cut, name, loaded) for cut in cuts for name, loaded in structures.items()]
+    for fit in map_chunks(fit_model, panel, jobs, threads=threads, scheduler=scheduler):
+        fits.append(fit)
+        advance("Sampling", len(fits), len(jobs))
+    tables = {
+        name: pd.concat([fit[name] for fit in fits if len(fit[name])] or [fits[0][name]], ignore_index=True)
+        for name in fits[0]
+    }
+    if (tables["models"]["converged"] == "no").all():
+        closest = tables["models"].sort_values("rhat").iloc[0]
+        raise NotComputableError(
+            f"The sampler failed: after {closest['draws']:,} draws R-hat is {closest['rhat']:.3f} and the effective "
+            f"size {closest['ess']:.0f}, where under {GOOD_RHAT} and over {FEWEST_EFFECTIVE} are needed. The data may "
+            "allow several answers. Give priors with --prior, name fewer tests in --dependent, or raise --ess."
+        )
+    if any((loaded.sum(axis=1) == 1).any() for loaded in structures.values()):
+        notes.append("One dependent test alone in a class is linked to nothing, so there the tests are independent.")
+    if len(structures) > 1 and len(panel.tests) == 3 and not panel.nested:
+        notes.append(
+            "Busch et al.'s eight structures are five models: with one dependent test (their PDM4 to PDM6), a model "
+            "is the independent one."
+        )
+    return Accuracy(
+        **tables, tests=tuple(panel.tests), marker=panel.marker, priors=panel.priors, patients=int(panel.counts.sum()),
+        seed=panel.seed, notes=tuple(notes),
+    )  # fmt: skip

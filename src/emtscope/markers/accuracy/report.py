@@ -1,0 +1,239 @@
+"""Latent-class accuracy in words, tables and figures."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from emtscope.core.wording import all_of, count, listing, p_value, shorten
+from emtscope.markers.accuracy.analysis import Accuracy
+from emtscope.outcomes.report import caveats
+from emtscope.report.parts import SIGNIFICANT, Finding, Report
+
+if TYPE_CHECKING:
+    from emtscope.report.parts import Section
+
+BUSCH = (
+    "Busch EL, et al. Diagnostic accuracy and prediction increment of markers of epithelial-mesenchymal transition to "
+    "assess cancer cell detachment from primary tumors. BMC Cancer 2018;18:82."
+)
+REFERENCES = (BUSCH, "Qu Y, Tan M, Kutner MH. Biometrics 1996;52:797.")
+_MOST_CUTS_TOLD = 4
+_MOST_MODELS_DRAWN = 60
+
+
+def accuracy_part(result: Accuracy) -> Report:
+    """Present every model; the findings lead with the first, after anything that undermines them."""
+    tables = {
+        "accuracy": result.estimates,
+        "predictive_values": result.predictive_values,
+        "accuracy_models": result.models,
+        "patterns": result.patterns,
+        "prior_conflicts": result.conflicts,
+        "loadings": result.loadings,
+    }
+    record = {
+        "seed": result.seed,
+        "patients": result.patients,
+        "tests": result.tests,
+        "positive": result.marker and result.marker.positive,
+    }
+    return Report(
+        {name: table for name, table in tables.items() if len(table)},
+        [*caveats(result.notes), *doubts(result), *_estimates(result), *_comparison(result)],
+        lambda: _sections(result),
+        [method(result)],
+        REFERENCES,
+        [*result.notes, *stated_priors(result)],
+        record,
+    )
+
+
+def percent(row: pd.Series) -> str:
+    """Give '61% (52 to 70%)' of a row of estimates."""
+    places = int(row["upper"] - row["lower"] < 0.05 or not 0.005 < row["mean"] < 0.995)
+    return f"{row['mean']:.{places}%} ({100 * row['lower']:.{places}f} to {row['upper']:.{places}%})"
+
+
+def stated_priors(result: Accuracy) -> list[str]:
+    """Spell out each informative prior."""
+    names = [
+        "the prevalence",
+        *(f"the {kind} of {shorten(test)}" for kind in ("sensitivity", "specificity") for test in result.tests),
+    ]
+    return [
+        "The prior of {} is {}, with 95% from {:.1%} to {:.1%}.".format(
+            name, prior, *prior.quantile(np.array([0.025, 0.975]))
+        )
+        for name, prior in zip(names, result.priors.all, strict=True)
+        if prior.informative
+    ]
+
+
+def doubts(result: Accuracy) -> list[Finding]:
+    """Say where sampling failed, the priors are contradicted or must fill a gap, or a model does not fit."""
+    models, findings = result.models, []
+
+    def named(rows: pd.DataFrame) -> str:
+        whole = (
+            models["model"].map(rows["model"].value_counts()).eq(models["model"].map(models["model"].value_counts()))
+        )
+        complete = set(models.loc[whole, "model"])
+        names = (r.model if r.model in complete else f"{r.model} at {r.cut:.6g}" for r in rows.itertuples())
+        return listing(dict.fromkeys(names))
+
+    if len(failed := models[models["converged"] == "no"]):
+        findings.append(Finding(f"The sampler failed, and estimates are withheld, for: {named(failed)}."))
+    if len(conflicts := result.conflicts[result.conflicts["p_holm"] < SIGNIFICANT]):
+        worst = conflicts.sort_values("p", kind="stable").iloc[0]
+        shown = ".1%" if worst["check"].startswith("estimated") else ",.0f"
+        seen, lower, upper = (format(worst[column], shown) for column in ("observed", "lower", "upper"))
+        findings.append(Finding(
+            f"The priors conflict with the data, so the estimates below are doubtful. The priors expect {lower} to "
+            f"{upper} for the {worst['check']}; the data give {seen}.",
+            f"After Holm's correction, {p_value(worst['p_holm'])}. Revise the priors, or check how the tests are "
+            "coded.",
+        ))  # fmt: skip
+    if len(misfits := models[models["fit_p"] < SIGNIFICANT]):
+        findings.append(Finding(
+            f"Observed counts differ from the predicted ones (posterior predictive p < 0.05) under: {named(misfits)}.",
+            "Either the priors or the assumed dependence between the tests is wrong.",
+        ))  # fmt: skip
+    if len(loose := models[models["parameters"] > models["df"]]):
+        informed = sum(prior.informative for prior in result.priors.all)
+        findings.append(Finding(
+            f"The data alone cannot identify {'this model' if len(models) == 1 else 'these models: ' + named(loose)} "
+            f"({count(int(loose['df'].iloc[0]), 'degree')} of freedom for "
+            f"{'up to ' * (loose['parameters'].nunique() > 1)}{loose['parameters'].max()} parameters). "
+            + ("The priors fill the gap." if informed else "With no --prior, the defaults decide the estimates."),
+            "More patients would not close it.",
+        ))  # fmt: skip
+    return findings
+
+
+def method(result: Accuracy) -> str:
+    """Describe the model and its sampling."""
+    dependent = (
+        " Dependent tests shared a standard normal random effect, with half-normal(1) loadings, integrated by "
+        "Gauss-Hermite quadrature."
+    )
+    return (
+        f"The accuracy of {all_of([shorten(test) for test in result.tests])} was estimated in "
+        f"{count(result.patients, 'patient')} by a Bayesian probit latent-class model (Qu et al. 1996; Busch et al. "
+        "2018)."
+        + dependent * bool(len(result.loadings))
+        + "".join(f" {prior}" for prior in stated_priors(result))
+        + " Priors not stated were uniform. Four chains of Hamiltonian Monte Carlo ran until the rank-normalised R-hat "
+        "was below 1.01; estimates are posterior means with central 95% intervals."
+    )
+
+
+def _estimates(result: Accuracy) -> list[Finding]:
+    findings, several = [], result.models["model"].nunique() > 1
+    leading = result.models[result.models["converged"] == "yes"].drop_duplicates("cut").head(_MOST_CUTS_TOLD)
+    for i, (model, cut) in enumerate(zip(leading["model"], leading["cut"], strict=True)):
+        main, derived = (
+            result.rows(table, model, cut).set_index(["test", "parameter"])
+            for table in (result.estimates.fillna({"test": ""}), result.predictive_values)
+        )
+        if i == 0:
+            under = (
+                f"the {shorten(model)} model" if model in ("independent", "full") else f"dependence of {shorten(model)}"
+            )
+            findings.append(Finding(
+                f"Among {count(result.patients, 'patient')}, under {under}, the hidden condition has a prevalence of "
+                f"{percent(main.loc['', 'prevalence'])}.",
+                f"Intervals are 95% credible.{' The other models are compared below.' * several}",
+            ))  # fmt: skip
+        for j, test in enumerate(result.tests[: 1 if i else None]):
+            label = _label(result, j, cut)
+            youden = derived.loc[test, "youden"]
+            verdict = (
+                " It points the wrong way: check its coding and --positive."
+                if youden["upper"] < 0
+                else " It may be no better than chance." * int(youden["lower"] < 0)
+            )
+            findings.append(Finding(
+                f"{label} has sensitivity {percent(main.loc[test, 'se'])} and specificity "
+                f"{percent(main.loc[test, 'sp'])}.{verdict}",
+                f"Its positive predictive value is {percent(derived.loc[test, 'ppv'])}, and its negative one "
+                f"{percent(derived.loc[test, 'npv'])}.",
+            ))  # fmt: skip
+    return findings
+
+
+def _label(result: Accuracy, test: int, cut: float) -> str:
+    if result.marker is None or test:
+        return shorten(result.tests[test])
+    return (
+        result.marker.label(cut)
+        if np.isfinite(cut)
+        else "Low " * (result.marker.positive == "low") + shorten(result.tests[0])
+    )
+
+
+def _comparison(result: Accuracy) -> list[Finding]:
+    models = result.models[result.models["converged"] == "yes"]
+    if models["model"].nunique() < 2:
+        return []
+    means = result.estimates.query("parameter != 'prevalence'").groupby(["cut", "test", "parameter"], dropna=False)[
+        "mean"
+    ]
+    ranges = means.agg(["min", "max"]).reset_index()
+    cut, test, parameter, low, high = ranges.loc[(ranges["max"] - ranges["min"]).idxmax()]
+    best = models[(models["cut"] == cut) | models["cut"].isna()].sort_values("waic")["model"].iloc[0]
+    at = f" at {cut:.6g}" if models["cut"].nunique() > 1 else ""
+    return [
+        Finding(
+            f"Across {models['model'].nunique()} structures of dependence, the estimate that moves most is "
+            f"the {'sensitivity' if parameter == 'se' else 'specificity'} of {shorten(test)}{at}: from "
+            f"{low:.0%} to {high:.0%}. The lowest WAIC is that of {shorten(best)}."
+        )
+    ]
+
+
+def _side_by_side(result: Accuracy) -> pd.DataFrame:
+    """Give the paper's table: a row a model and cut, with the marker's accuracy, or every test's."""
+    table = result.models[["model", "cut"]].dropna(axis=1, how="all")
+    for test in result.tests[: 1 if result.marker else None]:
+        for parameter in ("se", "sp"):
+            rows = result.estimates[(result.estimates["test"] == test) & (result.estimates["parameter"] == parameter)]
+            cells = [percent(row) if np.isfinite(row["mean"]) else None for _, row in rows.iterrows()]
+            table[f"{test}, {parameter.title()}"] = cells
+    return table
+
+
+def _sections(result: Accuracy) -> list["Section"]:
+    from emtscope.markers.accuracy import figures as plot
+    from emtscope.report.parts import Picture, Section, Table, panel
+
+    def table(caption: str, frame: pd.DataFrame, name: str) -> Table:
+        return Table(caption, frame.dropna(axis=1, how="all"), f"{name}.tsv")
+
+    first, k, rows = result.rows(result.models).iloc[0], len(result.tests), len(result.models)
+    which = f"Model: {shorten(first['model'])}" + (f", cut {first['cut']:.6g}." if np.isfinite(first["cut"]) else ".")
+    caption = f"Priors and posteriors; Se is sensitivity and Sp specificity. {which}"
+    pictures = [Picture("priors", caption, [panel(plot.prior_and_posterior, result)], (4.6, 0.32 * (2 * k + 1)))]
+    tables = [
+        table(
+            "Posterior means and 95% limits.", result.estimates.drop(columns="mcse").fillna({"test": ""}), "accuracy"
+        ),
+        table("Predictive values, and Youden's index.", result.predictive_values, "predictive_values"),
+        table("Loadings on the shared random effect, by class.", result.loadings, "loadings"),
+    ]
+    if rows > 1:
+        tables.insert(0, table("The models side by side.", _side_by_side(result), "accuracy"))
+    if 1 < rows <= _MOST_MODELS_DRAWN:
+        panels = [panel(plot.accuracy_across_models, result, parameter) for parameter in ("se", "sp", "prevalence")]
+        caption = "Posterior means and 95% intervals under each model, named by the tests that are dependent."
+        height = 0.2 + rows * min(0.24 if result.marker else 0.1 + 0.08 * k, 14 / rows)
+        pictures.append(Picture("structures", caption, panels, (1.9, height), share_y=True))
+    caption = f"Observed and predicted counts of the commonest patterns. {which}"
+    counts = Picture("patterns", caption, [panel(plot.pattern_counts, result)], (min(1.5 + 0.25 * 2**k, 6), 2.4))
+    checks = [
+        table("Convergence, identifiability and fit. A lower WAIC is better.", result.models, "accuracy_models"),
+        table("The data against the 95% range that the priors allow.", result.conflicts, "prior_conflicts"),
+        table(f"Patterns: P is positive and N negative, for {listing(result.tests, 10)}.", result.patterns, "patterns"),
+    ]
+    text = "The model finds two hidden classes that explain how the tests agree. It cannot tell what those classes are."
+    return [Section("Accuracy", [text], pictures, tables), Section("Checks of the model", [], [counts], checks)]

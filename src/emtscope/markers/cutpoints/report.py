@@ -1,0 +1,133 @@
+"""A search for a marker's cut in words, tables and figures."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from emtscope.core.wording import count, interval, number, p_value, shorten
+from emtscope.markers.accuracy import report as accuracy
+from emtscope.markers.cutpoints.analysis import Cutpoints
+from emtscope.markers.increment import report as increment
+from emtscope.outcomes.report import caveats
+from emtscope.report.parts import SIGNIFICANT, Finding, Report
+
+if TYPE_CHECKING:
+    from emtscope.report.parts import Section
+
+_LAUSEN = "Lausen B, Schumacher M. Maximally selected rank statistics. Biometrics 1992;48:73."
+
+
+def cutpoints_part(result: Cutpoints) -> Report:
+    """Present the best cut, how far it can be trusted, and all the others."""
+    tables = {"cutpoints": result.cuts, "best_cut": result.best.to_frame().T, "best_cut_km": result.curves.km}
+    findings, notes = [*caveats(result.notes), increment.overview(result.patients), *_best(result)], list(result.notes)
+    methods, references = [_method(result)], [accuracy.BUSCH, _LAUSEN]
+    if "idi" in result.cuts:
+        references += increment.REFERENCES[:2]
+    if (model := result.accuracy) is not None:
+        marker = model.estimates[model.estimates["test"] == model.tests[0]].set_index("parameter")
+        se, sp = (accuracy.percent(marker.loc[parameter]) for parameter in ("se", "sp"))
+        findings += [*accuracy.doubts(model), Finding(f"At the best cut, sensitivity is {se} and specificity {sp}.")]
+        notes += [*model.notes, *accuracy.stated_priors(model)]
+        methods, references = [*methods, accuracy.method(model)], [*references, *accuracy.REFERENCES]
+    record = increment.described(result.patients, result.seed) | {"positive": result.marker.positive}
+    return Report(tables, findings, lambda: _sections(result), methods, references, notes, record)
+
+
+def _best(result: Cutpoints) -> list[Finding]:
+    best, patients = result.best, result.patients
+    row, name = result.cuts[result.cuts["cut"] == best["cut"]].iloc[0], shorten(result.marker.name)
+    ratio = (
+        f"a hazard ratio of {interval(*row[['hr', 'lower', 'upper']])}"
+        if np.isfinite(row["hr"])
+        else "no finite hazard ratio"
+    )
+    findings = [
+        Finding(
+            f"The best of {count(int(best['cuts_searched']), 'cut')} is {result.marker.label(best['rounded_cut'])}, "
+            f"with {count(int(best['n_positive']), 'positive')} and {ratio}"
+            + (f", adjusted for {increment.base_names(patients)}." if patients.base else ".")
+            + f" Corrected for the search, that ratio is {best['hr_corrected']:.2f}."
+            * int(np.isfinite(best["hr_corrected"])),
+            f"Any cut between {best['highest_below']:.7g} and {best['cut']:.7g} is the same. The search exaggerates "
+            "the uncorrected ratio, and the cut's other figures too.",
+        )
+    ]
+    if best["permutations"]:
+        p, least = best["p_corrected"], best["p_corrected"] * (best["permutations"] + 1) < 1.5
+        beyond = " beyond the base model" * bool(patients.base)
+        lausen = f" Lausen and Schumacher's approximation gives {p_value(best['p_lausen_schumacher'])}."
+        trend = increment.trend(result.marker, patients.marker, row["z"])
+        if p > SIGNIFICANT:
+            told = f"there is no evidence that {name} is related to the outcome{beyond}."
+        elif row["z"] > 0:
+            told = f"{name} is related to the outcome{beyond}, and {trend}."
+        else:
+            told = f"{name} is no gain, as it runs the wrong way: {trend}. {increment.wrong_way(result.marker)}"
+        findings.append(Finding(
+            f"Corrected for the search, {f'p ≤ {p:.1g}' if least else p_value(p)}: {told}",
+            f"Uncorrected, the likelihood-ratio test gives {p_value(best['lr_p'])}."
+            + lausen * int(np.isfinite(best["p_lausen_schumacher"])),
+        ))  # fmt: skip
+    if np.isfinite(best["cut_lower"]) and best["cuts_searched"] > 1:
+        findings.append(Finding(
+            f"In 95% of bootstrap resamples the best cut lies from {number(best['cut_lower'])} to "
+            f"{number(best['cut_upper'])}.",
+            "Confirm a cut in other patients before using it.",
+        ))  # fmt: skip
+    return findings
+
+
+def _method(result: Cutpoints) -> str:
+    patients, permutations = result.patients, int(result.best["permutations"])
+    model = (
+        f"a Cox model (Cox 1972) of {increment.base_names(patients)}"
+        if patients.base
+        else "an empty Cox model (Cox 1972)"
+    )
+    dealt = (
+        "reassigned the outcomes to the patients in proportion to their hazards under the base model, and refitted it"
+        if patients.base
+        else "permuted the outcomes"
+    )
+    return (
+        f"As Busch et al. 2018 recommend, {shorten(result.marker.name)} was added at each cut to {model}"
+        + (
+            f", with follow-up censored at {patients.by_horizon}. NRI uses Kaplan-Meier risks (Pencina et al. 2011), "
+            "and IDI weights events by the inverse probability of remaining uncensored."
+            if np.isfinite(patients.horizon)
+            else "."
+        )
+        + " The best cut has the largest standardised sum of that model's martingale residuals (Lausen and "
+        "Schumacher 1992)."
+        + f" Its p-value was corrected by repeating the search {permutations:,} times, having {dealt}."
+        * bool(permutations)
+        + " Its hazard ratio was corrected for optimism by repeating the search in bootstrap resamples."
+        * int(np.isfinite(result.best["hr_corrected"]))
+    )
+
+
+def _sections(result: Cutpoints) -> list["Section"]:
+    from emtscope.markers.cutpoints.figures import cut_tradeoffs, strips
+    from emtscope.outcomes.figures.survival import survival_curves
+    from emtscope.report.parts import Picture, Section, Table, panel
+    from emtscope.report.style import colours
+
+    caption = (
+        "What each cut gains and loses; the vertical line is the best. Bands are 95% intervals for a cut chosen "
+        "beforehand, and gains are over the base model."
+    )
+    picture = Picture("cutpoints", caption, [panel(cut_tradeoffs, result)], (4.8, 1.25 * len(strips(result))))
+    columns = ["cut", "n_positive", "hr", "lower", "upper", "lr_p", "p_corrected", "c_new", "nri_event", "nri_nonevent"]
+    shown = result.cuts.filter([*columns, "idi", "se", "sp"])
+    tables = [
+        Table("The best cut.", result.best.dropna().to_frame().T, "best_cut.tsv"),
+        Table("Each cut.", shown, "cutpoints.tsv"),
+    ]
+    caption = (
+        "Kaplan-Meier curves on each side of the best cut, unadjusted. The cut was chosen to part them, so the gap is "
+        "exaggerated and the bands are too narrow."
+    )
+    palette = colours(["low", "high"] if result.best["z"] > 0 else ["high", "low"])
+    curves = Picture("best_cut_curves", caption, [panel(survival_curves, result.curves, palette=palette)])
+    return [Section("Cuts", pictures=[picture, curves], tables=tables)]

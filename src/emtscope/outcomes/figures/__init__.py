@@ -1,0 +1,1 @@
+"""Figures of survival, hazard ratios and groups."""

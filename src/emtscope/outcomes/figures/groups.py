@@ -1,0 +1,32 @@
+"""A score across groups."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from emtscope.core.wording import p_value, shorten
+from emtscope.outcomes.groups import GroupComparison
+from emtscope.report.style import AXIS_LABELS, INK, axes, colours, styled, thinned
+
+
+@styled
+def by_group(comparison: GroupComparison, score: str, *, ax: Axes | None = None) -> Axes:
+    """Draw each group's values under a box of its median and quartiles, with the overall test."""
+    ax = axes(ax)
+    groups = {
+        str(name): part.dropna().to_numpy() for name, part in comparison.values.groupby("group", observed=True)[score]
+    }
+    jitter = np.random.default_rng(0)
+    for row, (values, colour) in enumerate(zip(groups.values(), colours(list(groups)), strict=True)):
+        shown = values[thinned(len(values), 500)]
+        heights = row + jitter.uniform(-0.22, 0.22, len(shown))
+        ax.scatter(shown, heights, color=colour, s=16 if len(shown) < 30 else 7, alpha=0.6, linewidths=0)
+    line = {"color": INK, "linewidth": 0.8}
+    ax.boxplot(
+        list(groups.values()), positions=range(len(groups)), orientation="horizontal", widths=0.6, showfliers=False,
+        showcaps=False, boxprops=line, whiskerprops=line, medianprops=line | {"linewidth": 1.6},
+    )  # fmt: skip
+    ax.set_yticks(range(len(groups)), [f"{shorten(name, 26)} (n = {len(values):,})" for name, values in groups.items()])
+    ax.set(xlabel=AXIS_LABELS.get(score, score), ylabel=shorten(comparison.by, 30), ylim=(len(groups) - 0.4, -0.6))
+    for test in comparison.tests[comparison.tests["score"] == score].head(1).itertuples():
+        ax.set_title(f"{test.test}, {p_value(test.p)}", fontsize=8.5)
+    return ax

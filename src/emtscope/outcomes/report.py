@@ -1,0 +1,165 @@
+"""Survival curves, Cox models and tests of groups in words and tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from emtscope.clinical.tables import TRAINING_PATIENTS
+from emtscope.core.wording import count, interval, listing, number, p_value, shorten
+from emtscope.outcomes.curves import Curves
+from emtscope.outcomes.groups import GroupComparison
+from emtscope.outcomes.regression import CoxModel
+from emtscope.outcomes.survival import Survival
+from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section
+
+_MOST_TOLD = 6
+
+
+def caveats(notes: Sequence[str]) -> list[Finding]:
+    """Give the note that undoes all other findings, if it is there, to stand before them."""
+    return [Finding(note) for note in notes if getattr(note, "code", "") == TRAINING_PATIENTS]
+
+
+def curve_finding(curves: Curves) -> Finding:
+    """Give the overall test, and each group's events and median."""
+    groups = [
+        (f"{shorten(row.group, 30)}: " if curves.by else "")
+        + f"{row.events:,} of {row.n:,} had the event"
+        + (
+            f" (median {number(row.median)} {curves.time_unit}".rstrip() + ")"
+            if np.isfinite(row.median)
+            else " (median not reached)"
+        )
+        for row in curves.medians.head(_MOST_TOLD).itertuples()
+    ]
+    told = "; ".join(groups) + ("; the table has the rest." if len(curves.medians) > _MOST_TOLD else ".")
+    if curves.logrank.empty:
+        return Finding(told)
+    p = curves.logrank["p"].iloc[0]
+    verdict = "differs" if p < SIGNIFICANT else "shows no clear difference"
+    return Finding(f"Survival {verdict} by {shorten(curves.by)} (log-rank {p_value(p)}).", told)
+
+
+def survival_findings(result: Survival) -> list[Finding]:
+    """Describe who was analysed, then each analysis, then what to beware of."""
+    findings = [*caveats(result.notes), *map(Finding, result.outcome.notes)]
+    if result.curves is not None:
+        findings.append(curve_finding(result.curves))
+    if result.cox is not None:
+        findings += _cox_findings(result.cox)
+    if result.roc is not None:
+        areas = (f"{shorten(r.marker)} {interval(r.auc, r.lower, r.upper)}" for r in result.roc.auc.itertuples())
+        findings.append(Finding(f"Area under the ROC curve, taking higher values as riskier: {'; '.join(areas)}."))
+    return findings
+
+
+def _cox_findings(model: CoxModel) -> list[Finding]:
+    summary, terms = model.summary, model.terms
+    ratios = [
+        f"{shorten(term.term)} {f'against {shorten(term.reference)}' if pd.notna(term.reference) else 'per unit'} "
+        f"{interval(term.hr, term.lower, term.upper)}"
+        for term in terms[terms["p"] < SIGNIFICANT].sort_values("p").head(_MOST_TOLD).itertuples()
+    ]
+    findings = [
+        Finding(
+            f"Hazard ratios with p < 0.05: {'; '.join(ratios)}." if ratios else "No hazard ratio has p < 0.05.",
+            f"The Cox model of {count(int(summary['n']), 'patient')} and {count(int(summary['events']), 'event')} has "
+            f"concordance {summary['concordance']:.2f} and likelihood-ratio {p_value(summary['lr_p'])}.",
+        )
+    ]
+    tests = model.proportional_hazards
+    if len(changing := tests[(tests["p"] < SIGNIFICANT) & (tests["term"] != "GLOBAL")]):
+        advice = "Read those ratios as averages over follow-up, or stratify."
+        findings.append(Finding(f"Hazards may not be proportional for {listing(changing['term'])}.", advice))
+    return findings
+
+
+ROC = (
+    "Areas under the ROC curve have intervals and paired tests by the method of DeLong et al. 1988; higher marker "
+    "values were taken to predict the event."
+)
+
+
+ROC_AT_HORIZON = (
+    "Time-dependent ROC curves weight events by the inverse probability of remaining uncensored (Uno et al. 2007), "
+    "with intervals and paired tests by the method of Blanche et al. 2013; higher marker values were taken to predict "
+    "the event."
+)
+
+
+def group_tests(comparison: GroupComparison) -> str:
+    """Name the tests that were made."""
+    tests = comparison.tests
+    overall, against_control = tests["comparison"] == "all", tests["test"] == "Dunnett"
+    text = f"Scores were compared across groups by {_named(tests['test'][overall])}."
+    if against_control.any():
+        text += f" Each group was compared with {comparison.control} by the test of Dunnett 1955."
+    if len(pairs := tests["test"][~overall & ~against_control]):
+        other = "Other pairs" if against_control.any() else "Pairs"
+        text += f" {other} of groups were compared by {_named(pairs)}, with Holm's correction."
+    return f"{text} P-values are two-sided."
+
+
+def _named(tests: pd.Series) -> str:
+    return " or ".join(f"the {test}" + " test" * ("ANOVA" not in test) for test in tests.unique())
+
+
+def kaplan_meier(curves: Curves) -> str:
+    """Describe the curves and their tests."""
+    tests = " and compared by log-rank tests" if len(curves.logrank) else ""
+    return (
+        f"Survival curves (Kaplan and Meier 1958) were estimated with 95% Greenwood intervals on the {curves.interval} "
+        f"scale{tests}."
+    )
+
+
+def cox(ties: str) -> str:
+    """Describe the regression."""
+    return (
+        f"Hazard ratios come from Cox regression (Cox 1972) on complete cases, with {ties.title()}'s method for "
+        "ties and Wald intervals; proportional hazards were checked by the score test of Grambsch and Therneau 1994."
+    )
+
+
+def curve_tables(curves: Curves | None) -> dict[str, pd.DataFrame]:
+    """Give the curves, their medians and their tests."""
+    return {} if curves is None else {"km": curves.km, "medians": curves.medians, "logrank": curves.logrank}
+
+
+def survival_tables(result: Survival) -> dict[str, pd.DataFrame]:
+    """Give the tables of each analysis that ran."""
+    tables = curve_tables(result.curves)
+    if (cox := result.cox) is not None:
+        tables |= {
+            "cox": cox.terms,
+            "cox_model": cox.summary.to_frame().T,
+            "proportional_hazards": cox.proportional_hazards,
+        }
+    if (roc := result.roc) is not None:
+        tables |= {"roc": roc.auc, "roc_curves": roc.curves, "roc_tests": roc.comparisons}
+    return tables
+
+
+def survival_report(result: Survival) -> Report:
+    """Give the analyses that were asked for."""
+
+    def sections() -> list[Section]:
+        from emtscope.outcomes.sections import survival_sections
+
+        return survival_sections(result)
+
+    outcome, used = result.outcome, []
+    record: dict[str, object]
+    record = {"input": {"rows": len(outcome.used), "time_unit": outcome.time_unit or None}}
+    checks = {"Rows": f"{len(outcome.used):,}, of which {outcome.used.sum():,} were used"}
+    if result.curves is not None:
+        checks["Time"] = f"{outcome.time_name}, in {outcome.time_unit or 'a unit that is not stated (--time-unit)'}"
+        used.append(kaplan_meier(result.curves))
+        record["interval"] = result.curves.interval
+    if result.cox is not None:
+        used.append(cox(result.cox.ties))
+        record["ties"] = result.cox.ties
+    if result.roc is not None:
+        used.append(ROC if result.roc.horizon is None else ROC_AT_HORIZON)
+    return Report(survival_tables(result), survival_findings(result), sections, used, record=record, checks=checks)

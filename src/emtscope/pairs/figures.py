@@ -1,0 +1,98 @@
+"""Figures of a gene-pair signature."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from emtscope.core.errors import InputError
+from emtscope.core.wording import interval, shorten
+from emtscope.pairs.fitting.fit import PairFit
+from emtscope.pairs.predict import Risk
+from emtscope.report.style import GREY, INK, axes, colours, styled
+
+_MOST_BINS = 40
+
+
+@styled
+def optimism(fit: PairFit, *, ax: Axes | None = None) -> Axes:
+    """Draw the C-index of each cross-validation and of each shuffled outcome, against that of training."""
+    ax, rng = axes(ax), np.random.default_rng(0)
+    rows = {
+        "Held-out patients": _found(fit).cross_validation["c"],
+        "Training patients": fit.performance.set_index("statistic").loc[["training_c"], "estimate"],
+        "Training, outcomes shuffled": fit.shuffles["c"],
+    }
+    rows = {name: c for name, c in rows.items() if len(c)}
+    for row, (name, c) in enumerate(rows.items()):
+        jitter, shuffled = rng.uniform(-0.22, 0.22, len(c)) * (len(c) > 1), "shuffled" in name
+        ax.scatter(c, row + jitter, s=12 if shuffled else 22, color=GREY if shuffled else INK, alpha=0.7, linewidths=0)
+    ax.axvline(0.5, color=GREY, linewidth=0.8, linestyle="--")
+    ax.set(xlabel="Harrell's C of the call (0.5 = chance)", ylim=(len(rows) - 0.5, -0.5))
+    _label_rows(ax, list(rows))
+    return ax
+
+
+@styled
+def threshold_sweep(fit: PairFit, *, ax: Axes | None = None) -> Axes:
+    """Draw the training C-index of every vote threshold, with the chosen one marked."""
+    ax, sweep = axes(ax), _found(fit).thresholds
+    best = sweep.loc[sweep["c"].idxmax()]
+    ax.step(sweep["threshold"], sweep["c"], where="mid", color=INK, linewidth=1.2)
+    ax.plot(best["threshold"], best["c"], "o", color=INK, markersize=5)
+    ax.axhline(0.5, color=GREY, linewidth=0.8, linestyle="--")
+    ax.set(xlabel="Votes needed for high risk", ylabel="Harrell's C in training")
+    ax.set_title(f"Chosen: {best['threshold']:,.0f} of {len(sweep):,}")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return ax
+
+
+@styled
+def votes(risk: Risk, *, ax: Axes | None = None) -> Axes:
+    """Draw the histogram of the samples' votes by call, with the threshold."""
+    ax, table = axes(ax), risk.table[risk.table["votes"].notna()]
+    values, pairs = table["votes"].to_numpy(float), int(risk.pairs["found"].sum())
+    border = risk.threshold if risk.weighted else np.ceil(risk.threshold) - 0.5
+    width = -(-pairs // _MOST_BINS)
+    whole = np.arange(border % width - width, pairs + width + 0.5, width) if np.isfinite(border) else np.empty(0)
+    edges = np.histogram_bin_edges(values, _MOST_BINS // 2) if risk.weighted else whole
+    calls = table["risk"].fillna("no call")
+    shades = dict(zip(["low", "high", "no call"], [*colours(["low", "high"]), GREY], strict=True))
+    shown = [name for name in shades if (calls == name).any()]
+    labels = [f"{name} (n = {(calls == name).sum():,})" for name in shown]
+    parts, color = [values[calls == name] for name in shown], [shades[name] for name in shown]
+    ax.hist(parts, edges.tolist(), stacked=True, color=color, label=labels, edgecolor="white", linewidth=0.4)
+    if np.isfinite(border):
+        ax.axvline(border, color=INK, linewidth=0.8, linestyle="--")
+    ax.set(xlabel="Weighted votes" if risk.weighted else f"Votes for high risk, of {pairs:,}", ylabel="Samples")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=not risk.weighted, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=1)
+    return ax
+
+
+@styled
+def concordances(performance: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw the ``c``, ``lower`` and ``upper`` of each ``marker``."""
+    ax = axes(ax)
+    ax.axvline(0.5, color=GREY, linewidth=0.8, linestyle="--")
+    for row, marker in enumerate(performance.itertuples()):
+        ax.plot([marker.lower, marker.upper], [row, row], color=INK, linewidth=1.1)
+        ax.plot(marker.c, row, "s", color=INK, markersize=4.5)
+        words = interval(marker.c, marker.lower, marker.upper)
+        ax.text(1.03, row, words, transform=ax.get_yaxis_transform(), va="center", fontsize=8.5)
+    ax.set(xlabel="Harrell's C with 95% CI (0.5 = chance)", ylim=(len(performance) - 0.4, -0.6))
+    _label_rows(ax, [shorten(name, 40) for name in performance["marker"]])
+    return ax
+
+
+def _found(fit: PairFit) -> PairFit:
+    if fit.signature is None:
+        raise InputError("No pair was left, so there is nothing to draw. The result's steps say why.")
+    return fit
+
+
+def _label_rows(ax: Axes, names: list[str]) -> None:
+    ax.set_yticks(range(len(names)), names)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)

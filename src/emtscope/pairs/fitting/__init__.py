@@ -1,0 +1,1 @@
+"""Derive a signature from cohorts."""

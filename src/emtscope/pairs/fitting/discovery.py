@@ -1,0 +1,146 @@
+"""From cohorts to screened pairs: the samples of each stage, the stable reference genes, and the screen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from emtscope.clinical.columns import levels, text
+from emtscope.clinical.patients import one_per_patient
+from emtscope.clinical.where import matching
+from emtscope.cohort.lengths import has_lengths
+from emtscope.cohort.model import Cohort
+from emtscope.cohort.named_genes import GeneList, cohort_genes, emt_genes, gene_names, mostly_missing
+from emtscope.core.choices import Repeats
+from emtscope.core.errors import InputError
+from emtscope.core.wording import count, listing, shorten
+from emtscope.pairs.choices import Adjustment
+from emtscope.pairs.fitting.screen import MOST_SAMPLES, as_ranks, screen
+from emtscope.pairs.values import floored_log2, ordered_values
+
+_MOST_PAIRS = 2_000_000_000
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A cohort, and which of its samples stand for the patients of the late and the early stages."""
+
+    cohort: Cohort
+    late: np.ndarray
+    early: np.ndarray
+
+
+def in_stages(cohort: Cohort, column: str, stages: Sequence[str], option: str) -> np.ndarray:
+    """Tell which samples have one of these values, reading the column as stages whatever its name."""
+    table = pd.DataFrame({"stage": text(cohort.samples, column)})
+    try:
+        return matching(table, [f"stage={','.join(map(str, stages))}"])[0]
+    except InputError:
+        held = listing(levels(table, "stage", most=None).cat.categories, 10) or "nothing"
+        raise InputError(
+            f"No sample has {listing(stages)} in '{shorten(column)}', which holds {held}. Check --stage and {option}."
+        ) from None
+
+
+def stage_groups(
+    cohort: Cohort, column: str, late: Sequence[str], early: Sequence[str], patient: str | None, repeats: Repeats
+) -> Staged:
+    """Choose one tumour for each patient of those stages."""
+    is_late, is_early = in_stages(cohort, column, late, "--late"), in_stages(cohort, column, early, "--early")
+    if (is_late & is_early).any():
+        raise InputError("--late and --early share samples. Give each stage to one of them.")
+    usable = (is_late | is_early) & measured(cohort)
+    usable &= one_per_patient(cohort.samples, usable, patient=patient, repeats=repeats, used=None) == ""
+    if not (usable & is_late).any() or not (usable & is_early).any() or usable.sum() > MOST_SAMPLES:
+        raise InputError(
+            f"The screen takes both late and early tumours, {MOST_SAMPLES:,} at most, and has "
+            f"{(usable & is_late).sum():,} and {(usable & is_early).sum():,}. Check --where."
+        )
+    return Staged(cohort, usable & is_late, usable & is_early)
+
+
+def measured(cohort: Cohort) -> np.ndarray:
+    """Tell the samples that are neither mostly missing nor all one value."""
+    values = cohort.values
+    return ~mostly_missing(values) & (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
+
+
+def discover(
+    cohorts: Sequence[Staged],
+    training: np.ndarray,
+    notes: list[str],
+    *,
+    genes: GeneList | None,
+    restrict_genes: GeneList | None,
+    max_cv: float,
+    level: float,
+    adjust: Adjustment,
+    threads: int | None,
+    scheduler: str | None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give the screened pairs, led by ``high low``, and the ``step cohort n`` that led to them.
+
+    ``training`` marks further samples of the first cohort in which a gene must not be missing.
+    """
+    shared, emt = _genes([staged.cohort for staged in cohorts], genes, restrict_genes, notes)
+    complete, stable, values, steps = np.ones(len(shared), dtype=bool), np.ones(len(shared), dtype=bool), [], []
+    for number, staged in enumerate(cohorts, 1):
+        used, cohort = staged.late | staged.early, staged.cohort
+        own_stable = _stable(floored_log2(cohort.select(used), shared), max_cv)
+        ordered = ordered_values(cohort, shared, per_length=has_lengths(cohort))
+        complete &= np.isfinite(ordered[used | training if number == 1 else used]).all(axis=0)
+        stable &= own_stable
+        values.append(ordered[used])
+        steps += [("late", number, staged.late.sum()), ("early", number, staged.early.sum())]
+        steps.append(("stable", number, own_stable.sum()))
+    if not complete.all():
+        gaps = np.array(shared)[~complete]
+        notes.append(f"Left out {count(len(gaps), 'gene')} with missing values or no length: {listing(gaps, 3)}.")
+    is_emt, is_reference = complete & np.isin(shared, emt), complete & stable & ~np.isin(shared, emt)
+    if (tests := int(is_emt.sum()) * int(is_reference.sum())) > _MOST_PAIRS:
+        raise InputError(f"The genes make {tests:,} pairs, past the limit of {_MOST_PAIRS:,}. List fewer --genes.")
+    ranks = [
+        as_ranks(own[:, is_emt], own[:, is_reference], staged.late[staged.late | staged.early])
+        for own, staged in zip(values, cohorts, strict=True)
+    ]
+    found = screen(ranks, level, adjust, threads=threads, scheduler=scheduler)
+    steps += [("genes", 0, len(shared)), ("emt", 0, is_emt.sum()), ("reference", 0, is_reference.sum())]
+    steps.append(("tested", 0, tests))
+    for number, (unadjusted, significant) in enumerate(zip(found.unadjusted, found.significant, strict=True), 1):
+        steps += [("unadjusted", number, unadjusted), ("significant", number, significant)]
+    steps += [("overlap", 0, found.overlap), ("screened", 0, len(found.pairs))]
+
+    names, pairs = np.array(shared, dtype=object), found.pairs
+    pairs = pairs.assign(emt=names[is_emt][pairs["emt"]], reference=names[is_reference][pairs["reference"]])
+    pairs.insert(0, "high", pairs["emt"].where(pairs["direction"] > 0, pairs["reference"]))
+    pairs.insert(1, "low", pairs["reference"].where(pairs["direction"] > 0, pairs["emt"]))
+    return pairs, pd.DataFrame(steps, columns=["step", "cohort", "n"])
+
+
+def _stable(log2: np.ndarray, max_cv: float) -> np.ndarray:
+    return log2.std(axis=0, ddof=1) < max_cv * log2.mean(axis=0)
+
+
+def _genes(
+    cohorts: Sequence[Cohort], genes: GeneList | None, restrict: GeneList | None, notes: list[str]
+) -> tuple[list[str], list[str]]:
+    """Give the genes that every cohort has and that are allowed, and the EMT genes among them."""
+    first = cohorts[0]
+    shared = set.intersection(*(set(cohort.features["gene"]) for cohort in cohorts)) - {""}
+    if restrict is not None:
+        shared &= set(cohort_genes(gene_names(restrict), first).values())
+    if genes is None:
+        emt = emt_genes(first)
+    else:
+        names = gene_names(genes)
+        emt = list((found := cohort_genes(names, first)).values())
+        if missing := [name for name in names if name not in found]:
+            notes.append(f"The data lack {len(missing):,} of the {count(len(names), 'EMT gene')}: {listing(missing)}.")
+    if not shared.intersection(emt):
+        where = "in every cohort" if len(cohorts) > 1 else f"in {first.facts.source}"
+        raise InputError(
+            f"None of the EMT genes is {where}{'' if restrict is None else ' and in --restrict-genes'}; the data have "
+            f"{listing(first.features.index, 3)}. List them with --genes, or give probes a --platform."
+        )
+    return sorted(shared), emt

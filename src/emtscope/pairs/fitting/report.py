@@ -1,0 +1,217 @@
+"""The fit of a gene-pair signature as tables, words and figures."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from emtscope.core.wording import all_of, count, interval, p_value
+from emtscope.pairs.fitting.fit import PairFit
+from emtscope.pairs.table import to_table
+from emtscope.report.parts import SIGNIFICANT, Finding, Report
+
+if TYPE_CHECKING:
+    from emtscope.report.parts import Section
+
+WANG = (
+    "Wang K, et al. Identification of EMT-related high-risk stage II colorectal cancer and characterisation of "
+    "metastasis-related genes. Br J Cancer 2020. doi:10.1038/s41416-020-0902-y."
+)
+# With fewer, p cannot fall under the level.
+_FEWEST_SHUFFLES = round(1 / SIGNIFICANT)
+_STEPS = {
+    "late": "Tumours of the late stages",
+    "early": "Tumours of the early stages",
+    "stable": "Stable genes",
+    "genes": "Genes available",
+    "emt": "EMT genes",
+    "reference": "Reference genes: stable in every cohort, and not EMT genes",
+    "tested": "Pairs tested",
+    "unadjusted": "Pairs under the level before adjustment",
+    "significant": "Pairs that pass the test",
+    "overlap": "Pairs that pass in every cohort",
+    "screened": "Screened pairs: those that do so in one direction",
+    "patients": "Training patients",
+    "events": "Their events",
+    "also_screened": "Training patients who were also in the screen",
+    "diverged": "Pairs whose Cox estimate is infinite; they are dropped",
+    "prognostic": "Pairs that pass the Cox filter",
+}
+
+
+def fit_part(fit: PairFit, seed: int) -> Report:
+    """Lead with the cross-validated and shuffled figures; if no pair is left, with the step that removed the last."""
+    steps = fit.steps.assign(meaning=fit.steps["step"].map(_STEPS))
+    tables = {"pairs": fit.pairs, "steps": steps, "screen": fit.screen}
+    record: dict[str, object] = {"seed": seed, "settings": fit.settings, "pairs": len(fit.pairs)}
+    findings = [_why_empty(fit), _funnel(fit)]
+    if fit.signature is not None:
+        tables |= {
+            "pairs": to_table(fit.signature),
+            "risk": fit.risk.rename_axis("sample").reset_index(),
+            "performance": fit.performance,
+            "cross_validation": fit.cross_validation,
+            "shuffles": fit.shuffles,
+            "thresholds": fit.thresholds,
+        }
+        record["threshold"] = fit.signature.threshold
+        findings = [*_checks(fit), _training(fit), _funnel(fit)]
+    return Report(tables, findings, lambda: _sections(fit, steps), [_method(fit)], [WANG], fit.notes, record)
+
+
+def _n(fit: PairFit, step: str) -> list[int]:
+    return fit.steps.loc[fit.steps["step"] == step, "n"].tolist()
+
+
+def _each(fit: PairFit, step: str) -> str:
+    return all_of([f"{n:,}" for n in _n(fit, step)])
+
+
+def _level(fit: PairFit) -> str:
+    return f"{'adjusted' if fit.settings['adjust'] == 'bh' else 'unadjusted'} p < {fit.settings['screen_p']:g}"
+
+
+def _figures(fit: PairFit) -> pd.DataFrame:
+    return fit.performance.set_index("statistic")
+
+
+def _verdict(fit: PairFit) -> str:
+    """Give the verdict with its grounds. The interval alone is a little too narrow to decide."""
+    figures = _figures(fit)
+    if not figures["lower"]["cross_validated_c"] > 0.5:
+        return ": not clearly better than chance (0.5) on held-out patients"
+    if _n(fit, "also_screened")[0]:
+        return ", which is no evidence, as the held-out patients helped to choose the pairs"
+    doubt = ". That is above chance (0.5), but the interval is approximate, and"
+    if len(fit.shuffles) < _FEWEST_SHUFFLES:
+        return f"{doubt} a verdict also needs {_FEWEST_SHUFFLES} or more --shuffles"
+    if (p := figures["estimate"]["shuffled_p"]) >= SIGNIFICANT:
+        return f"{doubt} the shuffled outcomes do not confirm it ({p_value(p)}): not clearly better than chance"
+    return ": better than chance (0.5) on held-out patients, which the shuffled outcomes confirm"
+
+
+def _checks(fit: PairFit) -> list[Finding]:
+    figures, findings, settings = _figures(fit), [], fit.settings
+    if len(repeats := fit.cross_validation):
+        c = figures.loc["cross_validated_c"]
+        detail = (
+            f"The Cox filter and the threshold were redone in {count(len(repeats), 'repeat')} of {settings['folds']} "
+            f"folds, which gave {repeats['c'].min():.2f} to {repeats['c'].max():.2f}. The interval is approximate."
+        )
+        findings.append(Finding(f"Cross-validated C is {interval(*c)}{_verdict(fit)}.", detail))
+    if len(fit.shuffles):
+        p, training = figures["estimate"][["shuffled_p", "training_c"]]
+        verdict = "exceeds what chance gives" if p < SIGNIFICANT else "could be chance"
+        verdict = verdict if len(fit.shuffles) >= _FEWEST_SHUFFLES else "needs more shuffles to be judged"
+        verdict = "cannot be judged" if _n(fit, "also_screened")[0] and p < SIGNIFICANT else verdict
+        headline = (
+            f"Shuffled outcomes reach a median training C of {figures['estimate']['shuffled_c']:.2f}, so the real "
+            f"{training:.2f} {verdict} ({p_value(p)}, {count(len(fit.shuffles), 'shuffle')})."
+        )
+        findings.append(Finding(headline, f"They keep a median of {fit.shuffles['pairs'].median():,.0f} pairs."))
+    if not findings:
+        return [Finding("The signature was neither cross-validated nor tested against shuffled outcomes.")]
+    if shared := _n(fit, "also_screened")[0]:
+        headline = (
+            f"These checks are optimistic: they do not repeat the screen, which saw "
+            f"{count(shared, 'training patient')}. Train on stages that the screen does not use."
+        )
+        findings.append(Finding(headline))
+    return findings
+
+
+def _training(fit: PairFit) -> Finding:
+    assert fit.signature is not None
+    figures = _figures(fit)
+    estimate = figures["estimate"]
+    hr, auc = (
+        "not estimable" if pd.isna(estimate[name]) else interval(*figures.loc[name])
+        for name in ("training_hr", "stage_auc")
+    )
+    return Finding(
+        f"The signature has {count(len(fit.pairs), 'pair')}, and its threshold for high risk is "
+        f"{count(int(fit.signature.threshold or 0), 'vote')}. "
+        "Test it on another cohort with 'pairs predict' before relying on it.",
+        f"The training figures are optimistic: among {_each(fit, 'patients')} patients with "
+        f"{_each(fit, 'events')} events, {estimate['training_high_risk']:.0%} are at high risk, the hazard ratio is "
+        f"{hr}, and C is "
+        f"{estimate['training_c']:.2f} ({estimate['training_c_ties_dropped']:.2f} without tied calls). The votes tell "
+        f"the screen's late from its early tumours with AUC {auc}.",
+    )
+
+
+def _funnel(fit: PairFit) -> Finding:
+    overlap = ""
+    if len(_n(fit, "late")) > 1:
+        overlap = f"; {_each(fit, 'overlap')} did so in every cohort, {_each(fit, 'screened')} in one direction"
+    return Finding(
+        f"{_each(fit, 'emt')} EMT genes and {_each(fit, 'reference')} reference genes make {_each(fit, 'tested')} "
+        f"pairs. Of those, {_each(fit, 'significant')} passed the screen at {_level(fit)}{overlap}; "
+        f"{_each(fit, 'prognostic')} then passed the Cox filter.",
+        f"The screen compared {_each(fit, 'late')} late with {_each(fit, 'early')} early tumours.",
+    )
+
+
+def _why_empty(fit: PairFit) -> Finding:
+    settings, tested = fit.settings, _n(fit, "tested")[0]
+    if not _n(fit, "emt")[0]:
+        why = "every EMT gene has missing values. Leave out the samples that lack them with --where"
+    elif not tested:
+        why = (
+            f"no gene besides the EMT genes is stable, with a coefficient of variation under {settings['max_cv']:g}. "
+            "Give uncentred values of all genes, or raise --max-cv"
+        )
+    elif not all(_n(fit, "significant")):
+        where = "" if len(_n(fit, "late")) == 1 else f" in cohort {_n(fit, 'significant').index(0) + 1}"
+        why = (
+            f"no pair passed the screen{where}. Before adjustment {_each(fit, 'unadjusted')} had p < "
+            f"{settings['screen_p']:g}, where chance alone gives up to {settings['screen_p'] * tested:,.0f}. More "
+            "tumours or fewer --genes give more power; --screen-p and --adjust loosen the test"
+        )
+    elif not len(fit.screen):
+        why = "no pair passed in every cohort in one direction. Screen fewer cohorts, or raise --screen-p"
+    else:
+        why = (
+            f"no screened pair has a hazard ratio above 1 with p < {settings['cox_p']:g} among the "
+            f"{_each(fit, 'patients')} training patients ({_each(fit, 'events')} events). Widen --train-where, or "
+            "raise --cox-p"
+        )
+    return Finding(f"There is no signature: {why}.", "That is a usual result, and no limit was relaxed to avoid it.")
+
+
+def _method(fit: PairFit) -> str:
+    settings = fit.settings
+    adjusted = f", adjusted for {all_of(settings['covariates'])}" if settings["covariates"] else ""
+    method = (
+        "Following Wang et al. 2020, each EMT gene was paired with each reference gene (coefficient of variation of "
+        f"log2 values under {settings['max_cv']:g}), and their order was compared between stages "
+        f"{'/'.join(settings['late'])} and {'/'.join(settings['early'])} by two-sided Fisher tests "
+        f"({'Benjamini-Hochberg ' * (settings['adjust'] == 'bh')}{_level(fit)}, in every cohort). A pair was kept if "
+        f"its late-stage order had a hazard ratio above 1 and Wald p < {settings['cox_p']:g} by Cox regression "
+        f"(Cox 1972; {settings['ties'].title()}'s ties{adjusted}) in patients with "
+        f"{all_of(settings['train_where']) or 'stage II'}. The vote threshold maximises Harrell's C."
+    )
+    checks = [f"{settings['cv_repeats']} times {settings['folds']}-fold cross-validation"] * bool(
+        len(fit.cross_validation)
+    )
+    checks += [f"{len(fit.shuffles):,} shuffles of the outcomes"] * bool(len(fit.shuffles))
+    return method + (f" The last two steps were repeated in {all_of(checks)}." if checks else "")
+
+
+def _sections(fit: PairFit, steps: pd.DataFrame) -> "list[Section]":
+    from emtscope.pairs import figures as plot
+    from emtscope.report.parts import Picture, Section, Table, panel
+
+    shown = steps.assign(cohort=steps["cohort"].astype(str).replace("0", "all"))[["meaning", "cohort", "n"]]
+    tables = [Table("What each step left.", shown.rename(columns={"meaning": "step"}), "steps.tsv")]
+    tables += [Table("The screened pairs.", fit.screen, "screen.tsv")] * bool(len(fit.screen))
+    screen = Section("Step by step", tables=tables)
+    if fit.signature is None:
+        return [screen]
+    caption = (
+        "A dot is one cross-validation or one shuffle. Only the held-out patients estimate how well the calls predict."
+    )
+    optimism = Picture("optimism", caption, [panel(plot.optimism, fit)], (4.0, 1.7))
+    sweep = Picture("threshold_sweep", "The choice of threshold.", [panel(plot.threshold_sweep, fit)], (4.6, 2.4))
+    figures = Table("With 95% limits; for the shuffles, their middle 95%.", fit.performance, "performance.tsv")
+    pairs = Table("Each votes for high risk where 'high' exceeds 'low'.", fit.pairs, "pairs.tsv")
+    return [Section("Validation", (), [optimism], [figures]), Section("The signature", (), [sweep], [pairs]), screen]

@@ -1,0 +1,1 @@
+"""Test a signature's votes and calls against a cohort's outcomes."""

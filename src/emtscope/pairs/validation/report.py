@@ -1,0 +1,165 @@
+"""The words and figures of gene-pair signatures applied to a cohort."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from emtscope.core.wording import all_of, count, estimate, interval, shorten
+from emtscope.outcomes import report as standard
+from emtscope.outcomes.report import curve_finding
+from emtscope.pairs.predict import Risk
+from emtscope.pairs.validation.risk_outcome import RESAMPLES, Judgement
+from emtscope.report.parts import Finding
+
+if TYPE_CHECKING:
+    from emtscope.pairs.validation.signatures import Signatures
+    from emtscope.report.parts import Section
+
+_RULES = {
+    "saved": "",
+    "given": ", as given",
+    "share": ", which keeps the training share of high risk with the pairs found",
+    "refitted": ", refitted on the training patients for the pairs found",
+    "half": ", which is half of them, as its table gives none ('pairs predict --threshold' sets another)",
+}
+_SHIFTED = 0.2
+_SPOKEN = {"minus gs76": "gs76 with its sign reversed"}
+
+
+def calls_table(risk: Risk) -> pd.DataFrame:
+    """Give ``risk.tsv``."""
+    return risk.table.rename_axis("sample").reset_index()
+
+
+def findings(result: "Signatures") -> list[Finding]:
+    """Describe each signature's calls and what to beware of, then the outcome."""
+    found = []
+    for name, risk in result.risks.items():
+        lead = f"{shorten(name, 30)}: " if len(result.risks) > 1 else ""
+        own = [*_calls(risk, result.described), *map(Finding, risk.cautions)]
+        found += [Finding(lead + headline, detail) for headline, detail in own]
+    return found + ([] if result.judgement is None else _outcome(result.judgement, result))
+
+
+def _calls(risk: Risk, described: np.ndarray) -> list[Finding]:
+    table, held = risk.table[described], risk.pairs["found"]
+    called, high = table["risk"].count(), int((table["risk"] == "high").sum())
+    pairs = count(len(held), "pair") if held.all() else f"{held.sum():,} of its {count(len(held), 'pair')}"
+    if risk.rule == "none":
+        return [Finding(f"The signature's weighted votes come from {pairs}. Calls need 'pairs predict --threshold'.")]
+    found = []
+    if called:
+        training = "" if np.isnan(risk.training_high_risk) else f", against {risk.training_high_risk:.0%} in training"
+        told = f"High risk is called in {high:,} of {count(called, 'sample')} ({high / called:.0%}{training})."
+        if len(table) == 1:
+            only = table.iloc[0]
+            told = f"{shorten(only.name)} is called {only.risk}-risk, with {only.votes:g} votes."
+        told += f" The signature uses {pairs}, with threshold {risk.threshold:g}{_RULES[risk.rule]}."
+        normal = f" Normal tissue ({(~described).sum():,}) is called in risk.tsv, but not counted here."
+        found.append(Finding(told + normal * (not described.all())))
+        if (shift := abs(high / called - risk.training_high_risk)) > _SHIFTED and shift > 1 / np.sqrt(called):
+            detail = "Either these patients differ from the training ones, or the platform orders the genes otherwise."
+            found.append(Finding("That share is far from training: the threshold may not suit these data.", detail))
+    if len(withheld := table["note"][table["risk"].isna()]):
+        such = f"such as {shorten(withheld.index[0])}: {withheld.iloc[0]}"
+        found.append(Finding(f"The call is withheld for {count(len(withheld), 'sample')}, {such}."))
+    return found
+
+
+def _outcome(judgement: Judgement, result: "Signatures") -> list[Finding]:
+    risks, name = result.risks, next(iter(result.risks))
+    first, cox = judgement.performance.iloc[0], judgement.cox
+    ratios = [
+        f"{'alone' if row.model == 'alone' else 'adjusted for ' + all_of(judgement.covariates)} "
+        + estimate(row.hr, row.lower, row.upper, row.p)
+        for row in cox[(cox["marker"] == first.marker) & (cox["term"] == first.marker)].itertuples()
+    ]
+    unit = "per standard deviation" if judgement.curves is None else "of high against low risk"
+    verdict = "predicts outcome here" if first.lower > 0.5 else "is not shown to predict outcome here"
+    verdict = verdict if result.independent else "cannot be validated on patients that a signature was made from"
+    lead = f"{shorten(name, 30)}: " if len(risks) > 1 else ""
+    headline = (
+        f"{lead}The {'vote count' if judgement.curves is None else 'call'} {verdict}: "
+        f"C is {interval(first.c, first.lower, first.upper)} in "
+        f"{count(first.n, 'patient')} with {count(first.events, 'event')}."
+    )
+    headline += f" Hazard ratio {unit}: {'; '.join(ratios)}." if ratios else ""
+    detail = "" if judgement.curves is None else " ".join(curve_finding(judgement.curves))
+    if np.isfinite(first.auc):
+        detail += f" AUC at {judgement.when}: {interval(first.auc, first.auc_lower, first.auc_upper)}."
+    found = [Finding(headline, detail.strip())]
+    rivals = judgement.differences[judgement.differences["first"] == f"{name} votes"]
+    if len(rivals := rivals[~rivals["second"].isin([f"{other} call" for other in risks])]):
+        found.append(_against_rivals(result, rivals, judgement.performance.set_index("marker")["c"]))
+    return found
+
+
+def _against_rivals(result: "Signatures", rivals: pd.DataFrame, c: pd.Series) -> Finding:
+    names = rivals["second"].map(lambda name: _SPOKEN.get(name, shorten(name, 30)))
+    scored = names + rivals["second"].map(lambda name: f" (C {c[name]:.2f})")
+    above, below = rivals["lower"] > 0, rivals["upper"] < 0
+    verdicts = {"better than": above, "worse than": below, "not clearly better or worse than": ~above & ~below}
+    told = ", and ".join(f"{words} {all_of(list(scored[rows]))}" for words, rows in verdicts.items() if rows.any())
+    whose = f"The votes of {shorten(next(iter(result.risks)), 30)}" if len(result.risks) > 1 else "The votes"
+    flattered = "" if result.independent else " These patients favour a signature that was made from them."
+    gaps = (
+        f"{row.difference:+.3f} ({row.lower:+.3f} to {row.upper:+.3f}) against {name}"
+        for name, row in zip(names, rivals.itertuples(), strict=True)
+    )
+    return Finding(
+        f"{whose} (C {c[rivals['first'].iloc[0]]:.2f}) predict outcome {told}.{flattered}",
+        f"Differences in C, with 95% limits: {'; '.join(gaps)}.",
+    )
+
+
+def methods(result: "Signatures") -> list[str]:
+    """Describe the votes and the analyses that ran."""
+    used = [
+        "A gene pair votes for high risk where its first gene exceeds its second within the sample (Wang et al. 2020)."
+    ]
+    if (judgement := result.judgement) is not None:
+        used += [] if judgement.curves is None else [standard.kaplan_meier(judgement.curves)]
+        used.append(
+            "Hazard ratios come from Cox regression (Cox 1972) with Efron's method for ties. Harrell's C has "
+            f"infinitesimal-jackknife intervals, and its differences percentile intervals from {RESAMPLES:,} paired "
+            "bootstrap resamples. The AUC compares patients who had the event "
+            f"by {judgement.when}, weighted for censoring (Uno et al. 2007), with those known to be free of it then; "
+            "its intervals follow Blanche et al. 2013."
+        )
+    return used
+
+
+def sections(result: "Signatures", prefix: str) -> "list[Section]":
+    """Show the first signature's votes, then the outcome."""
+    from emtscope.outcomes.figures.survival import survival_curves
+    from emtscope.outcomes.sections import forest_picture
+    from emtscope.pairs.figures import concordances, votes
+    from emtscope.report.parts import Picture, Section, Table, panel
+
+    name, risk = next(iter(result.risks.items()))
+    shown, pictures = replace(risk, table=risk.table[result.described]), []
+    if shown.table["votes"].count():
+        caption = f"The {shorten(name, 30)} votes of each sample." + " The dashed line is the threshold." * (
+            risk.rule != "none"
+        )
+        pictures.append(Picture("votes", caption, [panel(votes, shown)], (4.6, 2.4)))
+    tables = [Table("Votes and calls.", calls_table(risk), "risk.tsv")]
+    if (judgement := result.judgement) is not None:
+        if judgement.curves is not None:
+            caption = "Kaplan-Meier curves by call. Ticks mark censoring, and bands are 95% intervals."
+            pictures.append(Picture(f"{prefix}survival_curves", caption, [panel(survival_curves, judgement.curves)]))
+        size = (2.8, 0.1 + 0.24 * len(judgement.performance))
+        caption = "Each marker on the same patients, higher counting as riskier. A call's ties pull its C towards 0.5."
+        pictures.append(Picture(f"{prefix}concordance", caption, [panel(concordances, judgement.performance)], size))
+        if len(own := judgement.cox[judgement.cox["term"] == judgement.cox["marker"]]):
+            labelled = own.assign(label=own["marker"].map(lambda marker: shorten(marker, 40)) + ", " + own["model"])
+            caption = "Hazard ratios: high against low risk for a call, otherwise per standard deviation."
+            pictures.append(replace(forest_picture(labelled, caption), name=f"{prefix}forest"))
+        tables += [
+            Table(f"C and the AUC at {judgement.when}.", judgement.performance, f"{prefix}performance.tsv"),
+            Table("Differences in C, with 95% limits.", judgement.differences, f"{prefix}differences.tsv"),
+            Table("Cox models.", judgement.cox, f"{prefix}cox.tsv"),
+        ]
+    return [Section("Gene-pair signature", (), pictures, [table for table in tables if len(table.frame)])]

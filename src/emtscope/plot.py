@@ -1,0 +1,51 @@
+"""Every figure of the reports, as a function that takes a result and ``ax=`` and returns the axes."""
+
+from emtscope.atlas.figures import atlas_map as atlas_map
+from emtscope.atlas.figures import close_pairs_map as close_pairs_map
+from emtscope.atlas.figures import cohort_effects as cohort_effects
+from emtscope.atlas.figures import hexagon_map as hexagon_map
+from emtscope.atlas.figures import pathway_map as pathway_map
+from emtscope.atlas.placing.profile import sample_profile as sample_profile
+from emtscope.circuits.figures import network as network
+from emtscope.circuits.steady.figures import screen_shifts as screen_shifts
+from emtscope.circuits.steady.figures import state_heat_map as state_heat_map
+from emtscope.circuits.steady.figures import state_pca as state_pca
+from emtscope.circuits.steady.figures import state_plane as state_plane
+from emtscope.circuits.steady.figures import states_per_model as states_per_model
+from emtscope.contrast.dna.figures import burden as burden
+from emtscope.contrast.dna.figures import oncoprint as oncoprint
+from emtscope.contrast.figures import coexpressed_genes as coexpressed_genes
+from emtscope.contrast.figures import enriched_sets as enriched_sets
+from emtscope.contrast.figures import enrichment as enrichment
+from emtscope.contrast.figures import volcano as volcano
+from emtscope.markers.accuracy.figures import accuracy_across_models as accuracy_across_models
+from emtscope.markers.accuracy.figures import pattern_counts as pattern_counts
+from emtscope.markers.accuracy.figures import prior_and_posterior as prior_and_posterior
+from emtscope.markers.cutpoints.figures import cut_tradeoffs as cut_tradeoffs
+from emtscope.markers.increment.figures import auc_over_time as auc_over_time
+from emtscope.markers.increment.figures import decision_curve as decision_curve
+from emtscope.markers.increment.figures import reclassification as reclassification
+from emtscope.markers.increment.figures import risk_calibration as risk_calibration
+from emtscope.markers.increment.figures import risks_before_and_after as risks_before_and_after
+from emtscope.mixtures.figures import mixture_curve as mixture_curve
+from emtscope.mixtures.figures import mixture_distances as mixture_distances
+from emtscope.outcomes.figures.groups import by_group as by_group
+from emtscope.outcomes.figures.survival import forest as forest
+from emtscope.outcomes.figures.survival import roc_curves as roc_curves
+from emtscope.outcomes.figures.survival import survival_curves as survival_curves
+from emtscope.pairs.figures import concordances as concordances
+from emtscope.pairs.figures import optimism as optimism
+from emtscope.pairs.figures import threshold_sweep as threshold_sweep
+from emtscope.pairs.figures import votes as votes
+from emtscope.pathways.figures import pathway_forest as pathway_forest
+from emtscope.pathways.figures import pathway_heatmap as pathway_heatmap
+from emtscope.scores.figures import agreement as agreement
+from emtscope.scores.figures import predictor_plane as predictor_plane
+from emtscope.scores.figures import spectrum as spectrum
+from emtscope.subtypes.figures import oncotype_scores as oncotype_scores
+from emtscope.subtypes.figures import subtype_shares as subtype_shares
+from emtscope.training.figures import class_probabilities as class_probabilities
+from emtscope.training.figures import confusion as confusion
+from emtscope.training.figures import deviances as deviances
+
+__all__ = [name for name in dir() if not name.startswith("_")]

@@ -1,0 +1,65 @@
+"""76GS and KS of single cells, from a sparse matrix of log2 values that is never made dense."""
+
+from typing import Any
+
+import numpy as np
+
+from emtscope.scores.gs76 import check_anchor, weights
+from emtscope.stats.compiled import kernel
+
+
+def sparse_gs76(bands: list[Any], cdh1: int) -> np.ndarray:
+    """Give 76GS of the cells in all bands, whose columns are its genes; ``cdh1`` is one of them."""
+    anchors = [band[:, [cdh1]].toarray().ravel() for band in bands]
+    anchor = np.concatenate(anchors)
+    check_anchor(len(anchor), bool(np.ptp(anchor) > 1e-9))
+    mean = anchor.mean()
+    products = np.sum([(part - mean) @ band for part, band in zip(anchors, bands, strict=True)], axis=0)
+    sums, squares = (sum(band.power(n).sum(axis=0) for band in bands) for n in (1, 2))
+    spread = squares - sums**2 / len(anchor)
+    weight = weights(products, np.where(spread > 1e-12 * squares, spread, 0), float(anchor.var() * len(anchor)))
+    score = np.concatenate([band @ weight for band in bands])
+    return score - score.mean()
+
+
+def sparse_ks_distances(
+    values: Any, epithelial: np.ndarray, mesenchymal: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give each cell's D+ and D- between two sets of columns, and whether it expresses any of them."""
+    # One step of either distribution function, in whole numbers.
+    step = np.zeros(values.shape[1], dtype=np.int64)
+    step[epithelial], step[mesenchymal] = len(mesenchymal), -len(epithelial)
+    plus, minus, expressed = _leads(values.data, values.indices, values.indptr, step)
+    pairs = max(1, len(epithelial) * len(mesenchymal))
+    return plus / pairs, minus / pairs, expressed
+
+
+@kernel
+def _leads(
+    data: np.ndarray, column: np.ndarray, starts: np.ndarray, step: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Walk each cell's values downward from where both distribution functions are 1, so the zeros need no visit."""
+    cells = len(starts) - 1
+    plus, minus, expressed = np.zeros(cells, np.int64), np.zeros(cells, np.int64), np.zeros(cells, np.bool_)
+    # A cell has few distinct values; they are kept in falling order with their summed steps.
+    level, rise = np.empty(len(step)), np.empty(len(step), np.int64)
+    for cell in range(cells):
+        levels = 0
+        for i in range(starts[cell], starts[cell + 1]):
+            if step[column[i]] == 0 or data[i] <= 0:
+                continue
+            at = levels
+            while at > 0 and level[at - 1] <= data[i]:
+                at -= 1
+            if at == levels or level[at] != data[i]:
+                for j in range(levels, at, -1):
+                    level[j], rise[j] = level[j - 1], rise[j - 1]
+                level[at], rise[at] = data[i], 0
+                levels += 1
+            rise[at] += step[column[i]]
+        lead = 0
+        for j in range(levels):
+            lead -= rise[j]
+            plus[cell], minus[cell] = max(plus[cell], lead), max(minus[cell], -lead)
+        expressed[cell] = levels > 0
+    return plus, minus, expressed

@@ -1,0 +1,43 @@
+"""Save and open a trained EMT model."""
+
+from pathlib import Path
+
+import numpy as np
+
+from emtscope.core.errors import InputError
+from emtscope.io.saved import read_saved, write_saved
+from emtscope.scores.mu.trained import TrainedModel
+
+_KIND, _VERSION = "EMT model", 2
+
+
+def write_model(model: TrainedModel, path: str | Path) -> None:
+    """Save ``train_model(...).model`` as JSON, for ``read_model`` or ``score --model``."""
+    if not isinstance(model, TrainedModel):
+        raise InputError(f"Expected train_model(...).model, not {type(model).__name__}.")
+    write_saved(Path(path), _KIND, _VERSION, model)
+
+
+def read_model(path: str | Path) -> TrainedModel:
+    """Open a ``model.json``, or the folder that holds one, for ``score(..., model=)``."""
+    path = Path(path, "model.json") if Path(path).is_dir() else Path(path)
+    model = read_saved(path, _KIND, {1: TrainedModel, _VERSION: TrainedModel})
+    used = {name for term in model.terms for name in (term.gene, term.over) if name is not None}
+    numbers = [
+        *model.intercepts,
+        *model.reference.values(),
+        *(number for term in model.terms for number in (term.slope, term.low, term.high)),
+        *(number for gene in model.genes for number in (gene.low, gene.high, *gene.percentiles, *gene.levels)),
+        *(normalizer.mean for normalizer in model.normalizers),
+    ]
+    faults = {
+        "its terms and its genes disagree": not used or sorted(used) != sorted(model.gene_names),
+        "a number is not finite": not np.isfinite(numbers).all(),
+        "its intercepts do not rise": model.intercepts[0] >= model.intercepts[1],
+        "its rank calibration is incomplete": len({bool(gene.levels) for gene in model.genes}) > 1
+        or any(len(g.levels) != len(g.percentiles) or (np.diff(g.percentiles) <= 0).any() for g in model.genes),
+    }
+    for fault, found in faults.items():
+        if found:
+            raise InputError(f"{path} is damaged: {fault}. Give the file as emtscope wrote it.")
+    return model

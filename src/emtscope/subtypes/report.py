@@ -1,0 +1,138 @@
+"""Colorectal subtypes as tables, words and figures."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from emtscope.core.wording import all_of, count, listing, number, p_value, shorten
+from emtscope.report.inputs import GENES
+from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.subtypes import cms
+from emtscope.subtypes.classify import Subtypes
+
+if TYPE_CHECKING:
+    from emtscope.report.parts import Section
+    from emtscope.subtypes.by_group import SubtypesByGroup
+
+_GUINNEY = "Guinney J, et al. The consensus molecular subtypes of colorectal cancer. Nat Med 2015;21:1350."
+_MEANING = (
+    "CMS1 is the immune and microsatellite-unstable subtype, CMS2 the canonical, CMS3 the metabolic and CMS4 the "
+    "mesenchymal. They are defined for colorectal cancer only."
+)
+_NOT_THE_ASSAY = "It is a research score, not the commercial Oncotype DX assay, whose scale and cut-offs do not apply."
+_CENTRING = {
+    "reference": "Each tumour was judged alone, against the mean of {:,} colon cancers of TCGA.",
+    "cohort": "Genes were centred on {:,} tumours, whatever --where selects; they must be the usual mix of colorectal "
+    "ones, and --centre-where narrows them.",
+    "input": "The genes came centred, so the calls hold only if that was on the usual mix of colorectal tumours.",
+    "none": "Each tumour was judged alone, without centring, which misses much of CMS4.",
+}
+_LABELS = {"cms": "CMS", "oncotype_like": "The Oncotype DX-like score", "oncotype_like_b": "Form B of the score"}
+
+
+def subtypes_part(result: Subtypes) -> Report:
+    """Present the calls and scores, and their differences between groups."""
+    tables, findings, groups = {"subtypes": result.table.reset_index()}, [], result.groups
+    if "cms" not in result.unavailable:
+        findings.append(_calls(result))
+    if (scores := result.table["oncotype_like"]).count():
+        spread = f"has a median of {number(scores.median())}, from {number(scores.min())} to {number(scores.max())}"
+        spread = spread if scores.nunique() > 1 else f"is {number(scores.median())}"
+        findings.append(Finding(f"{_LABELS['oncotype_like']} {spread}. {_NOT_THE_ASSAY}"))
+    findings += [Finding(f"{_LABELS[name]} is not available: {why}.") for name, why in result.unavailable.items()]
+    if groups is not None:
+        tables |= {"subtype_groups": groups.counts, "subtype_tests": groups.tests}
+        findings += _differences(groups)
+    how = {"centring": result.centring, "centred_on": result.centred_on, "genes": result.genes[0]}
+    record = {"seed": result.seed, "subtypes": how}
+    return Report(tables, findings, partial(_sections, result), _methods(result), [_GUINNEY], result.notes, record)
+
+
+def _calls(result: Subtypes) -> Finding:
+    calls = result.table.dropna(subset="cms_nearest")["cms"]
+    called = all_of([f"{n:,} {name}" for name, n in calls.value_counts(sort=False).items() if n]) or "none called"
+    told = f"CMS of {count(len(calls), 'tumour')}: {called}; the predictor abstains on {calls.isna().sum() or 'none'}"
+    if len(calls) == 1:
+        name, nearest = shorten(calls.index[0]), result.table["cms_nearest"].dropna().iloc[0]
+        told = f"{name} is {nearest}" if calls.count() else f"The predictor abstains on {name}; {nearest} is nearest"
+    unlike = f" Not subtyped, as unlike the reference colon cancers: {count(result.unlike, 'sample')}."
+    return Finding(
+        f"{told}. {_CENTRING[result.centring].format(result.centred_on)}" + unlike * bool(result.unlike),
+        "The data hold {:,} of the centroids' {:,} genes.".format(*result.genes)
+        + (f" Normal tissue ({count(result.normal, 'sample')}) is not subtyped." if result.normal else ""),
+    )
+
+
+def _differences(groups: "SubtypesByGroup") -> list[Finding]:
+    findings, by = [], shorten(groups.by)
+    for column, tests in groups.tests.dropna(subset="p").groupby("column", sort=False):
+        overall = tests.iloc[0]
+        verdict = "differ" if overall["p"] < SIGNIFICANT else "do not clearly differ"
+        test = f"{overall['test']}, {p_value(overall['p'])}"
+        if column == "oncotype_like":
+            medians = groups.values.groupby("group", observed=True)[column].median()
+            told = listing((f"{number(median)} in {shorten(name, 30)}" for name, median in medians.items()), 6)
+            findings.append(Finding(f"Oncotype DX-like scores {verdict} by '{by}' ({test}); medians are {told}."))
+            continue
+        headline = f"{'Called' if column == 'cms' else 'Nearest'} subtypes {verdict} by '{by}' ({test})."
+        for row in tests[tests["p_holm"] < SIGNIFICANT].nsmallest(1, "p").itertuples():
+            cells = groups.counts[(groups.counts["column"] == column) & (groups.counts["subtype"] == row.subtype)]
+            most, least = (
+                f"{cell['n']:,} of {cell['total']:,} in {shorten(cell['group'], 30)}"
+                for cell in (cells.loc[cells["share"].idxmax()], cells.loc[cells["share"].idxmin()])
+            )
+            headline += f" Clearest is {row.subtype}: {most} against {least} ({p_value(row.p)})."
+        findings.append(Finding(headline))
+    return findings
+
+
+def _sections(result: Subtypes) -> "list[Section]":
+    from emtscope.report.parts import Picture, Section, Table, panel
+    from emtscope.subtypes import figures as subtypes
+
+    groups, sections = result.groups, []
+    rows = 1 if groups is None else groups.values["group"].nunique()
+    tables = [Table("Each sample.", result.table.loc[:, :"note"].reset_index(), "subtypes.tsv")]
+    if groups is not None:
+        tables += [
+            Table("Subtypes in each group.", groups.counts, "subtype_groups.tsv"),
+            Table("Tests of all subtypes, and of each against the rest.", groups.tests, "subtype_tests.tsv"),
+        ]
+    shown = {"cms": "Called subtypes.", "cms_nearest": "Nearest subtypes, also where the predictor abstains."}
+    pictures = [
+        Picture(column, caption, [panel(subtypes.subtype_shares, result, column=column)], (4.8, 0.1 + 0.38 * rows))
+        for column, caption in shown.items()
+        if result.table["cms_nearest"].count()
+    ]
+    sections.append(Section("Consensus molecular subtypes", [_MEANING], pictures, tables))
+    if result.table["oncotype_like"].count():
+        caption = "Form A of the score. Boxes give the median and quartiles."
+        size = (4.0, 0.5 + 0.36 * (4 if groups is None else rows))
+        picture = Picture("oncotype_like", caption, [panel(subtypes.oncotype_scores, result)], size)
+        sections.append(Section("Oncotype DX-like score", [_NOT_THE_ASSAY], [picture]))
+    return sections
+
+
+def _methods(result: Subtypes) -> list[str]:
+    centring = {
+        "reference": ", after scaling each sample to the mean expression of the TCGA Research Network's "
+        f"{result.centred_on} colon cancers (TCGA-COAD), with a trend in gene length, and subtracting that mean",
+        "cohort": f", after centring each gene on {count(result.centred_on, 'tumour')}",
+    }.get(result.centring, "")
+    calls = (
+        "Consensus molecular subtypes were called by the single-sample predictor of Guinney et al. 2015, from Pearson "
+        f"correlations of log2 expression with the centroids over {result.genes[0]:,} genes{centring}; a call needs a "
+        f"correlation of {cms.LEAST_CORRELATION} and a lead of {cms.LEAST_LEAD}."
+    )
+    used = [
+        GENES,
+        *[calls] * ("cms" not in result.unavailable),
+        "The Oncotype DX-like score is 0.15 S - 0.30 C + 0.15 G, where S is the mean log2 expression of BGN, FAP and "
+        "INHBA, C that of MKI67, MYC and MYBL2, and G that of GADD45B; the weights are from secondary sources.",
+    ]
+    if result.groups is not None and len(result.groups.tests):
+        used.append(
+            "Subtypes were compared across groups by Fisher's exact test for 2 x 2 tables, and otherwise by Pearson's "
+            f"statistic against random tables with the same margins (seed {result.seed}), with Holm's correction over "
+            "the four subtypes; tumours without a call stay in the totals. Scores were compared by rank tests."
+        )
+    return used

@@ -1,0 +1,188 @@
+"""A trained EMT model as tables, words and figures."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from emtscope.cohort.model import LENGTH_BIASED
+from emtscope.core.wording import count, p_value, shorten
+from emtscope.report.inputs import GENES
+from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.scores.mu.model import CLASSES
+from emtscope.training.ordinal import PRIOR_SD
+from emtscope.training.train import Training
+
+if TYPE_CHECKING:
+    from emtscope.report.parts import Section
+
+_NARROW = 1.0
+
+
+def training_part(training: Training, seed: int) -> Report:
+    """Lead with the accuracy on held-out samples."""
+    found, model = training.search, training.model
+    tables = {
+        "ranking": training.ranking,
+        "single_predictors": training.singles,
+        "coefficients": training.coefficients,
+        "validation": training.validation,
+        "training_samples": training.samples.rename_axis("sample").reset_index(),
+        "normalizers": training.normalizers,
+    }
+    summary = {
+        "models": found.fitted,
+        "separated": found.all_separated,
+        "mean_deviance": found.mean,
+        "sd_deviance": found.sd if found.fitted > 1 else None,
+        "null_deviance": found.null_deviance,
+        "p": training.p,
+    }
+    record = {"seed": seed, "model": model.name, "calibrations": model.calibrations, "search": summary}
+    findings = [
+        *_accuracy(training),
+        _best(training),
+        *_separation(training),
+        *_narrow(training),
+        _calibration(training),
+    ]
+    methods = [GENES] * (not training.facts.keep_ids) + [_method(training)]
+    return Report(tables, findings, lambda: _sections(training), methods, (), training.notes, record)
+
+
+def _scheme(training: Training) -> str:
+    folds = training.samples["fold"].max()
+    if folds < training.patients:
+        return f"cross-validation in {folds:,} folds"
+    return f"leave-one-{'' if folds == len(training.samples) else 'patient-'}out cross-validation"
+
+
+def _accuracy(training: Training) -> list[Finding]:
+    findings, sizes = [], training.model.class_sizes
+    for name, rows in training.validation.groupby("validation", sort=False):
+        overall = rows.iloc[0]
+        told = f"{overall.estimate:.0%} ({overall.correct:,} of {overall.n:,}) by {_scheme(training)}"
+        detail = " ".join(
+            f"{statistic.title()}: {', '.join(f'{c} {e:.0%}' for c, e in zip(CLASSES, part.estimate, strict=True))}."
+            for statistic, part in rows.iloc[1:].groupby("statistic")
+        )
+        if name == "nested":
+            share = max(sizes) / sum(sizes)
+            headline = (
+                f"With the search repeated in each fold, accuracy is {told}. Always calling "
+                f"{CLASSES[int(np.argmax(sizes))]} would give {share:.0%}."
+            )
+            again = (training.samples["nested_predictors"] == training.model.name).mean()
+            detail += f" The same predictors won for {again:.0%} of the held-out samples."
+            detail += " The estimate is rough, above all where that share is low."
+        else:
+            flatters = " That flatters, since all samples helped to choose them." if training.search.fitted > 1 else ""
+            headline = f"With the predictors fixed, as in the paper, accuracy is {told}.{flatters}"
+        findings.append(Finding(headline, detail))
+    return findings
+
+
+def _best(training: Training) -> Finding:
+    found, ranking = training.search, training.ranking
+    headline = f"The best of {count(found.fitted, 'model')} is {shorten(training.model.name)}"
+    headline += f", with deviance {found.deviance[0]:.2f}"
+    if found.fitted > 1:
+        headline += f"; randomly chosen candidates give {found.mean:.2f} ± {found.sd:.2f} (mean ± SD)"
+    verdict = "better than chance" if training.p < SIGNIFICANT else "no better than unrelated genes could do"
+    headline += f". That is {verdict} ({p_value(training.p)}, allowing for the search)."
+    detail = f"Without predictors the deviance is {found.null_deviance:.2f}."
+    if len(ranking) > 1:
+        detail += f" Next is {shorten(ranking['predictors'][1])}, with {found.deviance[1]:.2f}."
+    return Finding(headline, detail)
+
+
+def _separation(training: Training) -> list[Finding]:
+    if not training.model.penalised:
+        return []
+    what = "the classes perfectly" if training.search.deviance[0] == 0 else "some samples from a class entirely"
+    return [
+        Finding(
+            f"Separation: the best model separates {what}, so its slopes would be infinite. "
+            "The saved ones are penalised, and have no standard errors.",
+            f"This happens in {count(training.search.all_separated, 'model')}. With few samples and many models it "
+            "happens by chance: judge by the accuracy with the search repeated.",
+        )
+    ]
+
+
+def _narrow(training: Training) -> list[Finding]:
+    return [
+        Finding(
+            f"{shorten(gene.name)} spans only {gene.high - gene.low:.2g} log2 units in training, which may be "
+            "background. The model is unlikely to carry over to other data: consider leaving it out of --candidates."
+        )
+        for gene in training.model.genes
+        if gene.high - gene.low < _NARROW
+    ]
+
+
+def _calibration(training: Training) -> Finding:
+    model, kept = training.model, training.rank_calls_kept
+    offset = f"an offset from {count(len(model.normalizers), 'normalizer')}"
+    if "rank" in model.calibrations:
+        told = f"rank calibration, which keeps {kept:.0%} of the training calls"
+        told += f", and {offset}" if model.normalizers else ""
+    else:
+        why = "the data have too few genes" if np.isnan(kept) else f"it would keep only {kept:.0%} of the calls"
+        told = f"{offset}, but no rank calibration: {why}"
+        if not model.normalizers:
+            told = f"no calibration, as {why}; it suits only values on the training scale"
+    only = " It scores only counts of such a panel, as they were not corrected for length." * (
+        model.units in LENGTH_BIASED
+    )
+    return Finding(f"The saved model carries {told}.{only}", "No accuracy on another platform has been measured.")
+
+
+def _method(training: Training) -> str:
+    model = training.model
+    return (
+        f"Following George et al. 2017, the classes E < E/M < M of {count(len(training.samples), 'sample')} were "
+        f"regressed on every {('one', 'pair', 'triple')[len(model.terms) - 1]} of {len(training.singles):,} log2 "
+        "expression values and their quotients by proportional-odds logistic regression, and the models were ranked by "
+        f"deviance. Accuracy was estimated by {_scheme(training)}, and the best model was "
+        "tested by its likelihood ratio with Bonferroni's correction."
+        + f" As the classes were separated, slopes had a normal prior of SD {PRIOR_SD:g} per SD of their predictor."
+        * model.penalised
+    )
+
+
+def _sections(training: Training) -> "list[Section]":
+    from emtscope.report.parts import Picture, Section, Table, panel
+    from emtscope.training import figures as plot
+
+    checks = [panel(plot.confusion, training, validation=name) for name in training.validation["validation"].unique()]
+    held_out = Picture(
+        "held_out_calls", "Calls of held-out samples, shaded by share of their label.", checks, (2.2, 2.2)
+    )
+    caption = "The deviance of every model. The best of many always lies in the tail, so this is no test."
+    spread = Picture("deviances", caption, [panel(plot.deviances, training)], (4.6, 2.6))
+    caption = "The model's probabilities. Ticks are the training samples, coloured by their label."
+    curves = Picture("class_probabilities", caption, [panel(plot.class_probabilities, training)])
+    normalizers = Table("Normalizers: genes least related to the classes.", training.normalizers, "normalizers.tsv")
+    return [
+        Section(
+            "Held-out accuracy",
+            (),
+            [held_out],
+            [Table("With Wilson's 95% limits, where the predictors are fixed.", training.validation, "validation.tsv")],
+        ),
+        Section(
+            "The search",
+            pictures=[spread] if training.search.fitted > 1 else [],
+            tables=[
+                Table("The best models.", training.ranking, "ranking.tsv"),
+                Table("Each candidate alone.", training.singles, "single_predictors.tsv"),
+            ],
+        ),
+        Section(
+            "The model",
+            ["A positive slope points towards E."],
+            [curves],
+            [Table("Intercepts and slopes.", training.coefficients, "coefficients.tsv")]
+            + [normalizers] * bool(len(training.normalizers)),
+        ),
+    ]

@@ -1,0 +1,71 @@
+"""The demonstration shows every part of a study, and each part recovers what was simulated."""
+
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from emtscope.datasets.simulate import TRUE_HAZARD_RATIO
+
+
+@pytest.fixture(scope="module")
+def truth(demo):
+    return pd.read_csv(demo.folder / "simulated" / "clinical.tsv", sep="\t", index_col=0).query("tissue == 'tumour'")
+
+
+def test_the_report_has_every_section_in_a_browser(demo, visit):
+    page = visit(demo.folder)
+    headings = page.locator("h2").all_inner_texts()
+    assert (headings[:2], headings[-1]) == (["Findings", "Input checks"], "Methods")
+    assert len(set(headings)) == len(headings)
+    for words in ("stroma", "Clipped predictors", "adjusted for stroma", "adds", "pathways", "atlas", "High risk"):
+        assert words in page.locator("#findings").inner_text()
+    figures = {path.stem for path in demo.folder.glob("*.png")}
+    assert figures == {path.stem for path in demo.folder.glob("*.pdf")}
+    assert page.locator("img").count() == len(figures)
+    assert "Hybrid or mixture" in visit(demo.folder / "cell-lines").locator("h2").all_inner_texts()
+
+
+def test_the_printed_command_repeats_it(demo, run):
+    again = run(*shlex.split(demo.said.splitlines()[-1])[1:-2])
+    for table in demo.folder.glob("*.tsv"):
+        assert (again.folder / table.name).read_bytes() == table.read_bytes()
+
+
+def test_scores_and_their_hazard(demo, truth):
+    scores = demo.table("scores").loc[truth.index]
+    assert scores[["mu", "gs76", "ks_tumour"]].corrwith(truth["true_emt"], method="spearman").abs().min() > 0.85
+    assert scores["stroma"].corr(truth["true_stroma"]) > 0.95
+    ratio = demo.table("cox").query("score == 'gs76' and model == 'covariates'").loc["gs76"]
+    assert ratio["lower"] < TRUE_HAZARD_RATIO ** -truth["true_emt"].std() < ratio["upper"] < 1
+    assert (demo.table("score_increment").query("statistic == 'lr_p'")["estimate"] < 0.001).all()
+
+
+def test_only_the_planted_pathways_go_with_outcome(demo):
+    cox = demo.table("pathway_cox")
+    assert set(cox.index[cox["q"] < 0.05]) == {"epithelial", "mesenchymal", "fibroblast"}
+    assert cox.loc["epithelial", "hr"] < 1 < cox.loc["mesenchymal", "hr"]
+
+
+def test_the_atlas_and_the_signature_follow_emt(demo, truth):
+    assert abs(demo.table("coordinates")["x"].corr(truth["true_emt"])) > 0.95
+    assert demo.table("risk")["votes"].corr(truth["true_emt"]) > 0.85
+
+
+def test_mixtures_are_measured_and_hybrids_lie_further_out(demo):
+    lines = demo.table("cell-lines/mixture").join(demo.table("simulated/cell_line_kinds"))
+    hybrid = lines["kind"] == "hybrid"
+    assert np.abs(lines["f_m"] - lines["true_f_m"])[~hybrid].max(skipna=False) < 0.1
+    assert lines["distance"][hybrid].min() > 2 * lines["distance"][~hybrid].max()
+    assert (lines["verdict"][hybrid] == "off the E-M curve").sum() >= 3
+
+
+def test_the_report_cites_hides_folders_and_fits_a_phone(demo, visit):
+    page = visit(demo.folder)
+    assert "George JT" in page.locator("#methods").inner_text()
+    assert str(demo.folder) not in page.content()
+    page.get_by_role("link", name="Methods").click()
+    assert page.evaluate("scrollY") > 1000
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
