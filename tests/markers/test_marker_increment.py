@@ -255,7 +255,7 @@ def test_roc_at_a_horizon_is_the_increments_auc_and_its_variance_the_jackknifes(
     assert ours.auc["variance"].tolist() == pytest.approx(599 * without.var(axis=0), rel=0.01)
     z = -np.diff(ours.auc["auc"]) / np.sqrt(599 * np.diff(without).var())
     assert ours.comparisons["z"].item() == pytest.approx(z.item(), rel=0.01)
-    with pytest.raises(emtscope.InputError, match="--horizon"):
+    with pytest.raises(emtscope.InputError, match="horizon="):
         emtscope.survival(table, **OUTCOME, roc=["stain"])
 
 
