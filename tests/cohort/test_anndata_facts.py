@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import emtscope
-from emtscope.cohort.frames import as_cohort
+from emtscope.cohort.load import read_values
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +32,10 @@ def test_stated_options_outlast_any_selection_and_other_options(stated, seed, sa
     rng = np.random.default_rng(seed)
     some = stated[rng.permutation(12)[:samples], rng.permutation(stated.n_vars)[:genes]]
     for options in ({}, {"scale": "linear"}, {"species": "human"}, {"single_cell": False}):
-        cohort = as_cohort(some, options)
+        cohort = read_values(some, options)
         assert (cohort.facts.units, cohort.facts.lengths_given) == ("umi", True)
         assert cohort.features["length"].tolist() == some.var["length"].tolist()
-    assert as_cohort(some, {"units": "counts"}).facts.units == "counts"
+    assert read_values(some, {"units": "counts"}).facts.units == "counts"
 
 
 def test_they_outlast_saving_renaming_and_single_precision(stated, tmp_path):
@@ -44,6 +44,18 @@ def test_they_outlast_saving_renaming_and_single_precision(stated, tmp_path):
     data.X, data.obs_names = data.X.astype("float32"), [f"new{i}" for i in range(12)]
     np.testing.assert_allclose(emtscope.score(data).table["mu"], emtscope.score(stated).table["mu"])
     assert emtscope.score(data).facts.units == "umi"
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [("a\tb", []), ("a\ta", [("repeated-sample-names", "caution")])],
+)
+def test_notes_keep_their_code_and_level_in_a_file(write, tmp_path, header, expected):
+    path = write(f"gene\t{header}\nCDH1\t8.5\t3\nVIM\t4\t9.5\n")
+    emtscope.read_expression(path).write_h5ad(tmp_path / "saved.h5ad")
+    notes = read_values(anndata.read_h5ad(tmp_path / "saved.h5ad"), {}).facts.notes
+    assert [(note.code, note.level) for note in notes] == expected
+    assert notes == read_values(path, {}).facts.notes
 
 
 @pytest.mark.parametrize("options", [{}, {"units": "cpm"}])
@@ -63,4 +75,4 @@ def test_cpm_turned_to_tpm_in_place_is_noticed(folder, options):
 def test_cycles_are_turned_once(write):
     data = emtscope.read_expression(write("gene\ta\tb\nCDH1\t20.5\t30\nVIM\t31\t22\n"), scale="ct")
     for options in ({}, {"scale": "ct"}):
-        assert as_cohort(data, options).values.tolist() == [[19.5, 9], [10, 18]]
+        assert read_values(data, options).values.tolist() == [[19.5, 9], [10, 18]]

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 
 import emtscope
+from emtscope.cohort.load import read_values
+from emtscope.core.notes import cautions
 from emtscope.io.expression.single_cell import tiles
 
 PER_CELL = ["gs76", "ks_tumour", "ks_cell_line"]
@@ -67,7 +69,10 @@ def test_raw_is_read_when_x_is_scaled_and_cut_down(cells, logged, expected):
     data = data[:, :500].copy()
     data.X = data.X.toarray() - data.X.toarray().mean(axis=0)
     same(data, expected)
-    assert "those of 'raw'" in emtscope.score(data).facts.notes[0]
+    (unasked,) = cautions(read_values(data, {}).facts.notes)
+    assert unasked.code == "raw-chosen"
+    assert "X has only 500 of" in unasked
+    assert not cautions(read_values(data, {"layer": "raw"}).facts.notes)
     with pytest.raises(emtscope.NotComputableError):
         emtscope.score(data, layer="X")
 

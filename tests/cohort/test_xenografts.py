@@ -65,7 +65,7 @@ def test_either_species_is_read_alone(write, graft, host, genes, human, mouse):
     path = write(both(graft, host, genes, human, mouse))
     data = emtscope.read_expression(path)
     assert_values(data, graft)
-    assert "--species mouse" in data.uns["emtscope"]["notes"][0]
+    assert "species='mouse'" in data.uns["emtscope"]["notes"][0]
     if mouse != "MOUSE_{human}":
         assert_values(emtscope.read_expression(path, species="mouse"), host)
 

@@ -13,6 +13,7 @@ from emtscope.cohort.detect.units import units_of_summed_cells
 from emtscope.cohort.model import LOG_BASE, Cells, Cohort, Dataset, Facts
 from emtscope.core import limits
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import GIVEN
 from emtscope.core.wording import count, listing
 from emtscope.tables.table import make_unique
@@ -86,11 +87,13 @@ def pseudobulk(cells: Dataset, columns: Sequence[str]) -> Cohort:
     names = make_unique([" ".join(key) for key in sizes.index.to_frame().itertuples(index=False)])
     by_sample = cells.samples.reset_index(drop=True).assign(**labels)[group >= 0].groupby(group[group >= 0])
     samples = by_sample.first().loc[:, (by_sample.nunique() <= 1).all()].assign(cells=sizes.to_numpy())
-    notes = [f"Summed {count(sizes.sum(), 'cell')} into {count(len(sizes), 'sample')} by {listing(labels.columns)}."]
+    said = f"Summed {count(sizes.sum(), 'cell')} into {count(len(sizes), 'sample')} by {listing(labels.columns)}."
+    notes = [Note("pseudobulk", said)]
     if (group < 0).any():
-        notes.append(f"Left out {count((group < 0).sum(), 'cell')} without a value there.")
+        notes.append(Note("cells-left-out", f"Left out {count((group < 0).sum(), 'cell')} without a value there."))
     if len(small := [name for name, size in zip(names, sizes, strict=True) if size < _FEW_CELLS]):
-        notes.append(f"These have under {_FEW_CELLS} cells, so their scores are noisy: {listing(small)}.")
+        said = f"These have under {_FEW_CELLS} cells, so their scores are noisy: {listing(small)}."
+        notes.append(caution("few-cells", said))
     units, evidence = facts.units, facts.units_evidence
     if evidence != GIVEN and not facts.format.startswith("10x"):
         units, evidence = units_of_summed_cells(values, cells.features["gene"].to_numpy())

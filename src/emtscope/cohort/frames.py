@@ -12,6 +12,7 @@ from emtscope.cohort.detect.prepare import prepare
 from emtscope.cohort.model import Cells, Dataset, Facts
 from emtscope.cohort.witnesses import are_unchanged, witnesses_of
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.options import InputOptions, check_options, stated_in
 from emtscope.io.expression.matrix import Matrix
 from emtscope.io.expression.single_cell.h5ad import from_anndata
@@ -52,11 +53,15 @@ def _read_before(matrix: Matrix, var: pd.DataFrame, stored: dict[str, Any], opti
     """Use what travelled with an AnnData. New options overrule it, and changed values void what it says of values."""
     facts = Facts(**{field.name: stored[field.name] for field in fields(Facts) if field.name in stored})
     stated = {name: value if isinstance(value, str) else bool(value) for name, value in facts.stated.items()}
-    earlier, notes = replace(facts, stated=stated), tuple(facts.notes)
+    earlier, notes = (
+        replace(facts, stated=stated),
+        tuple(map(Note, stored["note_codes"], facts.notes, stored["note_levels"])),
+    )
     assert matrix.tiles is not None
     if not (unchanged := are_unchanged(stored["witnesses"], matrix.tiles, matrix.samples.index, matrix.features.index)):
         stated = {name: value for name, value in stated.items() if name not in ("units", "scale")}
-        notes += ("The values are no longer those that were read, so their scale and units were judged again.",)
+        said = "The values are no longer those that were read, so their scale and units were judged again."
+        notes += (Note("values-changed", said),)
     new = {name for name, value in stated_in(options).items() if stated.get(name) != value}
     options = cast("InputOptions", options | stated | stated_in(options))
     matrix = replace(
@@ -91,7 +96,10 @@ def to_anndata(cohort: Dataset) -> "AnnData":
         values = cohort.values
     features = cohort.features.set_axis(pd.Index(make_unique(cohort.features.index.tolist()), name="feature"))
     facts: dict[str, Any] = asdict(cohort.facts) | {
-        "notes": list(cohort.facts.notes),
+        # An .h5ad file holds only plain text.
+        "notes": [str(note) for note in cohort.facts.notes],
+        "note_codes": [getattr(note, "code", "") for note in cohort.facts.notes],
+        "note_levels": [getattr(note, "level", "information") for note in cohort.facts.notes],
         "files": list(cohort.facts.files),
     }
     facts["witnesses"] = witnesses_of(values, cohort.samples.index, features.index)

@@ -8,6 +8,7 @@ from emtscope.cohort.bulk import bulk_samples, single_cells
 from emtscope.cohort.model import Cohort, Dataset
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.options import check_choice
 from emtscope.core.wording import count, listing, shorten
 
@@ -49,7 +50,7 @@ def reasons_to_leave_out(
     return reasons
 
 
-def left_out_notes(reasons: np.ndarray) -> list[str]:
+def left_out_notes(reasons: np.ndarray) -> list[Note]:
     """Say how many samples were left out of the groups for each reason."""
     times = pd.Series(reasons[reasons != ""]).value_counts()
-    return [f"The groups leave out {count(n, 'sample')}: {reason}." for reason, n in times.items()]
+    return [Note("left-out", f"The groups leave out {count(n, 'sample')}: {why}.") for why, n in times.items()]

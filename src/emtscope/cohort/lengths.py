@@ -12,6 +12,7 @@ from emtscope.clinical.columns import cells_of, is_numeric, numbers
 from emtscope.cohort.model import LENGTH_BIASED, Cohort, to_linear
 from emtscope.core.choices import Species, TargetUnits
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.options import GIVEN
 from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import bare, gene_likeness, kind_of, species_of
@@ -25,6 +26,15 @@ GENCODE = Path("gencode")
 _SHORTEST_MEDIAN, _LONGEST_MEDIAN = 50, 12_000
 # Whole numbers for fewer genes may be NanoString's, which count molecules whatever their length.
 _FEWEST_SEQUENCED_GENES = 1000
+
+
+def correct_for_length(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> tuple[Cohort, tuple[Note, ...]]:
+    """Give values in which the genes of a sample can be compared, and the note that says what was done, if anything."""
+    corrected = length_corrected(cohort, units)
+    if corrected is cohort:
+        return cohort, ()
+    notes = cohort.facts.notes
+    return replace(corrected, facts=replace(corrected.facts, notes=notes)), corrected.facts.notes[len(notes) :]
 
 
 def length_corrected(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> Cohort:
@@ -164,7 +174,7 @@ def _check_exon_lengths(length: pd.Series) -> None:
 def _converted(cohort: Cohort, values: np.ndarray, features: pd.DataFrame, units: TargetUnits, note: str) -> Cohort:
     evidence = f"converted from {cohort.facts.units}"
     facts = replace(cohort.facts, units=units, units_evidence=evidence, scale="linear", scale_evidence=evidence)
-    return Cohort(values, cohort.samples, features, facts.noting(note))
+    return Cohort(values, cohort.samples, features, facts.noting(Note("units-converted", note)))
 
 
 def _totals(values: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.core.choices import Scale, Units
+from emtscope.core.notes import Note
 from emtscope.io.expression.single_cell.tiles import Tiles
 
 LOG_BASE: dict[str, float] = {"log2": 2.0, "log10": 10.0, "ln": float(np.e)}
@@ -37,13 +38,13 @@ class Facts:
     keep_ids: bool
     lengths_given: bool
     files: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     stated: dict[str, str | bool] = field(default_factory=dict)
     """The options that the user gave, apart from all that was detected."""
     batches: str = ""
     """Why the samples look like several batches; empty when they do not."""
 
-    def noting(self, *notes: str) -> Self:
+    def noting(self, *notes: Note) -> Self:
         """Give these facts with further notes."""
         return replace(self, notes=(*self.notes, *notes))
 
@@ -68,7 +69,11 @@ class Cohort:
 
     def select(self, keep: np.ndarray) -> Self:
         """Keep the samples where the boolean ``keep`` is true."""
-        return self if keep.all() else replace(self, values=self.values[keep], samples=self.samples[keep])
+        return self if keep.all() else self.take(keep)
+
+    def take(self, rows: slice | np.ndarray) -> Self:
+        """Give the samples at some positions."""
+        return replace(self, values=self.values[rows], samples=self.samples.iloc[rows])
 
 
 @dataclass(frozen=True)

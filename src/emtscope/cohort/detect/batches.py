@@ -9,6 +9,7 @@ from emtscope.cohort.detect.batch_search import find_batches
 from emtscope.cohort.detect.values import described_again
 from emtscope.cohort.model import LENGTH_BIASED, Cohort, Dataset
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
 from emtscope.core.wording import count, listing
 
 BATCH_COLUMN = "detected_batch"
@@ -42,7 +43,7 @@ def one_batch(data: Dataset, *, pool: bool = False) -> Dataset:
     said = f"{len(batches)} batches: {data.facts.batches}"
     if pool or facts.stated.get("pool"):
         note = f"The samples were pooled, but look like {said}. Differences between them may be technical."
-        return replace(data, facts=facts.noting(note))
+        return replace(data, facts=facts.noting(caution("batches-pooled", note)))
     told = [f"batch {i} has {count((batch == i).sum(), 'sample')} ({listing(names[batch == i], 2)})" for i in batches]
     raise InputError(
         f"The samples of {facts.source} look like {said}; {'; '.join(told[:4])}. Pooled, scores and fold changes would "
@@ -71,6 +72,8 @@ def _per_million(cohort: Cohort, batch: np.ndarray) -> Cohort | None:
         f"The samples come in {len(set(batch))} sets with different sums, as FPKM beside TPM or counts beside CPM do, "
         f"so each was scaled to a million. The column '{BATCH_COLUMN}' marks the sets."
     )
-    facts = replace(facts.noting(note), units="cpm" if facts.units == "counts" else facts.units)
+    facts = replace(
+        facts.noting(Note("scaled-per-million", note)), units="cpm" if facts.units == "counts" else facts.units
+    )
     scaled = replace(cohort, values=values, facts=facts)
     return None if find_batches(scaled)[1] else scaled

@@ -7,6 +7,7 @@ import pandas as pd
 
 from emtscope.cohort.detect.scale import HIGHEST_LOG
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.wording import count, listing, number
 from emtscope.genes.reference import typical
 from emtscope.io.expression.matrix import Matrix
@@ -60,7 +61,7 @@ def from_cycles(matrix: Matrix) -> Matrix:
     # Delta Ct values have no last cycle, so a well without a signal goes just past the latest one.
     last = max(_USUAL_CYCLES, measured.max(initial=0)) if raw else np.ceil(measured.max()) + 1
     start = min(last, measured.min(initial=last) + HIGHEST_LOG)
-    notes = [f"The cycle thresholds became log2 values, as {start:g} minus Ct, with no correction for loading."]
-    if silent.any():
-        notes.append(f"{count(silent.sum(), 'well')} without a signal got the lowest level, that of cycle {last:g}.")
-    return replace(matrix, values=start - np.where(silent, last, cycles), notes=(*matrix.notes, *notes))
+    said = f"The cycle thresholds became log2 values, as {start:g} minus Ct, with no correction for loading."
+    matrix = replace(matrix, values=start - np.where(silent, last, cycles)).noting(Note("cycle-thresholds", said))
+    said = f"{count(silent.sum(), 'well')} without a signal got the lowest level, that of cycle {last:g}."
+    return matrix.noting(Note("silent-wells", said)) if silent.any() else matrix

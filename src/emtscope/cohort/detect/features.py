@@ -7,6 +7,7 @@ import pandas as pd
 
 from emtscope.core.choices import Species
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import Kind, kind_of, species_of
 from emtscope.genes.reference import PREDICTOR_PROBES
@@ -94,16 +95,18 @@ def gene_summary(features: pd.DataFrame) -> dict[str, int]:
     }
 
 
-def gene_notes(features: pd.DataFrame) -> list[str]:
+def gene_notes(features: pd.DataFrame) -> list[Note]:
     """Name the repairs and the doubts."""
     notes = []
     if len(dates := features[features["match"] == "date"]):
         repairs = (f"{name} = {gene}" for name, gene in dates["gene"].items())
-        notes.append(f"Repaired {count(len(dates), 'gene name')} that Excel had made dates: {listing(repairs)}.")
+        said = f"Repaired {count(len(dates), 'gene name')} that Excel had made dates: {listing(repairs)}."
+        notes.append(Note("dates-repaired", said))
     if len(doubts := features[(features["candidates"] != "") & ~features.index.duplicated()]):
         choices = (f"{name} ({genes.replace('|', ' or ')})" for name, genes in doubts["candidates"].items())
-        notes.append(
+        said = (
             f"{count(len(doubts), 'name')} could mean another gene: {listing(choices, 3)}. In genes.tsv, the column "
             "'candidates' marks such names."
         )
+        notes.append(Note("ambiguous-genes", said))
     return notes

@@ -19,6 +19,7 @@ from emtscope.core import limits
 from emtscope.core.choices import Scale, Units
 from emtscope.core.errors import InputError
 from emtscope.core.file_names import file_name
+from emtscope.core.notes import Note
 from emtscope.core.options import GIVEN, InputOptions, stated_in
 from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import Kind, gene_likeness, kind_of
@@ -187,5 +188,5 @@ def _checked(cohort: Cohort) -> Cohort:
         return cohort
     zero = values == -np.inf
     floor = np.fmin.reduce(np.where(zero, np.nan, values), axis=1) - 1
-    note = f"{count(zero.sum(), 'value')} of -Inf, the logarithm of zero, now lie 1 below their sample's lowest."
-    return replace(cohort, values=np.where(zero, floor[:, None], values), facts=facts.noting(note))
+    said = f"{count(zero.sum(), 'value')} of -Inf, the logarithm of zero, now lie 1 below their sample's lowest."
+    return replace(cohort, values=np.where(zero, floor[:, None], values), facts=facts.noting(Note("log-of-zero", said)))

@@ -9,6 +9,7 @@ from emtscope.cohort.detect.prepare import prepare
 from emtscope.cohort.model import LENGTH_BIASED
 from emtscope.core.errors import InputError
 from emtscope.core.file_names import file_name
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import InputOptions
 from emtscope.core.progress import advance
 from emtscope.core.wording import count, listing
@@ -101,7 +102,7 @@ def _from_files(files: list[Path], options: InputOptions, prefer_counts: bool) -
     for series in describing:
         table = series.samples.rename_axis("geo_accession").reset_index()
         samples, notes = join_tables(matrix.samples, {file_name(series.source): table})
-        matrix = replace(matrix, samples=samples, notes=(*matrix.notes, *notes), files=matrix.files + series.files)
+        matrix = replace(matrix, samples=samples, files=matrix.files + series.files).noting(*notes)
     return matrix
 
 
@@ -134,12 +135,12 @@ def _from_geo(accession: str, options: InputOptions) -> tuple[Matrix, InputOptio
             f"NCBI's counts for {series} hold none of the samples of {accession}. Use the authors' own table."
         )
     lacking = matrix.samples.index.difference(counts.samples.index)
-    notes = ["The series matrix holds no values, so NCBI's counts were used."]
+    notes = [Note("ncbi-counts", "The series matrix holds no values, so NCBI's counts were used.")]
     if len(lacking):
-        notes.append(f"NCBI has no counts for {count(len(lacking), 'sample')}: {listing(lacking)}.")
+        said = f"NCBI has no counts for {count(len(lacking), 'sample')}: {listing(lacking)}."
+        notes.append(caution("samples-without-counts", said))
     samples = matrix.samples.loc[counts.samples.index[counted]]
     counts = replace(
         counts, source=accession, values=counts.values[counted], samples=samples, units="counts", scale="linear"
     )
-    counts = replace(counts, notes=(*counts.notes, *notes), files=matrix.files + counts.files)
-    return counts, options | {"platform": None}
+    return replace(counts, files=matrix.files + counts.files).noting(*notes), options | {"platform": None}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort.detect.features import Identified
+from emtscope.core.notes import Note
 from emtscope.core.wording import count
 from emtscope.io.expression.matrix import Matrix
 
@@ -27,8 +28,8 @@ def sum_transcripts(matrix: Matrix, identified: Identified) -> tuple[Matrix, Ide
             + 1e-12
         )
         genes["length"] = np.bincount(owner, weight * features["length"]) / np.bincount(owner, weight)
-    note = (
+    said = (
         f"{known.sum():,} of {count(len(known), 'transcript')} have a gene, and were summed into {len(names):,} genes."
     )
-    summed = replace(matrix, values=np.ascontiguousarray(values), features=genes[[]], notes=(*matrix.notes, note))
-    return summed, replace(identified, features=genes)
+    summed = replace(matrix, values=np.ascontiguousarray(values), features=genes[[]])
+    return summed.noting(Note("transcripts-summed", said)), replace(identified, features=genes)

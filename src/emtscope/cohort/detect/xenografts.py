@@ -9,6 +9,8 @@ import pandas as pd
 from emtscope.cohort.model import RAW_COUNTS, Cells, Cohort, rescaled, to_linear
 from emtscope.core.choices import Species
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
 from emtscope.genes.species import EITHER, HUMAN, MOUSE, species_of_rows, untagged
 from emtscope.io.expression.matrix import Matrix
@@ -46,13 +48,13 @@ def one_species(matrix: Matrix, species: Species | None, platform: pd.Series | N
         return matrix, None
     species, other = ("mouse", "human") if species == "mouse" else ("human", "mouse")
     kept = np.isin(rows, (EITHER, MOUSE if species == "mouse" else HUMAN))
-    note = (
+    said = (
         f"The data hold human and mouse genes, as a xenograft's do. The {count(kept.sum(), f'{species} feature')} were "
-        f"read, and {(~kept).sum():,} others left out; --species {other} reads the {other} ones."
+        f"read, and {(~kept).sum():,} others left out; {option('species', other)} reads the {other} ones."
     )
     tiles = None if matrix.tiles is None else replace(matrix.tiles, kept=kept)
     values = matrix.values.compress(kept, axis=1) if tiles is None else tiles.preview()
-    one = replace(matrix, values=values, features=features[kept], tiles=tiles, notes=(*matrix.notes, note))
+    one = replace(matrix, values=values, features=features[kept], tiles=tiles).noting(Note("two-species", said))
     return one, Separated(species, matrix, kept)
 
 
@@ -75,13 +77,17 @@ def without_other_species(data: _Data, separated: Separated) -> _Data:
             f"{facts.source} has no {species} {facts.observation}s. Name the other species with --species."
         )
     if isinstance(data, Cells):
-        note = f"Left out {count(foreign.sum(), 'cell')} whose molecules are mostly not {species}."
+        note = Note(
+            "other-species", f"Left out {count(foreign.sum(), 'cell')} whose molecules are mostly not {species}."
+        )
         return replace(data, facts=facts.noting(note)).select(~foreign) if foreign.any() else data
     values, notes = np.where(foreign[:, None], np.nan, data.values), []
     if foreign.any():
-        notes.append(f"These samples are under 1% {species}, and were blanked: {listing(data.samples.index[foreign])}.")
+        said = f"These samples are under 1% {species}, and were blanked: {listing(data.samples.index[foreign])}."
+        notes.append(caution("other-species", said))
     if facts.units not in RAW_COUNTS and np.allclose(sums[:, 1], 1e6, rtol=0.02):
         # Otherwise every gene would read lower in the samples with more of the other species.
         values = rescaled(values, facts.scale, 1 / np.maximum(share, _LEAST_SHARE))
-        notes.append(f"Both species together summed to a million, so the {species} genes were scaled to do so alone.")
+        said = f"Both species together summed to a million, so the {species} genes were scaled to do so alone."
+        notes.append(Note("species-rescaled", said))
     return replace(data, values=values, facts=facts.noting(*notes))

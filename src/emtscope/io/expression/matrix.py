@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emtscope.core.choices import Scale, Units
+from emtscope.core.notes import Note, caution
 from emtscope.core.wording import count, listing
 from emtscope.io.expression.single_cell.tiles import Tiles
 from emtscope.tables.table import make_unique
@@ -30,10 +32,14 @@ class Matrix:
     """Set, like ``scale``, only where the format fixes it."""
     scale: Scale | None = None
     platform: str = ""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     files: tuple[Path, ...] = ()
     tiles: Tiles | None = None
     """The whole of a matrix that may be too large to hold dense; ``values`` are then only a few of its rows."""
+
+    def noting(self, *notes: Note) -> Self:
+        """Give this matrix with further notes."""
+        return replace(self, notes=(*self.notes, *notes))
 
 
 def named(names: list[str] | pd.Series | pd.Index, axis: str) -> pd.DataFrame:
@@ -43,15 +49,14 @@ def named(names: list[str] | pd.Series | pd.Index, axis: str) -> pd.DataFrame:
 
 def tidy(matrix: Matrix) -> Matrix:
     """Drop the rows that summarise a counting run or repeat another, and tell apart samples that share a name."""
-    notes, samples, ids = list(matrix.notes), matrix.samples, matrix.features.index
+    names, ids = matrix.samples.index, matrix.features.index
     dropped = np.array(pc.match_substring_regex(pa.array(ids, pa.string()), _NO_GENE))
     if dropped.any() and matrix.tiles is None:
-        notes.append(
-            f"Dropped {count(dropped.sum(), 'row')} of totals or Y-chromosome copies: {listing(ids[dropped])}."
-        )
+        said = f"Dropped {count(dropped.sum(), 'row')} of totals or Y-chromosome copies: {listing(ids[dropped])}."
         matrix = replace(matrix, values=matrix.values.compress(~dropped, axis=1), features=matrix.features[~dropped])
-    if samples.index.has_duplicates:
-        repeated = samples.index[samples.index.duplicated()].unique()
-        notes.append(f"Sample names that repeat were numbered '#2' and so on: {listing(repeated)}.")
-        samples = samples.set_axis(pd.Index(make_unique(samples.index.tolist()), name="sample"))
-    return replace(matrix, samples=samples, notes=tuple(notes))
+        matrix = matrix.noting(Note("totals-dropped", said))
+    if names.has_duplicates:
+        said = f"Sample names that repeat were numbered '#2' and so on: {listing(names[names.duplicated()].unique())}."
+        samples = matrix.samples.set_axis(pd.Index(make_unique(names.tolist()), name="sample"))
+        matrix = replace(matrix, samples=samples).noting(caution("repeated-sample-names", said))
+    return matrix

@@ -11,6 +11,7 @@ import pandas as pd
 from emtscope.core import limits
 from emtscope.core.errors import InputError
 from emtscope.core.file_names import file_name
+from emtscope.core.notes import Note
 from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import bare, kind_of
 from emtscope.io.expression.matrix import Matrix, named
@@ -59,13 +60,9 @@ def merge(matrices: Iterable[Matrix]) -> Matrix:
 def _with_origins(parts: list[Matrix]) -> list[Matrix]:
     """Name single samples after their files where nothing else tells them apart, and mark the samples of tables."""
     if sum(len(part.samples) > 1 for part in parts) > 1:
-        note = f"The {len(parts):,} files are analysed as one cohort; the column '{FILE_COLUMN}' tells them apart."
-        return [
-            replace(
-                part, samples=part.samples.assign(**{FILE_COLUMN: file_name(part.source)}), notes=(*part.notes, note)
-            )
-            for part in parts
-        ]
+        said = f"The {len(parts):,} files are analysed as one cohort; the column '{FILE_COLUMN}' tells them apart."
+        parts = [part.noting(Note("files-merged", said)) for part in parts]
+        return [replace(part, samples=part.samples.assign(**{FILE_COLUMN: file_name(part.source)})) for part in parts]
     if not all(part.samples.index.tolist() == parts[0].samples.index[:1].tolist() for part in parts):
         return parts
     names = [name_from_file(part.source) for part in parts]
@@ -117,9 +114,10 @@ def _lined_up(merged: Matrix, parts: list[Matrix]) -> Matrix:
         row += len(part.samples)
     features = pd.concat([part.features for part in parts])[~keys.duplicated()]
     features = features.fillna({column: "" for column in features if column != "length"})
-    lacking = len(union) - (keys.value_counts() == len(parts)).sum()
-    notes = (f"Some files lack {count(lacking, 'feature')}, which are missing for their samples.",) if lacking else ()
-    return replace(merged, values=values, features=features, notes=merged.notes + notes)
+    if lacking := len(union) - (keys.value_counts() == len(parts)).sum():
+        said = f"Some files lack {count(lacking, 'feature')}, which are missing for their samples."
+        merged = merged.noting(Note("features-lacking", said))
+    return replace(merged, values=values, features=features)
 
 
 def _stacked_cells(parts: list[Matrix]) -> Matrix:
@@ -133,8 +131,8 @@ def _stacked_cells(parts: list[Matrix]) -> Matrix:
     for part in parts:
         if (kept := by_run.setdefault(run_of(part.files[0]), part)) is not part:
             read, left = ("/".join(each.files[0].parts[-3:]) for each in (kept, part))
-            note = f"{left} counts the cells of {read} again, and was left out. To read it, name it alone."
-            by_run[run_of(part.files[0])] = replace(kept, notes=(*kept.notes, note))
+            said = f"{left} counts the cells of {read} again, and was left out. To read it, name it alone."
+            by_run[run_of(part.files[0])] = kept.noting(Note("same-run", said))
     if len(parts := list(by_run.values())) == 1:
         return parts[0]
     _refuse_same_cells(parts)

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from emtscope.core.errors import TruncatedError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.io.expression.matrix import Matrix, named
 from emtscope.io.expression.table.delimited import read_delimited
 from emtscope.tables.cell_text import clean
@@ -16,6 +18,8 @@ from emtscope.tables.source import Text
 from emtscope.tables.table import make_unique, value
 
 FORMAT = "GEO series matrix"
+NO_VALUES = "no-values"
+"""The code of the note that says where to find the values of a series without any."""
 _BEGIN = re.compile(rb'(?im)^"?!series_matrix_table_begin.*\n')
 _END = re.compile(rb'(?i)\n"?!series_matrix_table_end')
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
@@ -69,7 +73,7 @@ def read_series_matrix(text: Text) -> Matrix:
     table = text.part(begin.end(), end.start() + 1)
     if table.data.strip().count(b"\n") == 0:
         empty = np.empty((len(samples), 0))
-        notes = (_where_values_are(text),)
+        notes = (Note(NO_VALUES, _where_values_are(text)),)
         return Matrix(text.name, FORMAT, empty, samples, named([], "feature"), platform=platform, notes=notes)
     matrix = read_delimited(table, "genes-in-rows")
     return replace(matrix, format=FORMAT, samples=samples.reindex(matrix.samples.index), platform=platform)
@@ -113,7 +117,7 @@ def _where_values_are(text: Text) -> str:
     series = found[1].decode().upper()
     return (
         f"{start} Give the accession {series} to download NCBI's counts, or give a table from "
-        f"{geo_folder(series)}suppl/ with this file as --clinical."
+        f"{geo_folder(series)}suppl/ with this file as {option('clinical')}."
     )
 
 

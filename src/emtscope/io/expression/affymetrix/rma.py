@@ -9,6 +9,7 @@ from scipy.special import log_ndtr
 
 from emtscope.core import limits
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.progress import advance
 from emtscope.io.expression.affymetrix.cdf import Chip, read_cdf
 from emtscope.io.expression.affymetrix.cel import read_cel
@@ -45,7 +46,7 @@ def rma(paths: Sequence[Path], cdf: Path, *, quantile: bool = True) -> Matrix:
         advance("Reading arrays", i + 1, len(paths))
     if quantile:
         normalise_quantiles(probes)
-    note = f"RMA was run {'with' if quantile else 'without'} quantile normalisation, on all arrays together."
+    said = f"RMA was run {'with' if quantile else 'without'} quantile normalisation, on all arrays together."
     return Matrix(
         str(paths[0]) if len(paths) == 1 else f"{len(paths)} CEL files",
         "Affymetrix CEL",
@@ -55,7 +56,7 @@ def rma(paths: Sequence[Path], cdf: Path, *, quantile: bool = True) -> Matrix:
         units="array",
         scale="log2",
         platform=chips.pop() if chips else chip.name,
-        notes=(note,),
+        notes=(Note("rma", said),),
         files=(*paths, cdf),
     )
 

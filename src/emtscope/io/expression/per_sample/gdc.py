@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from emtscope.core.choices import StatedUnits
+from emtscope.core.notes import caution
 from emtscope.core.wording import count, listing
 from emtscope.io.expression.matrix import Matrix, named, tidy
 from emtscope.io.expression.per_sample.one_sample import choose_units, name_from_file, read_columns
@@ -46,15 +47,14 @@ def named_by_sheet(matrix: Matrix, sheets: list[Path]) -> Matrix:
     unnamed = rows.index[rows["sample id"].isna()]
     if len(unnamed) == len(rows) and matrix.format != "GDC STAR counts":
         return matrix
-    note = f"No GDC sample sheet names {count(len(unnamed), 'file')} ({listing(unnamed, 2)}); give it among the files."
+    if len(unnamed):
+        files = f"{count(len(unnamed), 'file')} ({listing(unnamed, 2)})"
+        matrix = matrix.noting(
+            caution("no-sample-sheet", f"No GDC sample sheet names {files}; give it among the files.")
+        )
     names = rows["sample id"].where(rows["sample id"].notna(), rows.index)
     described = rows[[column for column in _SHEET_COLUMNS if column in rows]]
     # A file of pooled samples lists its case and tissue once for each of them.
     samples = described.map(lambda cell: ", ".join(dict.fromkeys(re.split(", *", cell))), na_action="ignore")
-    samples = samples.assign(file=rows.index)
-    return replace(
-        matrix,
-        samples=samples.set_axis(named(names, "sample").index),
-        notes=(*matrix.notes, note) if len(unnamed) else matrix.notes,
-        files=matrix.files + tuple(tables),
-    )
+    samples = samples.assign(file=rows.index).set_axis(named(names, "sample").index)
+    return replace(matrix, samples=samples, files=matrix.files + tuple(tables))

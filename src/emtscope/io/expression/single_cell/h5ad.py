@@ -10,6 +10,8 @@ import pandas as pd
 
 from emtscope.core import limits
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing
 from emtscope.io.expression.matrix import Matrix, named
 from emtscope.io.expression.single_cell.tiles import Tiles
@@ -82,8 +84,17 @@ def _from_slots(
     else:
         key = candidates[0]
     values, var = slots[key]
-    note = f"The values are those of '{key}', among {listing(slots, 8)}; --layer chooses another."
-    notes = (note,) if len(slots) > 1 else ()
+    said = f"The values are those of '{key}', among {listing(slots, 8)}; {option('layer')} chooses another."
+    notes = (Note("layer", said),) if len(slots) > 1 else ()
+    if key == "raw" and layer is None and "X" in candidates:
+        genes = len(slots["X"][1])
+        why = f"has only {genes:,} of its {len(var):,} genes" if genes < len(var) else "is scaled, with negative values"
+        said = (
+            f"The values are those of 'raw', since X {why}. What was done to X alone, such as a correction for batch, "
+            f"is not in them. Give {option('layer', 'raw')} if that is what you want, or name another of "
+            f"{listing(slots, 8)}."
+        )
+        notes = (caution("raw-chosen", said),)
     samples = obs.set_axis(named(obs.index.astype(str), "sample").index)
     features = described_features(var.index.astype(str), var.astype(object).where(var.notna(), "").astype(str))
     return Matrix(

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from emtscope.core import limits
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.progress import advance
 from emtscope.core.wording import count, listing, shorten
 from emtscope.io.expression.matrix import Matrix, named
@@ -150,7 +151,7 @@ def _matrix(
     genes = np.array(kinds) == _GENES
     if not genes.any() or not barcodes:
         raise InputError(f"{name} holds no gene expression.")
-    notes = () if genes.all() else (f"Left out {count((~genes).sum(), 'feature')} other than genes.",)
+    others = Note("not-genes", f"Left out {count((~genes).sum(), 'feature')} other than genes.")
     tiles = Tiles(name, counts if genes.all() else counts[:, genes])
     features = named(ids, "feature").assign(symbol=symbols)[genes]
     samples, preview = named(barcodes, "sample"), tiles.preview()
@@ -163,7 +164,7 @@ def _matrix(
         units="umi",
         # Authors save normalised values in this format too.
         scale=None if (preview % 1).any() else "linear",
-        notes=notes,
+        notes=() if genes.all() else (others,),
         tiles=tiles,
         files=files,
     )

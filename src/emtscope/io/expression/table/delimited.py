@@ -10,6 +10,8 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from emtscope.core.choices import Orientation, StatedUnits
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
 from emtscope.genes import tables
 from emtscope.genes.identifiers import gene_likeness, kind_of
@@ -91,7 +93,7 @@ def from_grid(
 ) -> Matrix:
     """Decide which way a table lies, and which of its labels name the genes and the samples."""
     _require_values(source, grid)
-    identifiers, notes = _identifier_column(grid.labels), list[str]()
+    identifiers, notes = _identifier_column(grid.labels), list[Note]()
     if (orientation or _orientation(grid.labels[identifiers].tolist(), grid.names)) == "samples-in-rows":
         return _samples_in_rows(source, format_name, grid)
     genes = _repeated_genes(grid.labels, identifiers)
@@ -100,7 +102,8 @@ def from_grid(
         if len(grid.names) > 1:
             grid = _samples_only(source, grid, units, notes)
         grid = widened(source, grid, genes, sample, samples)
-        notes.append(f"The table has a row for each gene and sample, and was read as {count(len(samples), 'sample')}.")
+        said = f"The table has a row for each gene and sample, and was read as {count(len(samples), 'sample')}."
+        notes.append(Note("long-table", said))
     others = [column or "row names" for column in grid.labels if column != identifiers]
     _require_genes(source, grid.labels[identifiers].tolist(), grid)
     grid = _without_sample_rows(_samples_only(source, grid, units, notes, others), identifiers)
@@ -109,8 +112,7 @@ def from_grid(
     samples = named([name or f"unnamed_{i + 1}" for i, name in enumerate(grid.names)], "sample")
     if grid.about is not None and grid.about.shape[1]:
         samples = grid.about.set_axis(samples.index)
-        notes.append(f"Read as sample annotation, not as genes: {listing(samples.columns, 12)}.")
-    return tidy(Matrix(source, format_name, grid.values, samples, features, notes=tuple(notes)))
+    return tidy(Matrix(source, format_name, grid.values, samples, features, notes=(*notes, *_annotations(samples))))
 
 
 def described_features(ids: pd.Series | pd.Index, annotations: pd.DataFrame) -> pd.DataFrame:
@@ -169,17 +171,19 @@ def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
 
 
 def _samples_only(
-    source: str, grid: Grid, units: StatedUnits | None, notes: list[str], labels: Sequence[str] = ()
+    source: str, grid: Grid, units: StatedUnits | None, notes: list[Note], labels: Sequence[str] = ()
 ) -> Grid:
     """Keep one column for each sample, and say which columns are not read as samples, ``labels`` among them."""
     renamed, kept, chosen = in_one_unit(source, grid, units)
     names = np.array(grid.names, dtype=object)
     if chosen:
-        notes.append(f"The columns in {chosen} were read, and not {listing(names[~kept], 4)}; --units chooses others.")
+        said = f"The columns in {chosen} were read, and not {listing(names[~kept], 4)}"
+        notes.append(Note("units-chosen", f"{said}; {option('units')} chooses others."))
     aside = ~kept & (not chosen)
     aside[kept] = annotation_columns(renamed.columns(kept))
     if labels or aside.any():
-        notes.append(f"Read as annotation, not as samples: {listing([*labels, *names[aside]], 12)}.")
+        said = f"Read as annotation, not as samples: {listing([*labels, *names[aside]], 12)}."
+        notes.append(Note("gene-annotation", said))
     return renamed.columns(kept & ~aside)
 
 
@@ -257,8 +261,12 @@ def _samples_in_rows(source: str, format_name: str, grid: Grid) -> Matrix:
     genes = np.array([bool(name) and not _describes_samples(name) for name in grid.names])
     for i in np.flatnonzero(~genes):
         samples[grid.names[i] or f"column_{i + 1}"] = grid.values[i]
-    notes = [f"Read as sample annotation, not as genes: {listing(samples.columns, 12)}."] if samples.shape[1] else []
     grid = grid.columns(genes)
     features = described_features(pd.Index(grid.names), pd.DataFrame() if grid.about is None else grid.about.fillna(""))
     values = np.ascontiguousarray(grid.values.T)
-    return tidy(Matrix(source, format_name, values, samples, features, "samples-in-rows", notes=tuple(notes)))
+    return tidy(Matrix(source, format_name, values, samples, features, "samples-in-rows", notes=_annotations(samples)))
+
+
+def _annotations(samples: pd.DataFrame) -> tuple[Note, ...]:
+    said = f"Read as sample annotation, not as genes: {listing(samples.columns, 12)}."
+    return (Note("sample-annotation", said),) if samples.shape[1] else ()
