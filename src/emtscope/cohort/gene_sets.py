@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from emtscope.cohort.gene_matching import match_genes
 from emtscope.core.errors import InputError
 from emtscope.core.wording import shorten
 from emtscope.genes import signatures
-from emtscope.genes.identifiers import bare, species_of
-from emtscope.genes.resolve import resolve
 from emtscope.io.download import fetch_from_github
 from emtscope.io.gmt import read_gmt
 from emtscope.tables.cell_text import name_key
@@ -68,43 +67,20 @@ def gene_set_files(source: GeneSets) -> list[Path]:
 
 
 def match_gene_sets(sets: Mapping[str, Sequence[str]], genes: Iterable[str], *, keep_ids: bool = False) -> MatchedSets:
-    """Find each set among ``genes``, which are named as in a cohort's ``features['gene']`` or its ``gene_table``.
-
-    A name is tried as written, then as today's human symbol, whether it is an older one, an Ensembl or Entrez
-    identifier, or a mouse gene. Pass the cohort's ``facts.keep_ids``: with it, names match only as written.
-    """
-    found = find_genes((gene for listed in sets.values() for gene in listed), genes, keep_ids=keep_ids)
+    """Find each set among ``genes``, by the rules of ``match_genes``. Pass the cohort's ``facts.keep_ids``."""
+    found = match_genes((gene for listed in sets.values() for gene in listed), genes, keep_ids=keep_ids)
     members, rows = {}, []
     for name, listed in sets.items():
         members[name] = list(dict.fromkeys(filter(None, map(found.get, listed))))
-        missing = [gene for gene in dict.fromkeys(listed) if not found.get(gene)]
+        missing = [gene for gene in dict.fromkeys(listed) if gene not in found]
         size = len(members[name]) + len(missing)
         rows.append((name, size, len(members[name]), len(members[name]) / max(size, 1), ",".join(missing)))
     return MatchedSets(members, pd.DataFrame(rows, columns=["set", "genes", "found", "coverage", "missing"]))
 
 
 def find_genes(names: Iterable[str], genes: Iterable[str], *, keep_ids: bool) -> dict[str, str]:
-    """Map each name to the one of ``genes`` that it stands for, or to '', by the rules of ``match_gene_sets``."""
-    held = {gene: gene for gene in genes if gene}
-    found = {name: held.get(name, "") for name in names}
-    if not keep_ids and not all(found.values()):
-        any_case = {bare(gene, "symbol"): gene for gene in held} | held
-        for name, symbol in current_symbols({"": list(found)}).items():
-            found[name] = found[name] or any_case.get(symbol or bare(name, "symbol"), "")
-    return found
-
-
-def current_symbols(sets: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """Map every name in the sets to today's human symbol, or to '' if there is none."""
-    names = sorted({gene for genes in sets.values() for gene in genes})
-    numbers = [name for name in names if name.isdecimal()]
-    words = [name for name in names if not name.isdecimal()]
-    keys = [bare(name, "ensembl") if name.upper().startswith("ENS") else name for name in words]
-    symbols = [
-        *resolve(numbers, "entrez")["gene"],
-        *resolve(keys, "symbol", species_of(words, "symbol"), exclusive=False)["gene"],
-    ]
-    return dict(zip([*numbers, *words], symbols, strict=True))
+    """Map each name to the one of ``genes`` that it stands for, or to ''."""
+    return dict.fromkeys(names := list(names), "") | match_genes(names, genes, keep_ids=keep_ids)
 
 
 def _parts(source: GeneSets) -> list[_Source]:

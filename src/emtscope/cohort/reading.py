@@ -8,7 +8,8 @@ import pandas as pd
 
 from emtscope.clinical.columns import typed
 from emtscope.cohort.frames import to_anndata
-from emtscope.cohort.gene_sets import GeneSets, current_symbols, load_gene_sets
+from emtscope.cohort.gene_matching import current_symbols
+from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.load import combine_tables, load_expression, load_tables, with_clinical
 from emtscope.core.options import InputOptions, as_list
 
@@ -71,7 +72,7 @@ def read_gene_sets(source: GeneSets) -> dict[str, list[str]]:
     ``source`` is a GMT file, ``"hallmark"``, a built-in collection (``"set-erpr"``, ``"emt"``), or a list of these.
     """
     sets = load_gene_sets(source)
-    current = current_symbols(sets)
+    current = current_symbols([gene for genes in sets.values() for gene in genes])
     return {name: list(dict.fromkeys(current[gene] or gene for gene in genes)) for name, genes in sets.items()}
 
 
