@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from contextvars import ContextVar
+from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any, Literal, ParamSpec, TypeVar, get_args, get_origin
 
@@ -40,7 +41,7 @@ def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
                 result = function(*args, **given)
         finally:
             named_columns.reset(token)
-        if outermost:
+        if outermost and is_dataclass(result):
             warn_of(getattr(result, "notes", ()), stacklevel=1)
         return result
 
