@@ -26,7 +26,7 @@ from emtscope.cohort.model import Cohort
 from emtscope.genes.reference import PREDICTOR_PROBES, typical
 from emtscope.mixtures.curve import curve_between, mixed, nearest_on, on_common_scale, per_million
 from emtscope.mixtures.own_references import own_curve, span_of
-from emtscope.mixtures.references import contrast, markers_between, summarise
+from emtscope.mixtures.references import error_and_threshold, markers_between, separation
 
 FILES = {
     "hpa_cell_lines": "calibration/hpa_cell_lines_tpm.tsv.gz",
@@ -79,7 +79,7 @@ class Lines:
             genes = genes.intersection(self.cohorts[name].features["gene"].unique())
         levels = pd.concat({name: self.levels(self.cohorts[name], genes.tolist()) for name in TRAINING})
         levels = levels[self.labels["kind"].reindex(levels.index).notna()]
-        return levels[contrast(*self.by_kind(levels)).abs().nlargest(CANDIDATES).index]
+        return levels[separation(*self.by_kind(levels)).abs().nlargest(CANDIDATES).index]
 
     def levels(self, cohort: Cohort, genes: list[str]) -> pd.DataFrame:
         return on_common_scale(cohort, genes, self.scale)[0]
@@ -131,7 +131,7 @@ def fit(data: Path) -> dict[Path, str]:
     lines = Lines(data)
 
     def measured(*results: np.ndarray) -> dict[str, float]:
-        return {name: round(value, 3) for name, value in summarise(*np.concatenate(results, axis=1)).items()}
+        return {name: round(value, 3) for name, value in error_and_threshold(*np.concatenate(results, axis=1)).items()}
 
     kinds = lines.labels.reindex(lines.training.index).groupby("kind")["family"].nunique()
     constants = {

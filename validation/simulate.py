@@ -9,9 +9,9 @@ import pandas as pd
 
 import emtscope
 from emtscope.circuits.scaling import scaled, scores_of
+from emtscope.circuits.steady.mixing import COMPONENTS, PAPER_MIXTURES
 from emtscope.mixtures.curve import TRIAL_FRACTIONS, constants
 from emtscope.mixtures.result import OFF_CURVE, UNLIKE
-from emtscope.mixtures.states import COMPONENTS, PAPER_MIXTURES
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "scripts")]

@@ -6,10 +6,10 @@ import pytest
 
 import emtscope
 from emtscope import InputError, NotComputableError
+from emtscope.circuits.steady.mixing import COMPONENTS, PAPER_MIXTURES
 from emtscope.genes.reference import typical
 from emtscope.mixtures.curve import constants
 from emtscope.mixtures.references import panel
-from emtscope.mixtures.states import COMPONENTS, PAPER_MIXTURES
 
 FRACTIONS = ["f_e", "f_hybrid", "f_m"]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from emtscope.cohort.model import Cohort
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
 from emtscope.core.wording import listing
 from emtscope.mixtures.curve import constants, nearest_on, on_common_scale
 from emtscope.mixtures.references import built_in, panel
@@ -16,7 +17,7 @@ _LEAST_GAP = 0.25
 """Between two groups of unnamed profiles, in mean log2 units of the built-in markers."""
 
 
-def ends_of(references: Cohort, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def ends_of(references: Cohort, notes: list[Note]) -> tuple[np.ndarray, np.ndarray]:
     """Give the rows of each end: by a word of their names, else by their EMT calls, else as two clear groups."""
     markers, source, names = panel(), references.facts.source, references.samples.index
     levels, withheld = on_common_scale(references, markers.index.tolist(), constants()["scale"])
@@ -34,9 +35,9 @@ def ends_of(references: Cohort, notes: list[str]) -> tuple[np.ndarray, np.ndarra
         )
     if towards_m[m].mean() < towards_m[e].mean():
         raise InputError(f"In {source} the E profiles are the more mesenchymal. Check that E and M are not swapped.")
-    notes.append(f"References {how}: E is {listing(names[e])}; M is {listing(names[m])}.")
+    notes.append(Note("references", f"References {how}: E is {listing(names[e])}; M is {listing(names[m])}."))
     if len(unused := names.delete([*e, *m])):
-        notes.append(f"Not used as references: {listing(unused)}.")
+        notes.append(caution("references-unused", f"Not used as references: {listing(unused)}."))
     return e, m
 
 

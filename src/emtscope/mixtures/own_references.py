@@ -7,17 +7,18 @@ import pandas as pd
 
 from emtscope.cohort.model import Cohort
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.wording import count
 from emtscope.mixtures.curve import FRACTIONS, constants, mixed, nearest_on, on_common_scale, per_million
 from emtscope.mixtures.ends import ends_of
-from emtscope.mixtures.references import References, markers_between, platform_of, summarise
+from emtscope.mixtures.references import References, error_and_threshold, markers_between, platform_of
 
 _FEWEST_TO_HOLD_OUT = 3
 _MOST_PAIRS = 20
 _LEAST_CONTRAST = 1.0
 
 
-def given(references: Cohort, samples: Cohort, notes: list[str]) -> References:
+def own_references(references: Cohort, samples: Cohort, notes: list[Note]) -> References:
     """Average the user's profiles. With enough of them, error and threshold come from holding out a pair at a time."""
     (e, m), shares, genes = ends_of(references, notes), per_million(references), samples.features["gene"]
     curve = own_curve(shares, e, m, genes, constants()["scale"])
@@ -60,4 +61,4 @@ def _held_out(shares: Cohort, e: np.ndarray, m: np.ndarray, genes: pd.Series) ->
         curve = own_curve(shares, e[e != pair[0]], m[m != pair[1]], genes, scale)
         levels = on_common_scale(mixed(shares, [shares.values[pair]]), curve.columns.tolist(), scale)[0]
         results.append(nearest_on(curve.to_numpy(), levels.to_numpy()))
-    return summarise(*np.swapaxes(results, 0, 1))
+    return error_and_threshold(*np.swapaxes(results, 0, 1))

@@ -37,7 +37,7 @@ def built_in(samples: Cohort) -> References:
     return References(curve, measured["threshold"], measured["error"], name, tested_on)
 
 
-def contrast(epithelial: pd.DataFrame, mesenchymal: pd.DataFrame) -> pd.Series:
+def separation(epithelial: pd.DataFrame, mesenchymal: pd.DataFrame) -> pd.Series:
     """Tell how much higher each gene's log2 level is in the first profiles, and how steadily."""
     spread = np.sqrt(epithelial.var().fillna(0) + mesenchymal.var().fillna(0))
     return (epithelial.mean() - mesenchymal.mean()) / (spread + 1)
@@ -45,11 +45,11 @@ def contrast(epithelial: pd.DataFrame, mesenchymal: pd.DataFrame) -> pd.Series:
 
 def markers_between(epithelial: pd.DataFrame, mesenchymal: pd.DataFrame) -> list[str]:
     """Choose the genes that best separate two kinds of profile."""
-    higher = contrast(epithelial, mesenchymal).dropna()
+    higher = separation(epithelial, mesenchymal).dropna()
     return [*higher[higher > 0].nlargest(OF_EACH_KIND).index, *higher[higher < 0].nsmallest(OF_EACH_KIND).index]
 
 
-def summarise(found: np.ndarray, distances: np.ndarray) -> dict[str, float]:
+def error_and_threshold(found: np.ndarray, distances: np.ndarray) -> dict[str, float]:
     """Give the error and the threshold of mixtures at ``TRIAL_FRACTIONS``, a row a pair."""
     return {
         "error": float(np.abs(found - TRIAL_FRACTIONS).mean()),

@@ -1,17 +1,13 @@
 """What an analysis of mixtures reports."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
-from emtscope.circuits.steady.report import JIA
+from emtscope.circuits.citations import JIA_2019
+from emtscope.core.citations import Cited
+from emtscope.core.spelling import either, option
 from emtscope.core.wording import count, listing
 from emtscope.mixtures.result import GREATEST_ERROR, MIXTURE, OFF_CURVE, UNLIKE, VERDICTS, Mixture
-from emtscope.report.parts import Finding, Report
-
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-
+from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 
 _SHARES = (
     "They divide the E and M part of a sample's RNA; other cells, such as immune ones, go unseen. Cells more "
@@ -19,49 +15,61 @@ _SHARES = (
 )
 
 
-def mixture_part(mixture: Mixture, hybrid: pd.Series | None = None) -> Report:
-    """Give the verdicts; ``hybrid`` marks the samples that the EMT metric calls E/M."""
-    table, verdicts = mixture.table, mixture.table["verdict"]
+def mixture_report(mixture: Mixture) -> Report:
+    """Give the verdicts, and how far the fractions can be trusted."""
+    method = (
+        f"Samples were projected on mixtures of mean signatures in the plane of CLDN7 and VIM/CDH1 ({JIA_2019})"
+        if mixture.simulated
+        else f"In an extension of {JIA_2019} by emtscope, samples were rank-calibrated and compared, by mean "
+        "absolute difference of log2 levels, with linear mixtures of two references; fractions are shares of RNA"
+    )
+    measured = {"references": mixture.references, "threshold": mixture.threshold, "error": mixture.error}
+    return Report(
+        {"mixture": mixture.table.reset_index()},
+        _findings(mixture),
+        lambda: _sections(mixture),
+        [Cited(f"{method}. The references were {mixture.references}.", JIA_2019)],
+        record={"mixture": measured} | ({"seed": mixture.seed} if mixture.simulated else {}),
+    )
+
+
+def mixture_part(mixture: Mixture, hybrid: pd.Series) -> Report:
+    """Give the study its part, until it takes ``report``."""
+    from dataclasses import replace
+
+    return replace(mixture, called_hybrid=tuple(hybrid.index[hybrid])).report
+
+
+def _findings(mixture: Mixture) -> list[Finding]:
+    verdicts = mixture.table["verdict"]
     findings = [
         Finding(
-            f"Hybrid or mixture, of {count(len(table), 'sample')}: {_counted(verdicts)}.",
+            f"Hybrid or mixture, of {count(len(verdicts), 'sample')}: {_counted(verdicts)}.",
             "A sample near the curve could be a mixture of E and M cells, which is no proof that it is. One off the "
             "curve lies between the references, as hybrid cells would, and is no mixture of those two. Known mixtures "
             f"seldom lie beyond the threshold ({mixture.threshold:.2f}).",
         )
     ]
-    if hybrid is not None and (called := verdicts[hybrid.to_numpy()].dropna()).size:
+    if (called := verdicts[verdicts.index.isin(mixture.called_hybrid)].dropna()).size:
         off = called.index[called == OFF_CURVE]
         between = f" Off the curve, as hybrid cells would be: {listing(off)}." * bool(len(off))
         findings.append(Finding(f"Of the {count(len(called), 'sample')} called E/M: {_counted(called)}.{between}"))
     if (verdicts == UNLIKE).any():
+        function = either("'emtscope mixture'", "mixture()")
         findings.append(
             Finding(
                 f"A sample that is {UNLIKE} may be hybrid, a mixture of other cells, or neither. To test it as a "
-                "mixture, give its own two ends to 'emtscope mixture' with --references."
+                f"mixture, give its own two ends to {function} with {option('references')}."
             )
         )
     accuracy = f"{100 * mixture.error:.1f} points off on average for {mixture.tested_on}"
     if mixture.error >= GREATEST_ERROR:
         findings.append(
-            Finding(
-                f"Fractions are withheld: they are {accuracy}.",
-                "Your own --references may do better.",
-            )
+            Finding(f"Fractions are withheld: they are {accuracy}.", f"Your own {option('references')} may do better.")
         )
     elif mixture.simulated or (verdicts == MIXTURE).any():
         findings.append(Finding(f"Fractions are {accuracy}.", "" if mixture.simulated else _SHARES))
-    method = (
-        "Samples were projected on mixtures of mean signatures in the plane of CLDN7 and VIM/CDH1 (Jia et al. 2019)"
-        if mixture.simulated
-        else "In an extension of Jia et al. 2019 by emtscope, samples were rank-calibrated and compared, by mean "
-        "absolute difference of log2 levels, with linear mixtures of two references; fractions are shares of RNA"
-    )
-    record = {"mixture": {"references": mixture.references, "threshold": mixture.threshold, "error": mixture.error}}
-    methods = [f"{method}. The references were {mixture.references}."]
-    return Report(
-        {"mixture": table.reset_index()}, findings, lambda: _sections(mixture), methods, [JIA], mixture.notes, record
-    )
+    return findings
 
 
 def _counted(verdicts: pd.Series) -> str:
@@ -69,10 +77,8 @@ def _counted(verdicts: pd.Series) -> str:
     return "; ".join(told + ([f"{verdicts.isna().sum():,} without a verdict"] if verdicts.isna().any() else []))
 
 
-def _sections(mixture: Mixture) -> "list[Section]":
+def _sections(mixture: Mixture) -> list[Section]:
     from emtscope.mixtures import figures
-    from emtscope.mixtures.figures import MOST_NAMED
-    from emtscope.report.parts import Picture, Section, Table, panel
 
     caption = "Samples beside the curve of E-M mixtures, marked at every tenth. " + (
         "Grey curves mix in hybrid II."
@@ -82,7 +88,7 @@ def _sections(mixture: Mixture) -> "list[Section]":
     placed = mixture.table["verdict"].count()
     pictures = [Picture("mixture_curve", caption, [panel(figures.mixture_curve, mixture)], (3.8, 3.2))]
     if placed:
-        size = (3.8, 0.2 + 0.17 * placed if placed <= MOST_NAMED else 2.2)
+        size = (3.8, 0.2 + 0.17 * placed if placed <= figures.MOST_NAMED else 2.2)
         caption = "Distances from the curve."
         pictures.append(Picture("mixture_distances", caption, [panel(figures.mixture_distances, mixture)], size))
     table = mixture.table.drop(columns=["x", "y"]).dropna(axis=1, how="all").fillna({"note": ""}).reset_index()

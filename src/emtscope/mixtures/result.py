@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from emtscope.report.result import SampleResult
+
 MIXTURE, OFF_CURVE = "compatible with a mixture", "off the E-M curve"
 PURE_E, PURE_M = "compatible with pure E", "compatible with pure M"
 UNLIKE = "unlike both references"
@@ -17,22 +19,43 @@ PURE_WITHIN = 0.05
 
 
 @dataclass(frozen=True)
-class Mixture:
-    """Each sample's place relative to the curve of E-M mixtures."""
+class Mixture(
+    SampleResult, command="mixture", title="Hybrid or mixture", presenter="emtscope.mixtures.report:mixture_report"
+):
+    """The result of ``mixture``: each sample's place relative to the curve of E-M mixtures.
+
+    Attributes
+    ----------
+    table
+        By sample: the fractions ``f_e``, ``f_hybrid`` and ``f_m``, the ``distance`` from the curve, the ``verdict``,
+        a ``note`` that says why fractions are withheld, and the ``x`` and ``y`` of the figure.
+    curves, axes
+        The ``x`` and ``y`` of mixtures of two phenotypes, such as ``"E-M"``, by the ``fraction`` of the second; and
+        what ``x`` and ``y`` are.
+    threshold, error
+        The distance within which 95% of known mixtures lie, and the mean error of their fractions.
+    references, tested_on
+        What the curve was made from, and what those known mixtures were.
+    seed
+        That of the trial mixtures of simulated states, and None for real samples.
+    called_hybrid
+        The samples that ``calls`` gave as E/M.
+    """
 
     table: pd.DataFrame
-    """By sample: ``f_e``, ``f_hybrid``, ``f_m``, ``distance``, ``verdict``, ``note``, and its ``x`` and ``y``."""
     curves: Mapping[str, pd.DataFrame]
-    """The ``x`` and ``y`` of mixtures of two phenotypes, by the ``fraction`` of the second; the first is E-M."""
     axes: tuple[str, str]
     threshold: float
     error: float
-    """The mean error of the fractions on known mixtures."""
     references: str
     tested_on: str
-    """What those known mixtures were."""
-    simulated: bool
-    notes: tuple[str, ...] = ()
+    seed: int | None = None
+    called_hybrid: tuple[str, ...] = ()
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the samples are means of simulated states."""
+        return self.seed is not None
 
 
 def verdicts(along: np.ndarray, distance: np.ndarray, threshold: float, straight: np.ndarray | None) -> np.ndarray:

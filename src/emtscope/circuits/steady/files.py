@@ -15,6 +15,7 @@ from emtscope.circuits.racipe_files import format_models, format_ranges
 from emtscope.circuits.steady.batches import Batch
 from emtscope.circuits.steady.tally import model_columns, state_columns
 from emtscope.core.errors import InputError
+from emtscope.core.origin import note_input
 from emtscope.scores.mu.model import PREDICTORS
 from emtscope.tables.cell_text import name_key
 from emtscope.tables.tsv import header_line, lines, number_lines
@@ -72,6 +73,8 @@ def read_labelled_states(folder: Path) -> pd.DataFrame:
         raise InputError(
             f"{folder} has no {absent[0]}. Give the folder of a run of 'emtscope simulate' with phenotypes."
         )
+    note_input(folder / STATES)
+    note_input(folder / STATE_PHENOTYPES)
     wanted = {"model", "state", "phenotype"}
     try:
         labels = pd.read_csv(folder / STATE_PHENOTYPES, sep="\t", usecols=sorted(wanted))

@@ -6,9 +6,9 @@ import pandas as pd
 
 from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.steady.ensemble import Ensemble
+from emtscope.circuits.steady.mixing import COMPONENTS, paper_mixtures
 from emtscope.circuits.steady.screen import Screen
 from emtscope.core.wording import all_of, count, shorten
-from emtscope.mixtures.states import COMPONENTS, paper_mixtures
 from emtscope.report.methods import REFERENCES
 from emtscope.report.parts import Finding, Report
 
@@ -38,7 +38,7 @@ def ensemble_part(ensemble: Ensemble, screen: Screen | None) -> Report:
     if ensemble.phenotypes is not None and ensemble.state_phenotypes is not None:
         tables["phenotypes"] = ensemble.phenotypes
         if set(COMPONENTS) <= set(ensemble.state_phenotypes["phenotype"]) and not ensemble.perturbations:
-            tables["in_silico"] = paper_mixtures(ensemble).reset_index()
+            tables["in_silico"] = paper_mixtures(ensemble.levels, ensemble.state_phenotypes["phenotype"]).reset_index()
     findings = [*_state_findings(ensemble), *_phenotype_findings(ensemble)]
     if screen is not None:
         tables["screen"] = screen.table

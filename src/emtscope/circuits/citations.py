@@ -1,0 +1,12 @@
+"""The papers behind network simulation and mixtures."""
+
+from emtscope.core.citations import Citation
+
+HUANG_2017 = Citation(
+    "Huang et al. 2017", "Huang B, Lu M, Jia D, Ben-Jacob E, Levine H, Onuchic JN. PLoS Comput Biol 2017;13:e1005456."
+)
+JIA_2019 = Citation(
+    "Jia et al. 2019",
+    "Jia D, George JT, Tripathi SC, et al. Testing the gene expression classification of the EMT spectrum. Phys Biol "
+    "2019;16:025002.",
+)
