@@ -189,18 +189,20 @@ def test_a_screen_matches_separate_runs_and_its_intervals_a_bootstrap():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"models": 0}, "--models"),
-        ({"starts": 10**6}, "--starts"),
+        ({"models": 0}, "models="),
+        ({"starts": 10**6}, "starts="),
         ({"hill": (1, 2.5)}, "whole numbers"),
-        ({"fold": (0.5, 2)}, "--fold"),
-        ({"degradation": (2, 1)}, "--degradation"),
+        ({"fold": (0.5, 2)}, "fold="),
+        ({"degradation": (2, 1)}, "degradation="),
         ({"knock_down": "ZEB"}, "Did you mean ZEB"),
         ({"knock_down": "ZEB1", "over_express": "zeb1"}, "twice"),
         ({"over_express": "ZEB1=0.5"}, "above 1"),
         ({"remove_link": "VIM:ZEB1"}, "no link from VIM"),
-        ({"clusters": 1}, "--clusters"),
-        ({"threads": 0}, "--threads"),
-        ({"parameters": "x.dat", "hill": (1, 2)}, "nothing for --hill"),
+        ({"screen_kinds": "knockout"}, "screen_kinds= takes"),
+        ({"screen": True, "knock_down": "ZEB1"}, "apart from other"),
+        ({"clusters": 1}, "clusters="),
+        ({"threads": 0}, "threads"),
+        ({"parameters": "x.dat", "hill": (1, 2)}, "nothing for hill="),
     ],
 )
 def test_impossible_requests_are_refused(options, words):

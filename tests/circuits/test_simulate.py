@@ -37,6 +37,45 @@ def test_the_tables_are_those_of_python(run, write):
 
 
 @pytest.mark.parametrize(
+    ("flags", "options"),
+    [(["--screen"], {"screen": True}), (["--knock-down", "A", "--hill", "2-4"], {"knock_down": "A", "hill": (2, 4)})],
+)
+def test_python_writes_the_commands_files_from_memory_and_from_disk(run, write, tmp_path, flags, options):
+    path, options = write(TOPO, "net.topo"), {"models": 60, "starts": 40, "format": "racipe", **options}
+    expected = tables(run("simulate", path, *SMALL, "--format", "racipe", *flags).folder)
+    held, streamed = (emtscope.simulate(path, scratch=scratch, **options) for scratch in (None, tmp_path / "scratch"))
+    emtscope.simulate(path, scratch=tmp_path / "scratch", seed=1, **options)
+    for ensemble in (held, streamed, streamed):
+        assert tables(ensemble.write(tmp_path / "python", report=False)) == expected
+    for name in ("states", "parameters", "state_phenotypes"):
+        pd.testing.assert_frame_equal(getattr(streamed, name), getattr(held, name), check_dtype=False, check_exact=True)
+
+
+def test_a_screen_alone_is_that_of_a_simulation(tmp_path):
+    options = {"models": 60, "starts": 40, "screen_kinds": "knock-down"}
+    screen, ensemble = emtscope.screen_perturbations(TOGGLE, **options), emtscope.simulate(TOGGLE, **options)
+    pd.testing.assert_frame_equal(screen.table, ensemble.screen.table)
+    assert [note.code for note in screen.notes] == ["few-states"]
+    assert screen.summary() in ensemble.summary()
+    assert {"screen.tsv", "screen.png", "report.html"} <= set(tables(screen.write(tmp_path)))
+
+
+def test_an_ensembles_tables_feed_the_next_run():
+    first = emtscope.simulate(TOGGLE, models=30, shrink=0.5)
+    for again in ({"parameters": first.parameters}, {"ranges": first.plan.ranges}, {"ranges": first.tables["ranges"]}):
+        pd.testing.assert_frame_equal(emtscope.simulate(TOGGLE, models=30, **again).states, first.states)
+    with pytest.raises(emtscope.InputError, match="differ in Prod_of_FOXC2"):
+        emtscope.simulate("emt26", parameters=first.parameters)
+
+
+def test_a_refused_run_leaves_no_folder(run):
+    done = run("simulate", "emt26", "--starts", 0)
+    done.refused("--starts")
+    assert not done.folder.exists()
+    run("simulate", "emt26", "--hill", "few").refused("--hill", "1-100")
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "A B 2\nB A 2\nA A 1",
@@ -151,7 +190,7 @@ def test_a_killed_run_leaves_earlier_results_whole(run, write, how):
     with subprocess.Popen(
         [sys.executable, "-m", "emtscope", "simulate", path, "--models", "99999999", "-o", folder]
     ) as long:
-        while long.poll() is None and not list(folder.glob(".emtscope-*/states.tsv")):
+        while long.poll() is None and not list(folder.glob(".emtscope-*/*/states.tsv")):
             time.sleep(0.02)
         long.send_signal(how)
     assert long.returncode in (130, -how)

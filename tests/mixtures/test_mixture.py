@@ -9,7 +9,7 @@ from emtscope import InputError, NotComputableError
 from emtscope.circuits.steady.mixing import COMPONENTS, PAPER_MIXTURES
 from emtscope.genes.reference import typical
 from emtscope.mixtures.curve import constants
-from emtscope.mixtures.references import panel
+from emtscope.mixtures.references import marker_means
 
 FRACTIONS = ["f_e", "f_hybrid", "f_m"]
 
@@ -70,7 +70,7 @@ def test_the_command_takes_apart_what_simulate_mixed(run, write, counts):
 @pytest.fixture(scope="module")
 def lines():
     """TPM of four E lines, four M lines, a hybrid with every marker at their geometric mean, and a line with none."""
-    rng, scale, means = np.random.default_rng(0), constants()["scale"], panel()
+    rng, scale, means = np.random.default_rng(0), constants()["scale"], marker_means()
     usual = pd.Series(np.interp(typical()["percentile"], scale["percentile"], scale["log2"]), typical().index)
     ends = {f"{kind}_{i}": means[kind] for kind in "EM" for i in range(4)} | {"hybrid": means.mean(axis=1)}
     tpm = pd.DataFrame({name: np.exp2(own.combine_first(usual)) - 1 for name, own in ends.items()})
@@ -111,10 +111,10 @@ def test_fractions_are_withheld_where_their_error_is_too_large(lines):
 
 
 def test_missing_markers_are_left_out_and_not_taken_for_zero(lines):
-    whole, part = (emtscope.mixture(blends(lines).drop(panel().index[:n]), units="tpm").table for n in (0, 8))
+    whole, part = (emtscope.mixture(blends(lines).drop(marker_means().index[:n]), units="tpm").table for n in (0, 8))
     assert part[["f_m", "distance"]].to_numpy() == pytest.approx(whole[["f_m", "distance"]].to_numpy(), abs=0.05)
     with pytest.raises(NotComputableError, match="fewer than 15"):
-        emtscope.mixture(blends(lines).drop(panel().index[:12]), units="tpm")
+        emtscope.mixture(blends(lines).drop(marker_means().index[:12]), units="tpm")
 
 
 def test_references_are_told_by_name_or_by_call_and_must_not_be_swapped(run, write, lines):

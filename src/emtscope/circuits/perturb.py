@@ -9,8 +9,8 @@ import numpy as np
 from emtscope.circuits.choices import Kind
 from emtscope.circuits.network import Network
 from emtscope.core.errors import InputError
-from emtscope.core.options import as_list, check_choice
-from emtscope.core.wording import shorten
+from emtscope.core.spelling import option
+from emtscope.core.wording import listing, shorten
 
 USUAL_FOLD = 10.0
 _HIGHEST_FOLD = 1e9
@@ -35,38 +35,41 @@ class Perturbation(NamedTuple):
         return self.label + (f" {self.fold:g}-fold" if self.fold != 1 else "")
 
 
-def named(
+def named_perturbations(
     network: Network, knock_down: Sequence[str], over_express: Folds, down_express: Folds, remove_link: Sequence[str]
 ) -> list[Perturbation]:
     """Read genes, 'GENE=FOLD' and 'SOURCE:TARGET'."""
-    found = [_of_gene(network, "knock-down", network.gene(name), 1) for name in as_list(knock_down)]
+    found = [_of_gene(network, "knock-down", network.gene(name), 1) for name in knock_down]
     kinds: dict[Kind, Folds] = {"over-express": over_express, "down-express": down_express}
     for kind, given in kinds.items():
-        for entry in [f"{gene}={given[gene]}" for gene in given] if isinstance(given, Mapping) else as_list(given):
-            name, _, fold = entry.partition("=")
-            found.append(_of_gene(network, kind, network.gene(name.strip()), checked_fold(fold or USUAL_FOLD)))
+        found += [_of_gene(network, kind, network.gene(name), _checked_fold(fold)) for name, fold in _folds(given)]
     if twice := [one.target for i, one in enumerate(found) if one.place in [other.place for other in found[:i]]]:
         raise InputError(f"{twice[0]} is perturbed twice. Name each gene once.")
-    return found + [_of_link(network, link) for link in dict.fromkeys(_link(network, e) for e in as_list(remove_link))]
+    return found + [_of_link(network, link) for link in dict.fromkeys(_link(network, e) for e in remove_link)]
 
 
-def every_single(network: Network, kinds: Sequence[Kind], fold: float) -> list[Perturbation]:
+def every_single(network: Network, kinds: Sequence[str], fold: float) -> list[Perturbation]:
     """List each perturbation of these kinds, or of all."""
-    for kind in as_list(kinds):
-        check_choice("A kind of perturbation", kind, Kind)
+    if unknown := set(kinds) - set(get_args(Kind)):
+        raise InputError(f"{option('screen_kinds')} takes {listing(get_args(Kind))}, not {listing(unknown)}.")
     found = []
-    for kind in get_args(Kind):
-        if kinds and kind not in as_list(kinds):
-            continue
+    for kind in (kind for kind in get_args(Kind) if kind in kinds or not kinds):
         if kind == "remove-link":
             found += [_of_link(network, int(link)) for link in np.argsort(network.line)]
         else:
-            own = 1 if kind == "knock-down" else checked_fold(fold)
+            own = 1 if kind == "knock-down" else _checked_fold(fold)
             found += [_of_gene(network, kind, gene, own) for gene in range(len(network.genes))]
     return found
 
 
-def checked_fold(fold: str | float) -> float:
+def _folds(given: Folds) -> Iterable[tuple[str, str | float]]:
+    if isinstance(given, Mapping):
+        return given.items()
+    entries = (entry.partition("=") for entry in ([given] if isinstance(given, str) else given))
+    return [(name.strip(), fold or USUAL_FOLD) for name, _, fold in entries]
+
+
+def _checked_fold(fold: str | float) -> float:
     """Refuse a fold that would do nothing, or the opposite of what its option says."""
     try:
         if 1 < float(fold) <= _HIGHEST_FOLD:

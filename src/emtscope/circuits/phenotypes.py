@@ -8,8 +8,8 @@ from scipy.cluster.hierarchy import linkage
 
 from emtscope.circuits.emt26 import EPITHELIAL_MARKERS, HYBRID_MARKERS, MESENCHYMAL_MARKERS
 from emtscope.circuits.network import Network
-from emtscope.circuits.steady.solver import Solved
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.spelling import option
 
 CLUSTERED_STATES = 6_000
 FEWEST_STATES = 50
@@ -54,18 +54,11 @@ class Phenotypes:
             return np.full(len(log2), len(self.names) - 1)
         return self.phenotype[self.branch(log2, ignoring)]
 
-    def basin_shares(self, solved: Solved, models: int, starts: int, ignoring: Sequence[int]) -> np.ndarray:
-        """Give each model's share of starts that end in each phenotype. Those that end nowhere are ``OTHER``."""
-        reached = np.zeros((models, len(self.names)))
-        np.add.at(reached, (solved.model, self.of(solved.log2, ignoring)), solved.reached)
-        reached[:, -1] = starts - reached[:, :-1].sum(axis=1)
-        return reached / starts
-
 
 def check_clusters(clusters: int | None) -> None:
     """Refuse an impossible number of phenotypes."""
     if clusters is not None and not 2 <= clusters <= MOST_CLUSTERS:
-        raise InputError(f"--clusters must be from 2 to {MOST_CLUSTERS}, not {clusters}.")
+        raise InputError(f"{option('clusters')} must be from 2 to {MOST_CLUSTERS}, not {clusters}.")
 
 
 def find_phenotypes(network: Network, log2: np.ndarray, clusters: int | None) -> Phenotypes:

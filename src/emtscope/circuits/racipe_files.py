@@ -30,14 +30,12 @@ def count_models(path: Path) -> int:
     return sum(number > header.line for number, _ in _rows(path))
 
 
-def read_parameters(path: Path, names: Sequence[str], rows: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield model numbers and parameters, ``rows`` at a time, from a ``_parameters.dat`` or a ``parameters.tsv``."""
+def read_parameters(path: Path, names: Sequence[str], rows: int) -> Iterator[np.ndarray]:
+    """Yield rows of a model's number and its parameters, from a ``_parameters.dat`` or a ``parameters.tsv``."""
     header = _header(path)
     held = header.names or ["model", "states", *(_names_beside(path) or names)]
-    place, wanted = {name.lower(): i for i, name in enumerate(held)}, {name.lower() for name in ("model", *names)}
-    odd = [name for name in ("model", *names) if name.lower() not in place]
-    if odd := odd + [name for name in held if "_of_" in name.lower() and name.lower() not in wanted]:
-        raise InputError(f"{path} and the network differ in {listing(odd, 3)}. Give the network that it was made with.")
+    check_names(str(path), held, names)
+    place = {name.lower(): i for i, name in enumerate(held)}
     columns = itemgetter(*(place[name.lower()] for name in ("model", *names)))
     lines = (row for row in _rows(path) if row[0] > header.line)
     while block := list(islice(lines, rows)):
@@ -54,7 +52,15 @@ def read_parameters(path: Path, names: Sequence[str], rows: int) -> Iterator[tup
                 row[:] = list(map(float, columns(cells)))
             except ValueError:
                 raise InputError(f"{path}, line {number:,}: a value is not a number.") from None
-        yield values[:, 0], values[:, 1:]
+        yield values
+
+
+def check_names(source: str, held: Sequence[str], names: Sequence[str]) -> None:
+    """Refuse columns that are not those of the network's parameters, whatever their case."""
+    there, wanted = {name.lower() for name in held}, {name.lower() for name in names}
+    odd = [name for name in ("model", *names) if name.lower() not in there]
+    if odd := odd + [name for name in held if "_of_" in name.lower() and name.lower() not in wanted]:
+        raise InputError(f"{source} and the network differ in {listing(odd, 3)}. Give the network it was made with.")
 
 
 def format_ranges(ranges: pd.DataFrame) -> bytes:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from emtscope.circuits.network import Network
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 
 Span = tuple[float, float]
 HIGHEST_HILL = 12
@@ -32,14 +33,16 @@ class Spans:
         bounds = {"production": (1e-9, 1e9), "degradation": (1e-9, 1e9), "hill": (1, HIGHEST_HILL)}
         for name, (least, most) in (bounds | {"fold": (1, HIGHEST_FOLD)}).items():
             if np.shape(getattr(self, name)) != (2,):
-                raise InputError(f"{name} takes a lowest and a highest value, such as (1, 6).")
+                raise InputError(f"{option(name)} takes a lowest and a highest value, such as (1, 6).")
             low, high = getattr(self, name)
             if not least <= low <= high <= most:
-                raise InputError(f"--{name} must run upward within {least:g} to {most:g}, not {low:g} to {high:g}.")
+                raise InputError(
+                    f"{option(name)} must run upward within {least:g} to {most:g}, not {low:g} to {high:g}."
+                )
         if any(end % 1 for end in self.hill):
-            raise InputError("--hill takes whole numbers.")
+            raise InputError(f"{option('hill')} takes whole numbers.")
         if not 0 < self.shrink <= 1:
-            raise InputError(f"--shrink must be above 0 and at most 1, not {self.shrink:g}.")
+            raise InputError(f"{option('shrink')} must be above 0 and at most 1, not {self.shrink:g}.")
 
     def shrunk(self, span: Span) -> Span:
         """Narrow a range."""
@@ -67,7 +70,7 @@ def too_many_regulators(network: Network, gene: int) -> InputError:
     """Refuse a gene whose level floating point cannot hold."""
     return InputError(
         f"The {np.count_nonzero(network.target == gene):,} regulators of {network.genes[gene]} in {network.name} can "
-        "change its level by more than a computer's numbers hold. Remove links or lower --fold."
+        f"change its level by more than a computer's numbers hold. Remove links or lower {option('fold')}."
     )
 
 

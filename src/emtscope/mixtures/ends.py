@@ -9,7 +9,7 @@ from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution
 from emtscope.core.wording import listing
 from emtscope.mixtures.curve import constants, nearest_on, on_common_scale
-from emtscope.mixtures.references import built_in, panel
+from emtscope.mixtures.references import built_in, marker_means
 from emtscope.scores.score import score
 
 _NAMED = {"E": r"(?i:epi(?:thelial)?)|[Ee]", "M": r"(?i:mes(?:enchymal)?)|[Mm]"}
@@ -19,7 +19,7 @@ _LEAST_GAP = 0.25
 
 def ends_of(references: Cohort, notes: list[Note]) -> tuple[np.ndarray, np.ndarray]:
     """Give the rows of each end: by a word of their names, else by their EMT calls, else as two clear groups."""
-    markers, source, names = panel(), references.facts.source, references.samples.index
+    markers, source, names = marker_means(), references.facts.source, references.samples.index
     levels, withheld = on_common_scale(references, markers.index.tolist(), constants()["scale"])
     towards_m = ((levels - markers.mean(axis=1)) * np.sign(markers["M"] - markers["E"])).mean(axis=1).to_numpy()
     kind, how = _by_name(names.astype(str).tolist()), "by name"

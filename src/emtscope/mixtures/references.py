@@ -23,14 +23,17 @@ class References:
     tested_on: str
 
 
-def panel() -> pd.DataFrame:
+def marker_means() -> pd.DataFrame:
     """Give the built-in marker genes' mean levels ``E`` and ``M``."""
     return pd.DataFrame.from_dict(constants()["panel"], orient="index", columns=["E", "M"])
 
 
+panel = marker_means
+
+
 def built_in(samples: Cohort) -> References:
     """Give the means of public cell lines."""
-    means, measured = panel(), constants()["held_out"]["built-in"][platform_of(samples)]
+    means, measured = marker_means(), constants()["held_out"]["built-in"][platform_of(samples)]
     curve = pd.DataFrame(curve_between(means["E"].to_numpy(), means["M"].to_numpy()), columns=means.index)
     name = "the means of {} epithelial and {} mesenchymal cell lines".format(*constants()["lines"])
     tested_on = f"mixtures of held-out cell lines on {platform_of(samples)}"

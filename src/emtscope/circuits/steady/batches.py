@@ -1,19 +1,20 @@
 """Solve a plan's chunks on threads or a cluster."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from emtscope.circuits.network import Network
 from emtscope.circuits.perturb import Perturbation, perturbed
-from emtscope.circuits.phenotypes import CLUSTERED_STATES
-from emtscope.circuits.plan import Chunk, Plan
+from emtscope.circuits.phenotypes import CLUSTERED_STATES, Phenotypes, find_phenotypes
+from emtscope.circuits.plan import Chunk, Plan, Workers
 from emtscope.circuits.steady.solver import Solved, solve
+from emtscope.core.errors import NotComputableError
 from emtscope.core.parallel import map_chunks
 from emtscope.core.progress import advance
 
-_SIMULATING = "Simulating"
 # Enough to end the search for states in a network that has hardly any.
 _MOST_PILOT_MODELS = 30_000
 
@@ -27,7 +28,7 @@ class Batch:
     """None once they are in ``files``."""
     solved: Solved
     starts: int
-    files: Mapping[str, bytes]
+    files: dict[str, bytes]
     """What to append to each file of the results."""
 
     @property
@@ -52,17 +53,17 @@ class Batch:
         return np.column_stack([self.numbers, self.states, self.unsettled, self.parameters])
 
 
-Render = Callable[[Batch], Mapping[str, bytes]]
+Render = Callable[[Batch], dict[str, bytes]]
 
 
 def solve_plan(
-    plan: Plan, perturbations: Sequence[Perturbation], render: Render | None, threads: int | None, scheduler: str | None
+    plan: Plan, perturbations: Sequence[Perturbation], render: Render | None, workers: Workers
 ) -> Generator[Batch, None, None]:
     """Yield the models in order. ``render`` runs on the workers, since text takes a tenth as long as solving."""
     done, shared = 0, (plan, perturbations, render)
-    for batch in map_chunks(_solve_chunk, shared, plan.chunks(), threads=threads, scheduler=scheduler):
+    for batch in map_chunks(_solve_chunk, shared, plan.chunks(), **workers._asdict()):
         done += len(batch.numbers)
-        advance(_SIMULATING, done, plan.models)
+        advance("Simulating", done, plan.models)
         yield batch
 
 
@@ -77,15 +78,33 @@ def first_batches(batches: Iterator[Batch]) -> list[Batch]:
     return taken
 
 
-def unperturbed_batches(plan: Plan, threads: int | None, scheduler: str | None) -> list[Batch]:
+def unperturbed_batches(plan: Plan, workers: Workers) -> list[Batch]:
     """Give the models that define the phenotypes of a perturbed run."""
-    with closing(solve_plan(plan, (), None, threads, scheduler)) as batches:
+    with closing(solve_plan(plan, (), None, workers)) as batches:
         return first_batches(batches)
 
 
 def levels_of(batches: Sequence[Batch]) -> np.ndarray:
     """Give the log2 levels of all their states."""
     return np.concatenate([batch.solved.log2 for batch in batches])
+
+
+def phenotypes_of(network: Network, batches: Sequence[Batch], clusters: int | None) -> tuple[Phenotypes | None, str]:
+    """Cluster their states, or say why that cannot be done."""
+    try:
+        return find_phenotypes(network, levels_of(batches), clusters), ""
+    except NotComputableError as error:
+        return None, str(error)
+
+
+def basin_shares(
+    phenotypes: Phenotypes, solved: Solved, models: int, starts: int, ignoring: Sequence[int]
+) -> np.ndarray:
+    """Give each model's share of starts that end in each phenotype. Those that end nowhere are ``OTHER``."""
+    reached = np.zeros((models, len(phenotypes.names)))
+    np.add.at(reached, (solved.model, phenotypes.of(solved.log2, ignoring)), solved.reached)
+    reached[:, -1] = starts - reached[:, :-1].sum(axis=1)
+    return reached / starts
 
 
 def _solve_chunk(shared: tuple[Plan, Sequence[Perturbation], Render | None], chunk: Chunk) -> Batch:

@@ -1,43 +1,83 @@
 """Simulate an ensemble of random models of a network (RACIPE)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Unpack
 
-import numpy as np
 import pandas as pd
 
-from emtscope.circuits.choices import Scaling
-from emtscope.circuits.perturb import Folds, Perturbation, forced_genes, named
-from emtscope.circuits.phenotypes import Phenotypes, check_clusters, find_phenotypes
-from emtscope.circuits.plan import ModelOptions, NetworkLike, Plan, plan_of
-from emtscope.circuits.steady.batches import Batch, Render, first_batches, levels_of, solve_plan, unperturbed_batches
-from emtscope.circuits.steady.tally import Tally, model_columns, state_table
-from emtscope.core.errors import NotComputableError
-from emtscope.core.options import check_choice
-
-USUAL_MODELS = 10_000
+from emtscope.circuits.choices import Format, Scaling
+from emtscope.circuits.notes import notes_on
+from emtscope.circuits.perturb import USUAL_FOLD, Folds, Perturbation, every_single, forced_genes, named_perturbations
+from emtscope.circuits.phenotypes import Phenotypes, check_clusters
+from emtscope.circuits.plan import USUAL_MODELS, ModelOptions, NetworkLike, Plan, Workers, plan_of
+from emtscope.circuits.steady.batches import first_batches, phenotypes_of, solve_plan, unperturbed_batches
+from emtscope.circuits.steady.files import PARAMETERS, STATE_PHENOTYPES, STATES, Files
+from emtscope.circuits.steady.screen import USUAL_SCREEN_MODELS, Screen, run_screen
+from emtscope.circuits.steady.stores import InMemory, OnDisk
+from emtscope.circuits.steady.tally import Tally
+from emtscope.core.errors import InputError
+from emtscope.core.public import public
+from emtscope.report.result import Result
 
 
 @dataclass(frozen=True)
-class Ensemble:
-    """The stable states of a network's models, and their phenotypes."""
+class Ensemble(
+    Result, command="simulate", title="Network simulation", presenter="emtscope.circuits.steady.report:ensemble_report"
+):
+    """The result of ``simulate``: the stable states of a network's models, and their phenotypes.
+
+    The large tables ``states``, ``parameters`` and ``state_phenotypes`` are made on first use. ``write`` saves them,
+    although ``tables`` does not list them.
+
+    Attributes
+    ----------
+    plan, perturbations, scaling
+        What was simulated. The plan has the ``network``, the ``ranges``, the ``models``, ``starts`` and ``seed``.
+    multistability
+        The models by their number of stable states.
+    phenotypes
+        Each phenotype's ``share`` of the states and ``basin_share`` of the starts, its scores and its mean levels.
+        None if ``why_no_phenotypes`` gives a reason.
+    clusters
+        The cluster tree's branches, by which any state gets its phenotype.
+    first_levels, first_phenotypes
+        The first rows of ``levels`` and ``state_phenotypes``: a random sample, which the figures show.
+    screen
+        The ``Screen``, if one was asked for.
+    """
 
     plan: Plan
     perturbations: tuple[Perturbation, ...]
     scaling: Scaling
-    states: pd.DataFrame
-    """``model``, ``state``, ``basin`` (the share of starts that end there), then each gene's log2 level."""
-    parameters: pd.DataFrame | None
-    """``model``, ``states``, ``unsettled`` (the share of starts that end nowhere), then each parameter."""
     multistability: pd.DataFrame
-    state_phenotypes: pd.DataFrame | None
-    """A row for each row of ``states``; None, like the next two, if ``why_no_phenotypes`` gives a reason."""
     phenotypes: pd.DataFrame | None
     clusters: Phenotypes | None
     why_no_phenotypes: str
+    first_levels: pd.DataFrame
+    first_phenotypes: pd.DataFrame | None
+    screen: Screen | None
+    store: InMemory | OnDisk
+
+    @cached_property
+    def states(self) -> pd.DataFrame:
+        """``model``, ``state``, ``basin`` (the share of starts that end there), then each gene's log2 level."""
+        return self.store.table(STATES)
+
+    @cached_property
+    def parameters(self) -> pd.DataFrame:
+        """``model``, ``states``, ``unsettled`` (the share of starts that end nowhere), then each parameter."""
+        return self.store.table(PARAMETERS)
+
+    @cached_property
+    def state_phenotypes(self) -> pd.DataFrame | None:
+        """The ``phenotype`` and the scores of each row of ``states``; None if there are no phenotypes."""
+        return None if self.clusters is None else self.store.table(STATE_PHENOTYPES)
 
     @property
     def levels(self) -> pd.DataFrame:
@@ -45,6 +85,7 @@ class Ensemble:
         return self.states.iloc[:, 3:]
 
 
+@public
 def simulate(
     network: NetworkLike,
     *,
@@ -53,88 +94,96 @@ def simulate(
     over_express: Folds = (),
     down_express: Folds = (),
     remove_link: Sequence[str] = (),
+    screen: bool = False,
+    screen_kinds: Sequence[str] = (),
+    screen_fold: float = USUAL_FOLD,
     clusters: int | None = None,
     scaling: Scaling = "nci60-balanced",
+    format: Format = "tsv",
+    scratch: str | Path | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
     **options: Unpack[ModelOptions],
 ) -> Ensemble:
     """Draw random models of a gene network, find their stable states, and cluster those into phenotypes.
 
+    Phenotypes are always those of the unperturbed network, so that a perturbation changes their shares and not what
+    their names mean.
+
     Parameters
     ----------
     network
         ``"emt26"``, a ``.topo`` file, or a table of source, target and type (1 activates, 2 inhibits).
-    models
-        10,000 by default, or all those of ``parameters``.
+    models, starts
+        How many models, and initial conditions of each. By default 10,000 models, or all those of ``parameters``,
+        with 200 starts.
+    production, degradation, hill, fold, shrink
+        The lowest and highest value of each kind of parameter, and the share of that width to keep.
+    ranges, parameters
+        Instead, each parameter's range, or models to replay: RACIPE's files, or those of an earlier run, or the
+        tables ``plan.ranges`` and ``parameters`` of an ensemble.
     knock_down, over_express, down_express
         Genes; the last two also as ``{gene: fold}``, the default fold being 10.
     remove_link
         Links, as ``"SOURCE:TARGET"``.
+    screen, screen_kinds, screen_fold
+        Also try every single perturbation, on 1,000 models unless ``models`` is given; or only those of some kinds,
+        such as ``"knock-down"``; and the fold of their over- and down-expression.
     clusters
         How many phenotypes to look for.
     scaling
         How levels are put on the scale of the EMT metric.
-    threads, scheduler
-        How many threads to use, or the address of a Dask scheduler.
-    **options
-        ``starts`` (200), ``seed``; the ranges ``production``, ``degradation``, ``hill`` and ``fold``, and ``shrink``;
-        or instead a ``.prs`` file of ``ranges``, or a file of ``parameters`` to replay.
-    """
-    plan = plan_of(network, models, USUAL_MODELS, **options)
-    perturbations = named(plan.network, knock_down, over_express, down_express, remove_link)
-    states, parameters, labels = [], [], []
+    format
+        With ``"racipe"``, ``write`` saves that program's files too.
+    scratch
+        A folder that takes the models and states as they are solved, so that memory does not grow with their number.
+        The result reads them from there, so delete it only when you are done with the result.
 
-    def keep(batch: Batch, labelled: pd.DataFrame | None) -> None:
-        states.append(batch.state_rows())
-        parameters.append(batch.model_rows())
-        labels.append(labelled)
+    Returns
+    -------
+    Ensemble
+        The states, their parameters and their phenotypes.
 
-    summary = run_ensemble(plan, perturbations, clusters, scaling, threads, scheduler, None, keep)
-    whole = {
-        "states": state_table(plan.network, states),
-        "parameters": pd.DataFrame(np.concatenate(parameters), columns=model_columns(plan.network)).astype(
-            {"model": int, "states": int}
-        ),
-        "state_phenotypes": None if summary.clusters is None else pd.concat(labels, ignore_index=True),
-    }
-    return Ensemble(**(vars(summary) | whole))
-
-
-def run_ensemble(
-    plan: Plan,
-    perturbations: Sequence[Perturbation],
-    clusters: int | None,
-    scaling: Scaling,
-    threads: int | None,
-    scheduler: str | None,
-    render: Render | None,
-    receive: Callable[[Batch, pd.DataFrame | None], None],
-) -> Ensemble:
-    """Hand each batch and its states' phenotypes to ``receive``; the result keeps only the first states.
-
-    Phenotypes are always those of the unperturbed network, so that a perturbation changes their shares and not what
-    their names mean.
+    Examples
+    --------
+    >>> ensemble = emtscope.simulate("emt26", models=500, starts=32, over_express={"GRHL2": 5})
+    >>> shares = ensemble.phenotypes[["phenotype", "basin_share", "unperturbed_basin_share"]]
     """
     check_clusters(clusters)
-    check_choice("scaling", scaling, Scaling)
-    with closing(solve_plan(plan, perturbations, render, threads, scheduler)) as batches:
-        head = [] if perturbations else first_batches(batches)
-        usual = head or unperturbed_batches(plan, threads, scheduler)
-        try:
-            found, why_not = find_phenotypes(plan.network, levels_of(usual), clusters), ""
-        except NotComputableError as error:
-            found, why_not = None, str(error)
-        forced = forced_genes(perturbations)
-        tally = Tally(plan.network, found, forced, scaling)
+    plan, workers = plan_of(network, models, USUAL_MODELS, options), Workers(threads, scheduler)
+    applied = named_perturbations(plan.network, knock_down, over_express, down_express, remove_link)
+    singles = every_single(plan.network, screen_kinds, screen_fold) if screen or screen_kinds else []
+    if singles and applied:
+        raise InputError("A screen perturbs the unperturbed network. Run it apart from other perturbations.")
+    files = Files.of(plan, applied, format)
+    store = InMemory(files) if scratch is None else OnDisk(files, _new_folder_in(Path(scratch)))
+
+    with closing(solve_plan(plan, applied, store.render, workers)) as batches:
+        head = [] if applied else first_batches(batches)
+        unperturbed = head or unperturbed_batches(plan, workers)
+        found, why_not = phenotypes_of(plan.network, unperturbed, clusters)
+        tally = Tally(plan.network, found, forced_genes(applied), scaling)
         for batch in chain(head, batches):
-            receive(batch, tally.add(batch))
-    (states, labels), signatures = tally.sample(), tally.signatures()
-    if found is not None and signatures is not None and perturbations:
-        places = found.of(levels_of(usual), forced)
-        basins = np.concatenate([found.basin_shares(b.solved, len(b.numbers), b.starts, forced) for b in usual])
-        signatures.insert(3, "unperturbed_share", pd.Series(np.bincount(places, None, len(found.names)) / len(places)))
-        signatures.insert(5, "unperturbed_basin_share", pd.Series(basins.mean(axis=0)))
+            store.add(batch, tally.add(batch))
+    screened = None
+    if singles:
+        smaller = plan.drawing(USUAL_SCREEN_MODELS) if models is None else plan
+        screened = run_screen(smaller, singles, found, why_not, workers)
     return Ensemble(
-        plan, tuple(perturbations), scaling, states, None, tally.multistability(), labels, signatures, found, why_not
+        plan,
+        tuple(applied),
+        scaling,
+        tally.multistability(),
+        tally.phenotypes(unperturbed if applied else []),
+        found,
+        why_not,
+        *tally.first_states(),
+        screened,
+        store,
+        notes=tuple(notes_on(plan, found, applied, singles)),
     )
+
+
+def _new_folder_in(scratch: Path) -> Path:
+    scratch.mkdir(parents=True, exist_ok=True)
+    return Path(mkdtemp(prefix="simulate-", dir=scratch))

@@ -51,7 +51,7 @@ def state_heat_map(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
     rows = np.concatenate([group[_leaves(np.nan_to_num(z[group]))] for group in groups])
     image = ax.imshow(z[np.ix_(rows, order)].T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", interpolation="nearest")
     ends = np.cumsum([0, *map(len, groups)]) - 0.5
-    palette = phenotype_colours(_in_order(ensemble, names))
+    palette = _phenotype_colours(_in_order(ensemble, names))
     for (name, colour), start, stop in zip(palette.items(), ends, ends[1:], strict=False):
         ax.axvspan(start, stop, 1.01, 1.04, color=colour, linewidth=0, clip_on=False, label=shorten(name, 24))
     if ensemble.clusters is not None:
@@ -81,7 +81,7 @@ def state_pca(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
 @styled
 def state_plane(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
     """Draw the states, and each phenotype's mean signature, over the EMT metric's three regions."""
-    ax, labels, means = axes(ax), ensemble.state_phenotypes, ensemble.phenotypes
+    ax, labels, means = axes(ax), ensemble.first_phenotypes, ensemble.phenotypes
     if labels is None or means is None or "mu" not in labels or not labels["mu"].count():
         raise NotComputableError("The predictor plane needs phenotypes, and levels of CLDN7, VIM and CDH1.")
     labels = labels.dropna(subset="mu")
@@ -100,14 +100,16 @@ def state_plane(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
 
 
 @styled
-def screen_shifts(screen: Screen, *, most: int = 25, ax: Axes | None = None) -> Axes:
+def screen_shifts(screen: Screen | Ensemble, *, most: int = 25, ax: Axes | None = None) -> Axes:
     """Draw the shifts of the phenotypes' shares, with 95% intervals, under the ``most`` effective perturbations."""
-    ax, table = axes(ax), screen.table[screen.table["phenotype"] != OTHER]
+    if (screened := screen.screen if isinstance(screen, Ensemble) else screen) is None:
+        raise NotComputableError("This ensemble has no screen. Simulate it with screen=True.")
+    ax, table = axes(ax), screened.table[screened.table["phenotype"] != OTHER]
     label = table["label"]
     top = table["shift"].abs().groupby(label, sort=False).sum().nlargest(most).index
     first = table["phenotype"] == table["phenotype"].iloc[0]
     top = table["shift"][first].set_axis(label[first])[top].sort_values().index
-    palette = phenotype_colours(table["phenotype"].unique())
+    palette = _phenotype_colours(table["phenotype"].unique())
     for offset, (name, colour) in zip(np.linspace(0.2, -0.2, len(palette)), palette.items(), strict=True):
         own = table.set_axis(label).query("phenotype == @name").loc[top]
         margin, rows = 100 * (own["upper"] - own["shift"]), np.arange(len(top)) + offset
@@ -122,7 +124,7 @@ def screen_shifts(screen: Screen, *, most: int = 25, ax: Axes | None = None) -> 
     return ax
 
 
-def phenotype_colours(names: Sequence[str]) -> dict[str, str]:
+def _phenotype_colours(names: Sequence[str]) -> dict[str, str]:
     """Give the paper's phenotypes their own colours, and others the next free one."""
     others = [name for name in names if name not in _PHENOTYPE_COLOURS]
     palette = _PHENOTYPE_COLOURS | dict(zip(others, colours(others), strict=True))
@@ -132,18 +134,18 @@ def phenotype_colours(names: Sequence[str]) -> dict[str, str]:
 def gene_order(ensemble: Ensemble) -> np.ndarray:
     """Put genes that vary together side by side."""
     n = len(ensemble.plan.network.genes)
-    return _leaves(np.nan_to_num(_z_scores(ensemble, 1500)[0]).T) if len(ensemble.states) else np.arange(n)
+    return _leaves(np.nan_to_num(_z_scores(ensemble, 1500)[0]).T) if len(ensemble.first_levels) else np.arange(n)
 
 
 def _z_scores(ensemble: Ensemble, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Give some states, with their phenotypes; a gene that is knocked down has no z-score."""
-    if not len(ensemble.states):
+    if not len(ensemble.first_levels):
         raise NotComputableError("No model has a stable state.")
-    shown = thinned(len(ensemble.states), most)
-    levels = ensemble.levels.iloc[shown].replace(-np.inf, np.nan)
-    if ensemble.clusters is None or ensemble.state_phenotypes is None:
+    shown = thinned(len(ensemble.first_levels), most)
+    levels = ensemble.first_levels.iloc[shown].replace(-np.inf, np.nan)
+    if ensemble.clusters is None or ensemble.first_phenotypes is None:
         return ((levels - levels.mean()) / levels.std()).to_numpy(), np.full(len(shown), OTHER)
-    return ensemble.clusters.z_scores(levels.to_numpy()), ensemble.state_phenotypes["phenotype"].to_numpy()[shown]
+    return ensemble.clusters.z_scores(levels.to_numpy()), ensemble.first_phenotypes["phenotype"].to_numpy()[shown]
 
 
 def _leaves(rows: np.ndarray) -> np.ndarray:
@@ -159,7 +161,7 @@ def _in_order(ensemble: Ensemble, names: np.ndarray) -> list[str]:
 
 
 def _scatter(ax: Axes, ensemble: Ensemble, points: np.ndarray, names: np.ndarray) -> dict[str, str]:
-    palette = phenotype_colours(_in_order(ensemble, names))
+    palette = _phenotype_colours(_in_order(ensemble, names))
     size = 16 if len(points) < 300 else 4
     ax.scatter(
         points[:, 0],

@@ -1,4 +1,4 @@
-"""Stream an ensemble to its files, in emtscope's layout and in RACIPE's."""
+"""The files of an ensemble's models and states, in emtscope's layout and in RACIPE's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ from emtscope.circuits.perturb import Perturbation
 from emtscope.circuits.plan import Plan
 from emtscope.circuits.racipe_files import format_models, format_ranges
 from emtscope.circuits.steady.batches import Batch
-from emtscope.circuits.steady.tally import model_columns, state_columns
 from emtscope.core.errors import InputError
 from emtscope.core.origin import note_input
+from emtscope.core.spelling import option
 from emtscope.scores.mu.model import PREDICTORS
 from emtscope.tables.cell_text import name_key
-from emtscope.tables.tsv import header_line, lines, number_lines
+from emtscope.tables.tsv import header_line, number_lines
 
 STATES, PARAMETERS, STATE_PHENOTYPES = "states.tsv", "parameters.tsv", "state_phenotypes.tsv"
 _TAGS = {"knock-down": "KD", "remove-link": "KD", "over-express": "OE", "down-express": "DE"}
@@ -26,22 +26,28 @@ _TAGS = {"knock-down": "KD", "remove-link": "KD", "over-express": "OE", "down-ex
 
 @dataclass(frozen=True)
 class Files:
-    """The files of one run in a folder; ``prefix`` names RACIPE's, if they are wanted."""
+    """The ``columns`` of a run's large tables and how its files begin; ``prefix`` names RACIPE's, if wanted."""
 
-    folder: Path
+    columns: dict[str, list[str]]
+    headers: dict[str, bytes]
     prefix: str | None
 
     @classmethod
-    def begin(cls, folder: Path, plan: Plan, perturbations: Sequence[Perturbation], layout: Format) -> Self:
-        """Write the headers."""
-        (folder / STATES).write_bytes(header_line(state_columns(plan.network)))
-        (folder / PARAMETERS).write_bytes(header_line(model_columns(plan.network)))
+    def of(cls, plan: Plan, perturbations: Sequence[Perturbation], layout: Format) -> Self:
+        """Lay out the files of a run."""
+        columns = {
+            STATES: ["model", "state", "basin", *plan.network.genes],
+            PARAMETERS: ["model", "states", "unsettled", *plan.network.parameter_names],
+        }
+        headers = {name: header_line(names) for name, names in columns.items()}
         prefix = _racipe_prefix(plan, perturbations) if layout == "racipe" else None
         if prefix and plan.ranges is not None:
             if (small := plan.ranges["minimum"].between(0, 1e-3, inclusive="neither")).any():
-                raise InputError(f"RACIPE's six decimals cannot hold {small.idxmax()}. Leave --format racipe out.")
-            (folder / f"{prefix}.prs").write_bytes(format_ranges(plan.ranges))
-        return cls(folder, prefix)
+                raise InputError(
+                    f"RACIPE's six decimals cannot hold {small.idxmax()}. Leave {option('format', 'racipe')} out."
+                )
+            headers[f"{prefix}.prs"] = format_ranges(plan.ranges)
+        return cls(columns, headers, prefix)
 
     def render(self, batch: Batch) -> dict[str, bytes]:
         """Turn a batch into text."""
@@ -56,23 +62,11 @@ class Files:
                 )
         return text
 
-    def append(self, batch: Batch, labels: pd.DataFrame | None) -> None:
-        """Add a rendered batch and its states' phenotypes."""
-        text = dict(batch.files)
-        if labels is not None:
-            header = b"" if (self.folder / STATE_PHENOTYPES).exists() else header_line(labels.columns)
-            text[STATE_PHENOTYPES] = header + bytes(lines(labels))
-        for name, content in text.items():
-            with (self.folder / name).open("ab") as file:
-                file.write(content)
-
 
 def read_labelled_states(folder: Path) -> pd.DataFrame:
     """Give the phenotype and the three predictors of each state that ``simulate`` wrote."""
     if absent := [name for name in (STATES, STATE_PHENOTYPES) if not (folder / name).is_file()]:
-        raise InputError(
-            f"{folder} has no {absent[0]}. Give the folder of a run of 'emtscope simulate' with phenotypes."
-        )
+        raise InputError(f"{folder} has no {absent[0]}. Give the folder of a simulation that found phenotypes.")
     note_input(folder / STATES)
     note_input(folder / STATE_PHENOTYPES)
     wanted = {"model", "state", "phenotype"}

@@ -1,27 +1,22 @@
 """What a simulation of a network reports."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
-from emtscope.circuits.phenotypes import OTHER
+from emtscope.circuits.citations import HUANG_2017, JIA_2019
+from emtscope.circuits.phenotypes import OTHER, Phenotypes
+from emtscope.circuits.plan import Plan
 from emtscope.circuits.steady.ensemble import Ensemble
 from emtscope.circuits.steady.mixing import COMPONENTS, paper_mixtures
 from emtscope.circuits.steady.screen import Screen
+from emtscope.core.citations import Cited
 from emtscope.core.wording import all_of, count, shorten
-from emtscope.report.methods import REFERENCES
-from emtscope.report.parts import Finding, Report
+from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
+from emtscope.scores.citations import GEORGE_2017
 
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-
-JIA = (
-    "Jia D, George JT, Tripathi SC, et al. Testing the gene expression classification of the EMT spectrum. Phys Biol "
-    "2019;16:025002."
+_SHIFT = (
+    "A perturbation's shift is the change in the share of starts that end in a phenotype, averaged over paired models, "
+    "with a normal 95% interval."
 )
-_HUANG = "Huang B, Lu M, Jia D, Ben-Jacob E, Levine H, Onuchic JN. PLoS Comput Biol 2017;13:e1005456."
-_STEADY_CLUSTERS = 2_000
-_DISTINCT = 0.45
 _SCALINGS = {
     "nci60-balanced": "giving each gene's z-scores the mean and deviation of the NCI-60 lines, their three classes "
     "weighted equally",
@@ -30,34 +25,49 @@ _SCALINGS = {
 }
 
 
-def ensemble_part(ensemble: Ensemble, screen: Screen | None) -> Report:
-    """Give the summaries; the states and the parameters are streamed to their files apart from these."""
-    plan, tables = ensemble.plan, {"multistability": ensemble.multistability}
-    if plan.ranges is not None:
-        tables["ranges"] = plan.ranges.reset_index()
-    if ensemble.phenotypes is not None and ensemble.state_phenotypes is not None:
+def ensemble_report(ensemble: Ensemble) -> Report:
+    """Give the summaries; the states and the parameters come from the ensemble's store."""
+    plan, screen, labels = ensemble.plan, ensemble.screen, ensemble.first_phenotypes
+    tables = {"multistability": ensemble.multistability, **_ranges(plan)}
+    if labels is not None:
         tables["phenotypes"] = ensemble.phenotypes
-        if set(COMPONENTS) <= set(ensemble.state_phenotypes["phenotype"]) and not ensemble.perturbations:
-            tables["in_silico"] = paper_mixtures(ensemble.levels, ensemble.state_phenotypes["phenotype"]).reset_index()
+        if set(COMPONENTS) <= set(labels["phenotype"]) and not ensemble.perturbations:
+            tables["in_silico"] = paper_mixtures(ensemble.first_levels, labels["phenotype"]).reset_index()
     findings = [*_state_findings(ensemble), *_phenotype_findings(ensemble)]
+    methods = _methods(plan, ensemble.clusters, perturbed=bool(ensemble.perturbations or screen))
+    if _scored(ensemble):
+        scoring = f"The EMT metric ({GEORGE_2017}) was computed after {_SCALINGS[ensemble.scaling]}."
+        methods.append(Cited(scoring, GEORGE_2017))
     if screen is not None:
         tables["screen"] = screen.table
-        findings += _screen_findings(screen)
-    record = {
-        "seed": plan.seed,
-        "network": {"name": plan.network.name, "genes": len(plan.network.genes), "links": len(plan.network.source)},
-        "models": plan.models,
-        "starts": plan.starts,
-        "perturbations": list(map(str, ensemble.perturbations)),
-        "scaling": ensemble.scaling,
-    }
-    references = [_HUANG, JIA, *([REFERENCES["George et al. 2017"]] if _scored(ensemble) else [])]
-    methods, notes = _methods(ensemble, screen), _notes(ensemble, screen)
-    return Report(tables, findings, lambda: _sections(ensemble, screen), methods, references, notes, record)
+        findings += screen.report.findings
+        methods.append(_SHIFT)
+    record = _record(plan) | {"perturbations": list(map(str, ensemble.perturbations)), "scaling": ensemble.scaling}
+    return Report(tables, findings, lambda: _sections(ensemble), methods, record=record, save=ensemble.store.save)
+
+
+def screen_report(screen: Screen) -> Report:
+    """Name the perturbations that push hardest toward each phenotype."""
+    return Report(
+        {"screen": screen.table, **_ranges(screen.plan)},
+        _screen_findings(screen),
+        lambda: [_screen_section(screen)],
+        [*_methods(screen.plan, screen.clusters, perturbed=True), _SHIFT],
+        record=_record(screen.plan),
+    )
+
+
+def _ranges(plan: Plan) -> dict[str, pd.DataFrame]:
+    return {} if plan.ranges is None else {"ranges": plan.ranges.reset_index()}
+
+
+def _record(plan: Plan) -> dict[str, object]:
+    network = {"name": plan.network.name, "genes": len(plan.network.genes), "links": len(plan.network.source)}
+    return {"seed": plan.seed, "network": network, "models": plan.models, "starts": plan.starts}
 
 
 def _scored(ensemble: Ensemble) -> bool:
-    labels = ensemble.state_phenotypes
+    labels = ensemble.first_phenotypes
     return labels is not None and "mu" in labels and bool(labels["mu"].count())
 
 
@@ -119,7 +129,7 @@ def _screen_findings(screen: Screen) -> list[Finding]:
     table = screen.table[screen.table["phenotype"] != OTHER]
     findings = [
         Finding(
-            f"{count(len(table) // table['phenotype'].nunique(), 'single perturbation')} screened, each on the same "
+            f"{count(table['label'].nunique(), 'single perturbation')} screened, each on the same "
             f"{count(screen.plan.models, 'model')}. A shift is the change in the share of starts that end in a "
             "phenotype, in percentage points.",
             "The intervals are not corrected for the number of perturbations.",
@@ -134,120 +144,64 @@ def _screen_findings(screen: Screen) -> list[Finding]:
     return findings
 
 
-def _notes(ensemble: Ensemble, screen: Screen | None) -> list[str]:
-    notes, network = [], ensemble.plan.network
-    if ensemble.clusters is not None and ensemble.clusters.clustered < _STEADY_CLUSTERS:
-        notes.append(f"The phenotypes rest on {ensemble.clusters.clustered:,} states and may change with more models.")
-    if ensemble.clusters is not None and ensemble.clusters.silhouette < _DISTINCT:
-        notes.append(
-            f"The clusters are not distinct (silhouette {ensemble.clusters.silhouette:.2f}); they may be slices of one "
-            "cloud of states."
-        )
-    if forced := [one.target for one in ensemble.perturbations if one.kind != "remove-link"]:
-        notes.append(
-            f"States, the unperturbed ones too, are sorted without {all_of(forced)}: a phenotype's name says which "
-            "pattern the other genes show."
-        )
-    if ensemble.plan.file is not None:
-        notes.append(
-            "Any perturbation of the run that saved the parameters is in them, and counts as unperturbed here."
-        )
-    if any(one.activation for one in ensemble.perturbations) or (
-        screen is not None and network.activates.any() and (screen.table["kind"] == "remove-link").any()
-    ):
-        notes.append(
-            "As in RACIPE, removing an activation leaves its target fully activated, so it is called lock-on. To "
-            "silence an activator, knock it down."
-        )
-    return notes
-
-
-def _methods(ensemble: Ensemble, screen: Screen | None) -> list[str]:
-    plan = ensemble.plan
-    origin = (
-        "read from a file"
-        if plan.ranges is None
-        else f"drawn uniformly (seed {plan.seed}) from the ranges in ranges.tsv"
+def _methods(plan: Plan, clusters: Phenotypes | None, *, perturbed: bool) -> list[str]:
+    drawn = f"drawn uniformly (seed {plan.seed}) from the ranges in ranges.tsv"
+    solving = Cited(
+        f"The network was simulated by random circuit perturbation (RACIPE; {HUANG_2017}), with parameters "
+        f"{'read from a file' if plan.ranges is None else drawn}. Each of {count(plan.models, 'model')} was integrated "
+        f"from {count(plan.starts, 'log-uniform start')}, and a steady state was kept only if Newton's method "
+        "converged on it and it was linearly stable.",
+        HUANG_2017,
     )
-    methods = [
-        f"The network was simulated by random circuit perturbation (RACIPE; Huang et al. 2017), with parameters "
-        f"{origin}. Each of {count(plan.models, 'model')} was integrated from "
-        f"{count(plan.starts, 'log-uniform start')}, and "
-        "a steady state was kept only if Newton's method converged on it and it was linearly stable."
-    ]
-    if ensemble.clusters is not None:
-        methods.append(
-            f"Following Jia et al. 2019, z-scores of {ensemble.clusters.clustered:,} unperturbed states were clustered "
-            "(average linkage, Euclidean distance), and every state took the cluster of its nearest branch"
-            + (", leaving perturbed genes out." if ensemble.perturbations or screen else ".")
-        )
-    if _scored(ensemble):
-        methods.append(f"The EMT metric (George et al. 2017) was computed after {_SCALINGS[ensemble.scaling]}.")
-    if screen is not None:
-        methods.append(
-            "A perturbation's shift is the change in the share of starts that end in a phenotype, averaged over paired "
-            "models, with a normal 95% interval."
-        )
-    return methods
+    if clusters is None:
+        return [solving]
+    clustering = (
+        f"Following {JIA_2019}, z-scores of {clusters.clustered:,} unperturbed states were clustered (average linkage, "
+        "Euclidean distance), and every state took the cluster of its nearest branch"
+    )
+    return [solving, Cited(clustering + (", leaving perturbed genes out." if perturbed else "."), JIA_2019)]
 
 
-def _sections(ensemble: Ensemble, screen: Screen | None) -> "list[Section]":
+def _sections(ensemble: Ensemble) -> list[Section]:
     from emtscope.circuits.figures import network
-    from emtscope.circuits.steady import figures
-    from emtscope.report.parts import Picture, Section, Table, panel
+    from emtscope.circuits.steady.figures import states_per_model
 
-    genes = len(ensemble.plan.network.genes)
-    side = 2.6 if genes <= 6 else 4.8
-    counts = Picture(
-        "states_per_model",
-        "Models by their number of stable states.",
-        [panel(figures.states_per_model, ensemble)],
-        (3.4, 2.2),
-    )
-    sections = [
+    side = 2.6 if len(ensemble.plan.network.genes) <= 6 else 4.8
+    caption = "Models by their number of stable states."
+    counts = Picture("states_per_model", caption, [panel(states_per_model, ensemble)], (3.4, 2.2))
+    numbers = Table("The same as numbers.", ensemble.multistability, "multistability.tsv")
+    return [
         Section("Network", pictures=[Picture("network", "The network.", [panel(network, ensemble)], (side, side))]),
-        Section(
-            "Stable states",
-            (),
-            [counts],
-            [Table("The same as numbers.", ensemble.multistability, "multistability.tsv")],
-        ),
+        Section("Stable states", (), [counts], [numbers]),
+        *_phenotype_sections(ensemble),
+        *([] if ensemble.screen is None else [_screen_section(ensemble.screen)]),
     ]
-    pictures, varying = [], ensemble.levels.head(1000).nunique().gt(1).sum()
+
+
+def _phenotype_sections(ensemble: Ensemble) -> list[Section]:
+    from emtscope.circuits.steady.figures import state_heat_map, state_pca, state_plane
+
+    pictures, tables, varying = [], [], ensemble.first_levels.head(1000).nunique().gt(1).sum()
     if varying:
-        size = (5.6, min(6.5, 0.6 + 0.135 * genes))
-        pictures.append(
-            Picture(
-                "heat_map",
-                "A sample of the states, clustered.",
-                [panel(figures.state_heat_map, ensemble)],
-                size,
-            )
-        )
+        caption, height = "A sample of the states, clustered.", min(6.5, 0.6 + 0.135 * len(ensemble.plan.network.genes))
+        pictures.append(Picture("heat_map", caption, [panel(state_heat_map, ensemble)], (5.6, height)))
     if varying > 1:
-        pictures.append(
-            Picture("pca", "Principal components of the z-scores.", [panel(figures.state_pca, ensemble)], (4, 3))
-        )
+        pictures.append(Picture("pca", "Principal components of the z-scores.", [panel(state_pca, ensemble)], (4, 3)))
     if _scored(ensemble):
         caption = "States over the regions of E (blue), E/M (pink) and M (orange); diamonds are the mean signatures."
-        pictures.append(Picture("state_plane", caption, [panel(figures.state_plane, ensemble)], (4, 3)))
-    if pictures:
-        shown = ensemble.phenotypes
-        tables = (
-            []
-            if shown is None
-            else [Table("The file has each gene's mean too.", _without_means(shown), "phenotypes.tsv")]
-        )
-        sections.append(Section("Phenotypes", (), pictures, tables))
-    if screen is not None:
-        rows = min(25, len(screen.table) // screen.table["phenotype"].nunique())
-        caption = "The perturbations that shift the phenotypes most, with 95% intervals."
-        largest = screen.table.sort_values("shift", key=abs, ascending=False).head(20).drop(columns=["kind", "target"])
-        largest.insert(0, "perturbation", largest.pop("label"))
-        picture = Picture("screen", caption, [panel(figures.screen_shifts, screen)], (4.2, 0.4 + 0.21 * rows))
-        sections.append(Section("Screen", (), [picture], [Table("The largest shifts.", largest, "screen.tsv")]))
-    return sections
+        pictures.append(Picture("state_plane", caption, [panel(state_plane, ensemble)], (4, 3)))
+    if (table := ensemble.phenotypes) is not None:
+        without_means = table.loc[:, ~table.columns.str.startswith("mean_")]
+        tables.append(Table("The file has each gene's mean too.", without_means, "phenotypes.tsv"))
+    return [Section("Phenotypes", (), pictures, tables)] if pictures else []
 
 
-def _without_means(phenotypes: pd.DataFrame) -> pd.DataFrame:
-    return phenotypes.loc[:, ~phenotypes.columns.str.startswith("mean_")]
+def _screen_section(screen: Screen) -> Section:
+    from emtscope.circuits.steady.figures import screen_shifts
+
+    rows = min(25, screen.table["label"].nunique())
+    caption = "The perturbations that shift the phenotypes most, with 95% intervals."
+    largest = screen.table.sort_values("shift", key=abs, ascending=False).head(20).drop(columns=["kind", "target"])
+    largest.insert(0, "perturbation", largest.pop("label"))
+    picture = Picture("screen", caption, [panel(screen_shifts, screen)], (4.2, 0.4 + 0.21 * rows))
+    return Section("Screen", (), [picture], [Table("The largest shifts.", largest, "screen.tsv")])

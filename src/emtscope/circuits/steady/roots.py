@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emtscope.circuits.steady.equations import CEILING, DECAY, FLOOR, HILL, OFF, ON, THRESHOLD, TOP
+from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, OFF, ON, THRESHOLD, TOP
 from emtscope.stats.compiled import kernel
 
 _MOST_ITERATIONS = 12

@@ -10,16 +10,17 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.circuits.choices import Kind
+from emtscope.circuits.notes import notes_on
 from emtscope.circuits.perturb import USUAL_FOLD, Perturbation, every_single, forced_genes, perturbed
-from emtscope.circuits.phenotypes import Phenotypes, check_clusters, find_phenotypes
-from emtscope.circuits.plan import Chunk, ModelOptions, NetworkLike, Plan, plan_of
-from emtscope.circuits.steady.batches import levels_of, unperturbed_batches
-from emtscope.circuits.steady.ensemble import USUAL_MODELS
+from emtscope.circuits.phenotypes import Phenotypes, check_clusters
+from emtscope.circuits.plan import USUAL_MODELS, Chunk, ModelOptions, NetworkLike, Plan, Workers, plan_of
+from emtscope.circuits.steady.batches import basin_shares, phenotypes_of, unperturbed_batches
 from emtscope.circuits.steady.solver import Solved, solve
 from emtscope.core.errors import NotComputableError
 from emtscope.core.parallel import map_chunks, stop_if_abandoned
 from emtscope.core.progress import advance
+from emtscope.core.public import public
+from emtscope.report.result import Result
 from emtscope.stats.normal import Z_95
 
 USUAL_SCREEN_MODELS = 1_000
@@ -28,18 +29,31 @@ _MOST_RUNS_A_CHUNK = 12
 
 
 @dataclass(frozen=True)
-class Screen:
-    """Each phenotype's share of the starts under each perturbation, and its shift with a 95% interval."""
+class Screen(
+    Result, command="screen", title="Screen of perturbations", presenter="emtscope.circuits.steady.report:screen_report"
+):
+    """The result of ``screen_perturbations``.
+
+    Attributes
+    ----------
+    table
+        By ``kind``, ``target`` and ``phenotype``: the ``share`` of the starts that end there, the
+        ``unperturbed_share``, and the ``shift`` with its 95% interval from ``lower`` to ``upper``.
+    plan, clusters
+        The models that every perturbation was tried on, and the phenotypes of the unperturbed network.
+    """
 
     plan: Plan
+    clusters: Phenotypes
     table: pd.DataFrame
 
 
+@public
 def screen_perturbations(
     network: NetworkLike,
     *,
     models: int | None = None,
-    screen_kinds: Sequence[Kind] = (),
+    screen_kinds: Sequence[str] = (),
     screen_fold: float = USUAL_FOLD,
     clusters: int | None = None,
     threads: int | None = None,
@@ -48,44 +62,51 @@ def screen_perturbations(
 ) -> Screen:
     """Knock down, over-express and down-express each gene, and remove each link, one at a time.
 
+    This gives the screen of ``simulate(screen=True)`` without the unperturbed states.
+
     Parameters
     ----------
-    network, clusters, threads, scheduler, **options
-        As for ``simulate``.
-    models
-        Models for each perturbation; 1,000 by default.
+    network
+        ``"emt26"``, a ``.topo`` file, or a table of source, target and type (1 activates, 2 inhibits).
+    models, starts
+        How many models for each perturbation, and initial conditions of each; by default 1,000 and 200.
+    production, degradation, hill, fold, shrink
+        The lowest and highest value of each kind of parameter, and the share of that width to keep.
+    ranges, parameters
+        Instead, each parameter's range, or models to replay, as files or as tables of an ensemble.
     screen_kinds
         Only these of ``knock-down``, ``over-express``, ``down-express`` and ``remove-link``.
     screen_fold
         By how much over- and down-expression change a gene's production.
+    clusters
+        How many phenotypes to look for.
+
+    Returns
+    -------
+    Screen
+        How far each perturbation shifts each phenotype's share of the starts.
+
+    Examples
+    --------
+    >>> screen = emtscope.screen_perturbations("emt26", models=200, starts=16, screen_kinds="knock-down")
+    >>> largest = screen.table.nlargest(5, "shift")
     """
     check_clusters(clusters)
-    plan = plan_of(network, models, USUAL_SCREEN_MODELS, **options)
+    plan, workers = plan_of(network, models, USUAL_SCREEN_MODELS, options), Workers(threads, scheduler)
     perturbations = every_single(plan.network, screen_kinds, screen_fold)
-    usual = unperturbed_batches(plan.drawing(USUAL_MODELS) if models is None else plan, threads, scheduler)
-    try:
-        phenotypes = find_phenotypes(plan.network, levels_of(usual), clusters)
-    except NotComputableError as error:
-        raise nothing_to_screen(plan, str(error)) from None
-    return run_screen(plan, perturbations, phenotypes, threads, scheduler)
-
-
-def nothing_to_screen(plan: Plan, why: str) -> NotComputableError:
-    """Refuse a screen of a network without phenotypes."""
-    return NotComputableError(f"A screen compares phenotypes, and {plan.network.name} has none: {why}.")
+    unperturbed = unperturbed_batches(plan.drawing(USUAL_MODELS) if models is None else plan, workers)
+    return run_screen(plan, perturbations, *phenotypes_of(plan.network, unperturbed, clusters), workers)
 
 
 def run_screen(
-    plan: Plan,
-    perturbations: Sequence[Perturbation],
-    phenotypes: Phenotypes,
-    threads: int | None,
-    scheduler: str | None,
+    plan: Plan, perturbations: Sequence[Perturbation], phenotypes: Phenotypes | None, why_none: str, workers: Workers
 ) -> Screen:
-    """Screen with phenotypes that are already known."""
+    """Screen with the phenotypes that were found."""
+    if phenotypes is None:
+        raise NotComputableError(f"A screen compares phenotypes, and {plan.network.name} has none: {why_none}.")
     sums = np.zeros((len(perturbations), 5, len(phenotypes.names)))
     shared, chunks = (plan, perturbations, phenotypes), plan.chunks(min(len(perturbations), _MOST_RUNS_A_CHUNK))
-    for part in map_chunks(_sums, shared, chunks, threads=threads, scheduler=scheduler):
+    for part in map_chunks(_sums, shared, chunks, **workers._asdict()):
         sums += part
         advance("Screening", round(sums[0, 0].sum()), plan.models)
     share, before, square, states, unsettled = sums.swapaxes(0, 1) / plan.models
@@ -105,7 +126,8 @@ def run_screen(
         "unsettled": unsettled,
     }
     table = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
-    return Screen(plan, table.assign(label=[one.label for one in perturbations for _ in phenotypes.names]))
+    table["label"] = [one.label for one in perturbations for _ in phenotypes.names]
+    return Screen(plan, phenotypes, table, notes=tuple(notes_on(plan, phenotypes, screened=perturbations)))
 
 
 def _sums(shared: tuple[Plan, Sequence[Perturbation], Phenotypes], chunk: Chunk) -> np.ndarray:
@@ -120,7 +142,7 @@ def _sums(shared: tuple[Plan, Sequence[Perturbation], Phenotypes], chunk: Chunk)
     for one in perturbations:
         stop_if_abandoned()
         changed, forced = solved([one]), forced_genes([one])
-        after, before = (phenotypes.basin_shares(own, chunk.size, plan.starts, forced) for own in (changed, usual))
+        after, before = (basin_shares(phenotypes, own, chunk.size, plan.starts, forced) for own in (changed, usual))
         totals = after.sum(axis=0), before.sum(axis=0), ((after - before) ** 2).sum(axis=0)
         sums.append(np.broadcast_arrays(*totals, len(changed.model), chunk.size - changed.reached.sum() / plan.starts))
     return np.array(sums)

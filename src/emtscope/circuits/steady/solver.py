@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from emtscope.circuits.equations import DECAY, HILL, TOP, equations_of
 from emtscope.circuits.lanes import WIDTH
 from emtscope.circuits.network import Network
-from emtscope.circuits.steady.equations import DECAY, HILL, TOP, equations_of
 from emtscope.circuits.steady.roots import stable_root
 from emtscope.circuits.steady.stepping import (
     GENE_CONSTANTS,

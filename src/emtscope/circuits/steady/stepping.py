@@ -5,8 +5,8 @@ Levels lie in blocks of ``WIDTH`` starts: a row for each gene of the first block
 
 import numpy as np
 
+from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, LONGEST_STEP, OFF, ON, THRESHOLD, TOP
 from emtscope.circuits.lanes import WIDTH, higher, load, lower, spread, store
-from emtscope.circuits.steady.equations import CEILING, DECAY, FLOOR, HILL, LONGEST_STEP, OFF, ON, THRESHOLD, TOP
 from emtscope.stats.compiled import kernel
 
 GENE_CONSTANTS, LINK_CONSTANTS = 6, 4

@@ -11,7 +11,7 @@ from emtscope.circuits.emt26 import EPITHELIAL_MARKERS, MESENCHYMAL_MARKERS
 from emtscope.circuits.network import Network
 from emtscope.circuits.phenotypes import Phenotypes
 from emtscope.circuits.scaling import scaled, scores_of
-from emtscope.circuits.steady.batches import Batch
+from emtscope.circuits.steady.batches import Batch, basin_shares, levels_of
 from emtscope.scores.mu.model import PREDICTORS
 
 _KEPT_LEVELS = 800_000
@@ -42,7 +42,7 @@ class Tally:
         rows = batch.state_rows()
         labels = None if self._phenotypes is None else self._labels(self._phenotypes, rows)
         if self._room > 0:
-            self._kept.append((rows[: self._room], None if labels is None else labels[: self._room]))
+            self._kept.append((rows[: self._room, 3:], None if labels is None else labels[: self._room]))
             self._room -= len(rows)
         return labels
 
@@ -54,13 +54,14 @@ class Tally:
             share=table["models"] / table["models"].sum(), with_unsettled=[self._unsettled[k] for k in states]
         )
 
-    def sample(self) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-        """Give the first states, and their phenotypes."""
-        rows, labels = zip(*self._kept, strict=True)
-        return state_table(self._network, rows), None if labels[0] is None else pd.concat(labels, ignore_index=True)
+    def first_states(self) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """Give the log2 levels of the first states, and their phenotypes."""
+        levels, labels = zip(*self._kept, strict=True)
+        table = pd.DataFrame(np.concatenate(levels), columns=self._network.genes)
+        return table, None if self._phenotypes is None else pd.concat(labels, ignore_index=True)
 
-    def signatures(self) -> pd.DataFrame | None:
-        """Give each phenotype's share, the scores of its mean signature, and that signature."""
+    def phenotypes(self, unperturbed: Sequence[Batch]) -> pd.DataFrame | None:
+        """Give each phenotype's shares, also in any ``unperturbed`` batches; and its mean signature with its scores."""
         if self._phenotypes is None:
             return None
         names = [*self._phenotypes.names, *(f"purified {name}" for name in self._purest)]
@@ -71,8 +72,17 @@ class Tally:
         with np.errstate(invalid="ignore"):
             means, shares = sums[:, 2:] / sums[:, :1], states / states[: other + 1].sum()
         table = pd.DataFrame({"phenotype": names, "states": states.astype(int), "share": shares, "basin_share": basins})
+        if unperturbed:
+            share, basin_share = self._shares_in(self._phenotypes, unperturbed)
+            table.insert(3, "unperturbed_share", pd.Series(share))
+            table["unperturbed_basin_share"] = pd.Series(basin_share)
         levels = pd.DataFrame(means, columns=[f"mean_{gene}" for gene in self._network.genes])
         return pd.concat([table, self._scores(self._phenotypes, means), levels], axis=1)
+
+    def _shares_in(self, phenotypes: Phenotypes, batches: Sequence[Batch]) -> tuple[np.ndarray, np.ndarray]:
+        places = phenotypes.of(levels_of(batches), self._forced)
+        basins = [basin_shares(phenotypes, b.solved, len(b.numbers), b.starts, self._forced) for b in batches]
+        return np.bincount(places, minlength=len(phenotypes.names)) / len(places), np.concatenate(basins).mean(axis=0)
 
     def _labels(self, phenotypes: Phenotypes, rows: np.ndarray) -> pd.DataFrame:
         log2, place = rows[:, 3:], phenotypes.of(rows[:, 3:], self._forced)
@@ -94,19 +104,3 @@ class Tally:
         if len(genes := self._network.find(PREDICTORS)) < len(PREDICTORS):
             return None
         return scores_of(scaled(log2[:, genes], phenotypes.mean[genes], phenotypes.sd[genes], self._scaling))
-
-
-def state_table(network: Network, rows: Sequence[np.ndarray]) -> pd.DataFrame:
-    """Name the columns of states."""
-    table = pd.DataFrame(np.concatenate(rows), columns=state_columns(network))
-    return table.astype({"model": int, "state": int})
-
-
-def state_columns(network: Network) -> list[str]:
-    """Give the columns of ``states.tsv``."""
-    return ["model", "state", "basin", *network.genes]
-
-
-def model_columns(network: Network) -> list[str]:
-    """Give the columns of ``parameters.tsv``."""
-    return ["model", "states", "unsettled", *network.parameter_names]
