@@ -54,7 +54,7 @@ def test_status_as_people_write_it(trial, words):
 )
 def test_a_status_that_could_mean_two_things_stops(trial, column, words):
     table = trial.drop(columns="status").assign(**{column: trial["status"].map(dict(enumerate(words)))})
-    with pytest.raises(emtscope.InputError, match=r"ambiguous.*--event-value"):
+    with pytest.raises(emtscope.InputError, match=r"ambiguous.*event_values="):
         emtscope.survival(table, time="days", event=column)
     stated = emtscope.survival(table, time="days", event=column, event_values=words[1])
     assert stated.outcome.event.tolist() == trial["status"].tolist()
@@ -172,7 +172,7 @@ def test_rows_that_disagree_stop_only_what_uses_them():
 
 
 def test_two_columns_that_match_differently_need_id():
-    with pytest.raises(emtscope.InputError, match="--id"):
+    with pytest.raises(emtscope.InputError, match="id="):
         joined(["a", "b"], t={"old_id": ["a", "b"], "new_id": ["b", "a"]})
 
 
@@ -221,7 +221,7 @@ def test_normal_tissue_keeps_its_own_row_although_its_patient_has_a_tumour():
 
 
 def test_a_rival_identifier_that_matches_fewer_still_stops():
-    with pytest.raises(emtscope.InputError, match="--id"):
+    with pytest.raises(emtscope.InputError, match="id="):
         joined(["1", "2", "3"], t={"id": ["1", "2", "3"], "sample_id": ["3", "1", "9"]})
 
 

@@ -1,5 +1,6 @@
 """Tables as registries and hospitals keep them give the clean table's patients, times and events, or stop."""
 
+import ast
 import re
 
 import numpy as np
@@ -47,7 +48,7 @@ def assert_clean(found, rows=slice(None), scale=1, atol=1e-9):
 
 
 def advice(error, option):
-    return re.search(rf"{option} '([^']+)'", str(error.value))[1]
+    return ast.literal_eval(re.search(rf"{option}=('[^']+'|\[[^]]+])", str(error.value))[1])
 
 
 def repeated(table, times):
@@ -139,7 +140,7 @@ def test_time_of_death_and_of_last_contact_in_two_columns(death, contact, none):
     for one in (death, contact):
         with pytest.raises(emtscope.InputError, match="would bias") as error:
             outcome(table, one)
-        assert advice(error, "--time") == f"{death},{contact}"
+        assert advice(error, "time") == [death, contact]
     assert_clean(outcome(table, f"{death},{contact}"), scale=scale)
     assert_clean(outcome(table, [death, contact]), scale=scale)
 
@@ -149,7 +150,7 @@ def test_last_contact_does_not_stand_for_a_later_death():
     for time in ("followup_days", "followup_days,days_to_death"):
         with pytest.raises(emtscope.InputError, match="cut short") as error:
             outcome(table, time)
-        assert_clean(outcome(table, advice(error, "--time")))
+        assert_clean(outcome(table, advice(error, "time")))
 
 
 def test_times_that_are_missing_at_random_or_in_a_patient_s_other_rows_pass():
@@ -168,7 +169,7 @@ def test_a_status_that_is_empty_for_the_censored_stops():
     for stated in ([], ["1"]):
         with pytest.raises(emtscope.InputError, match="may be the censored") as error:
             outcome(table, event_values=stated)
-    assert_clean(outcome(table[matching(table, [advice(error, "--where")])[0]]), DEAD)
+    assert_clean(outcome(table[matching(table, [advice(error, "where")])[0]]), DEAD)
     assert_clean(outcome(table.fillna("unknown")), DEAD)
 
 
@@ -193,7 +194,7 @@ SPELT = {
 @pytest.mark.parametrize("form", SPELT)
 def test_dates_need_a_start_and_then_give_days(form):
     table = BASE.assign(time=SPELT[form](EXIT), surgery=SPELT[form](ENTRY))
-    with pytest.raises(emtscope.InputError, match=r"holds dates.*--start"):
+    with pytest.raises(emtscope.InputError, match=r"holds dates.*start="):
         outcome(table)
     assert_clean(found := outcome(table, start="surgery"))
     assert found.time_unit == "days"
@@ -201,7 +202,7 @@ def test_dates_need_a_start_and_then_give_days(form):
 
 def test_dates_of_death_and_contact_in_months():
     table = BASE.assign(surgery=ENTRY, death_date=EXIT.where(DEAD), last_contact=EXIT.where(~DEAD))
-    with pytest.raises(emtscope.InputError, match="--time 'death_date,last_contact'"):
+    with pytest.raises(emtscope.InputError, match=r"time=\['death_date', 'last_contact']"):
         outcome(table, "last_contact", start="surgery")
     assert_clean(outcome(table, "death_date,last_contact", start="surgery", time_unit="months"), scale=30.4375)
 
@@ -209,7 +210,7 @@ def test_dates_of_death_and_contact_in_months():
 def test_calendar_years_and_ages_are_counted_from_their_start():
     years = BASE["time"] / 365.25
     table = BASE.assign(born=2001, seen=2001 + years, age_at_end=BASE["age"] + years)
-    with pytest.raises(emtscope.InputError, match="--start"):
+    with pytest.raises(emtscope.InputError, match="start="):
         outcome(table, "seen")
     assert_clean(outcome(table.assign(born=2000 + DEAD, seen=2000 + DEAD + years), "seen", start="born"), scale=365.25)
     assert_clean(outcome(table, "age_at_end", start="age"), scale=365.25)
@@ -220,7 +221,7 @@ def test_calendar_years_and_ages_are_counted_from_their_start():
     [("01/02/2010", "03/04/2012", "day or the month"), ("2010-01-02", "2012-03", "no whole date"),
      ("2010-01-02", "2012-02-30", "no whole date"), ("2010-01-02", "2009-03-04", "a date before 'start'"),
      ("1850-01-01", "2012-03-04", "longer than any life"), ("2010-01-02", "700", "no whole date"),
-     ("40000", "700", "leave out --start")],
+     ("40000", "700", "leave out start=")],
 )  # fmt: skip
 def test_dates_that_cannot_be_trusted_stop(start, end, cause):
     with pytest.raises(emtscope.InputError, match=cause):
@@ -259,7 +260,7 @@ def test_units_of_other_things_and_groups_cut_from_time_change_nothing():
 
 def test_days_under_the_name_of_months_stop():
     table = BASE.assign(os_months=BASE["time"])
-    with pytest.raises(emtscope.InputError, match=r"longer than any life.*--time-unit"):
+    with pytest.raises(emtscope.InputError, match=r"longer than any life.*time_unit="):
         outcome(table, "os_months")
     assert_clean(outcome(table, "os_months", time_unit="days"))
 
@@ -282,7 +283,7 @@ def test_a_code_among_real_times_stops_and_a_single_one_is_a_time():
     table = BASE.assign(time=BASE["time"].where(known, 999))
     with pytest.raises(emtscope.InputError, match="far more often") as error:
         outcome(table)
-    assert_clean(outcome(table[matching(table, [advice(error, "--where")])[0]]), known)
+    assert_clean(outcome(table[matching(table, [advice(error, "where")])[0]]), known)
     assert outcome(BASE.assign(time=BASE["time"].mask(BASE.index == 3, 999))).used.all()
 
 
@@ -302,7 +303,7 @@ def test_the_advice_for_a_negative_time_keeps_those_whose_time_is_in_another_col
     table = BASE.assign(a=BASE["time"].where(DEAD), b=BASE["time"].where(~DEAD).mask(wrong, -7))
     with pytest.raises(emtscope.InputError, match="negative") as error:
         outcome(table, "a,b")
-    assert_clean(outcome(table[matching(table, [advice(error, "--where")])[0]], "a,b"), ~wrong)
+    assert_clean(outcome(table[matching(table, [advice(error, "where")])[0]], "a,b"), ~wrong)
 
 
 @pytest.mark.parametrize(
@@ -335,7 +336,7 @@ def test_normal_tissue_is_told_from_other_things_called_normal(name, tumours, no
 @pytest.mark.parametrize("name", ["NED", "in_remission", "vital_status", "responder", "well", "no_relapse", "outcome"])
 def test_yes_is_no_event_unless_the_name_says_so(name):
     table = BASE.assign(**{name: np.where(DEAD, "no", "yes")})
-    with pytest.raises(emtscope.InputError, match="--event-value"):
+    with pytest.raises(emtscope.InputError, match="event_values="):
         outcome(table, event=name)
     assert_clean(outcome(table, event=name, event_values=["no"]))
 
@@ -350,6 +351,6 @@ def test_xena_s_kidney_cohort(reference):
     with pytest.raises(emtscope.InputError, match="would bias") as error:
         emtscope.survival(table, time="days_to_last_followup", event="vital_status")
     # Two patients who were last seen on day 0 have no OS.time.
-    for time, patients in (("OS.time", 535), (advice(error, "--time"), 537)):
+    for time, patients in (("OS.time", 535), (advice(error, "time"), 537)):
         found = emtscope.survival(table, time=time, event="vital_status").outcome
         assert (len(found.event), found.event.sum(), found.time_unit) == (patients, 177, "days")

@@ -12,8 +12,6 @@ from scipy import stats
 
 import emtscope
 from emtscope.clinical.outcome.read import read_outcome
-from emtscope.clinical.variables import covariates_of
-from emtscope.cohort.frames import as_cohort
 from emtscope.markers.cutpoints.report import cutpoints_part
 from emtscope.markers.cutpoints.search import deal
 from emtscope.markers.increment.report import increment_part
@@ -22,11 +20,8 @@ from emtscope.markers.staging import staging_tests
 from emtscope.outcomes.discrimination import discrimination
 from emtscope.outcomes.risk_measures import group_risks
 from emtscope.outcomes.risk_models import STATISTICS, censored_at
-from emtscope.report.page import write_page
 from emtscope.report.templates import _cell
 from emtscope.stats.concordance import concordance
-from emtscope.study.increment import default_horizon, increments_part, score_increments
-from emtscope.study.setting import Setting
 
 OUTCOME = {"time": "years", "event": "status"}
 MODEL = OUTCOME | {"base": ["age"], "marker": "stain", "horizon": 2}
@@ -477,33 +472,3 @@ def test_the_cutpoints_command_with_accuracy(run, write):
     assert found.index.tolist() == [-2, -1, 0] and found.notna().all(axis=None)
     assert found["se"].is_monotonic_increasing and found["sp"].is_monotonic_decreasing and found["se"][-1] > 0.7
     assert "Corrected for the search" in done.said and (done.folder / "cutpoints.pdf").exists()
-
-
-@pytest.mark.parametrize(
-    ("unit", "stretch", "horizon"), [("years", 2, 5), ("Days", 365, 1096), ("months", 1, 3.3), ("", 10, 33)]
-)
-def test_the_default_horizon_suits_the_follow_up(unit, stretch, horizon):
-    table = pd.DataFrame({"t": np.linspace(0, 4.5, 101) * stretch, "status": np.arange(101) % 2})
-    assert default_horizon(read_outcome(table, {"time": "t", "event": "status", "time_unit": unit})) == horizon
-
-
-def test_a_study_asks_whether_each_score_adds(simulated, tmp_path):
-    counts, clinical = simulated
-    clinical, data = clinical.set_index("sample"), as_cohort(counts, {})
-    outcome = read_outcome(clinical, {"time": "os_months", "event": "status"})
-    covariates = covariates_of(clinical, ["age", "stage"], [])
-    setting = Setting(data, "tumour", emtscope.score(data), ["mu", "gs76"], outcome.used, outcome, covariates, None, 0)
-    part = increments_part(score_increments(setting))
-    alone = emtscope.marker_increment(
-        clinical.join(setting.scores.table["mu"]), time="os_months", event="status", base=["age", "stage"], marker="mu",
-        horizon=60, positive="high",
-    )  # fmt: skip
-    ours = part.tables["score_increment"].query("score == 'mu'").drop(columns="score").set_index("statistic")
-    pd.testing.assert_frame_equal(ours.drop("hr"), alone.statistics().drop("hr"))
-    assert "by 60 months from age and stage" in part.findings[0].headline
-    write_page("Study", part, [], tmp_path, command="")
-    assert (tmp_path / "score_net_benefit.png").exists()
-    with pytest.raises(emtscope.NotComputableError, match="--covariates"):
-        score_increments(replace(setting, covariates=[]))
-    with pytest.raises(emtscope.NotComputableError, match="past the horizon"):
-        score_increments(setting, horizon=500)

@@ -5,6 +5,8 @@ import re
 import pandas as pd
 
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 
 _NUMBERS = (-9999, -999, -99, -88, -9, 99, 777, 888, 997, 998, 999, 999.9, 7777, 8888, 9997, 9998, 9999, 99999, 999999)
@@ -15,13 +17,13 @@ _SPIKE = 5
 _CATEGORY = re.compile(r"y?[pcr]? ?([tnmgr]) ?(x|\d.*)", re.IGNORECASE)
 
 
-def without_number_codes(values: pd.Series, notes: list[str], keeping: str = "linear") -> pd.Series:
+def without_number_codes(values: pd.Series, notes: list[Note], keeping: str = "linear") -> pd.Series:
     """Make missing the usual codes, where they lie far outside all the other values."""
     return _without(values, _far_codes(values), notes, keeping)
 
 
-def time_without_codes(times: pd.Series, notes: list[str]) -> pd.Series:
-    """Likewise for times, which spread so widely that a code may lie just past them, or even among them."""
+def time_without_codes(times: pd.Series, notes: list[Note]) -> pd.Series:
+    """Make missing the codes among times, which spread so widely that a code may lie just past them, or among them."""
     usual = times.isin(_NUMBERS)
     others = times[~usual]
     repeated = times.map(times[usual].value_counts())
@@ -32,7 +34,8 @@ def time_without_codes(times: pd.Series, notes: list[str]) -> pd.Series:
         name, code = shorten(times.name), times[spike].iloc[0]
         raise InputError(
             f"'{name}' is {code:g} in {count((times == code).sum(), 'row')}, far more often than any other time. If "
-            f"that is a code for missing, leave them out with --where '{name}!={code:g}'; if not, write linear({name})."
+            f"that is a code for missing, leave them out with {option('where', f'{name}!={code:g}')}; if not, write "
+            f"linear({name})."
         )
     return _without(times, coded, notes, "linear")
 
@@ -45,18 +48,21 @@ def _far_codes(values: pd.Series) -> pd.Series:
     return usual & (low < high) & ((values > high + reach) | (values < (0 if low >= 0 else low - reach)))
 
 
-def _without(values: pd.Series, coded: pd.Series, notes: list[str], keeping: str) -> pd.Series:
+def _without(values: pd.Series, coded: pd.Series, notes: list[Note], keeping: str) -> pd.Series:
     if coded.any():
         name, others = shorten(values.name), values[~coded]
         notes.append(
-            f"In '{name}', {listing(f'{code:g}' for code in sorted(values[coded].unique()))} "
-            f"({count(coded.sum(), 'row')}) was taken as a code for missing, as the other values run from "
-            f"{others.min():g} to {others.max():g}. If it is a real value, write {keeping}({name})."
+            Note(
+                "code-for-missing",
+                f"In '{name}', {listing(f'{code:g}' for code in sorted(values[coded].unique()))} "
+                f"({count(coded.sum(), 'row')}) was taken as a code for missing, as the other values run from "
+                f"{others.min():g} to {others.max():g}. If it is a real value, write {keeping}({name}).",
+            )
         )
     return values.mask(coded)
 
 
-def without_coded_levels(column: pd.Series, notes: list[str]) -> pd.Series:
+def without_coded_levels(column: pd.Series, notes: list[Note]) -> pd.Series:
     """Make missing the 99 among groups that are numbered 1, 2 and 3."""
     values = pd.to_numeric(column.astype(object), errors="coerce")
     if values.count() < column.count():
@@ -65,7 +71,7 @@ def without_coded_levels(column: pd.Series, notes: list[str]) -> pd.Series:
     return column if kept.sum() == column.count() else column.where(kept).cat.remove_unused_categories()
 
 
-def without_unassessed(column: pd.Series, notes: list[str]) -> pd.Series:
+def without_unassessed(column: pd.Series, notes: list[Note]) -> pd.Series:
     """Make missing the TX, NX, MX, GX or RX of a column that also has T1, N0 or the like."""
     found = {level: match for level in column.cat.categories if (match := _CATEGORY.fullmatch(level))}
     graded = {match[1].lower() for match in found.values() if match[2].lower() != "x"}
@@ -73,7 +79,10 @@ def without_unassessed(column: pd.Series, notes: list[str]) -> pd.Series:
     if unassessed:
         name = shorten(column.name)
         notes.append(
-            f"In '{name}', {listing(unassessed)} ({count(column.isin(unassessed).sum(), 'row')}) means not assessed "
-            f"and counts as missing. To keep it, write factor({name})."
+            Note(
+                "not-assessed",
+                f"In '{name}', {listing(unassessed)} ({count(column.isin(unassessed).sum(), 'row')}) means not "
+                f"assessed and counts as missing. To keep it, write factor({name}).",
+            )
         )
     return column.cat.remove_categories(unassessed) if unassessed else column

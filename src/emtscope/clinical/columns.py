@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from emtscope.clinical.level_order import in_order
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 from emtscope.tables.cell_text import NO_NUMBER, decimal_mark, mostly_numeric, name_key, parse_numbers
 from emtscope.tables.table import value
@@ -65,7 +66,9 @@ def find_column(table: pd.DataFrame, name: str) -> str:
             raise InputError(f"Two columns are named '{shorten(column)}' and differ. Rename or remove one of them.")
         return column
     if not table.shape[1]:
-        raise InputError(f"There is no column '{shorten(name)}': the samples have no clinical data. Give --clinical.")
+        raise InputError(
+            f"There is no column '{shorten(name)}': the samples have no clinical data. Give {option('clinical')}."
+        )
     columns = {str(column).casefold(): column for column in table.columns}
     begun = [key for key in columns if re.search(rf"(?<![^\W_]){re.escape(name.casefold())}", key)]
     close = [columns[key] for key in begun[:4] or difflib.get_close_matches(name.casefold(), columns, n=4)]

@@ -13,6 +13,8 @@ from emtscope.clinical.columns import CONFLICT, cells_of, column_named, holds_id
 from emtscope.clinical.dates import holds_dates
 from emtscope.clinical.patients import patient_column
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.tables.cell_text import name_key
 
@@ -50,7 +52,7 @@ class _Match:
 
 def join_tables(
     samples: pd.DataFrame, tables: Mapping[str, pd.DataFrame], *, id: str | None = None, patient: str | None = None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Note]]:
     """Add each table's columns to ``samples``, and say what matched.
 
     A table is matched to the samples' names, if they have any, or to an identifier column that they already have:
@@ -58,7 +60,7 @@ def join_tables(
     """
     if id is not None and all(column_named(table, id) is None for table in [samples, *tables.values()]):
         columns = listing((column for table in tables.values() for column in table.columns), 20)
-        raise InputError(f"--id names '{shorten(id)}', which no table has. Their columns are {columns}.")
+        raise InputError(f"{option('id')} names '{shorten(id)}', which no table has. Their columns are {columns}.")
     notes, waiting = reading_notes(tables), dict(tables)
     while waiting:
         ours = _our_keys(samples, id, patient)
@@ -75,9 +77,11 @@ def join_tables(
     return samples, notes
 
 
-def reading_notes(tables: Mapping[str, pd.DataFrame]) -> list[str]:
+def reading_notes(tables: Mapping[str, pd.DataFrame]) -> list[Note]:
     """Say which sheet each table came from, and which of its rows were passed over."""
-    return [f"{name} {note}" for name, table in tables.items() for note in table.attrs.get("notes", ())]
+    return [
+        Note("table-read", f"{name} {note}") for name, table in tables.items() for note in table.attrs.get("notes", ())
+    ]
 
 
 def _our_keys(samples: pd.DataFrame, id: str | None, patient: str | None) -> list[pd.Series]:
@@ -147,7 +151,7 @@ def _best_match(name: str, table: pd.DataFrame, ours: list[pd.Series], theirs: l
         if differs and 2 * rival.matched >= best.matched:
             raise InputError(
                 f"In {name} both '{shorten(best.theirs.name)}' and '{shorten(rival.theirs.name)}' match the samples, "
-                "but to different rows. Name the right one with --id."
+                f"but to different rows. Name the right one with {option('id')}."
             )
     return best
 
@@ -221,12 +225,12 @@ def _agreed(*cells: str | None) -> str | None:
     return CONFLICT + listing(distinct.values()) if len(distinct) > 1 else next(iter(distinct.values()), None)
 
 
-def _account(name: str, match: _Match) -> str:
+def _account(name: str, match: _Match) -> Note:
     unmatched = [cell or "(no identifier)" for cell, rows in zip(match.ours, match.rows, strict=True) if not rows]
     unused = len(match.theirs) - len({row for rows in match.rows for row in rows})
     note = f"{name} was joined by '{shorten(match.theirs.name)}': {match.matched:,} of {len(match.rows):,} matched"
     note += f"; it has no row for {listing(unmatched, 3)}" if unmatched else ""
-    return note + (f"; {count(unused, 'row')} of it went unused." if unused else ".")
+    return Note("joined", note + (f"; {count(unused, 'row')} of it went unused." if unused else "."))
 
 
 def _no_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> InputError:
@@ -236,5 +240,5 @@ def _no_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> Inpu
     return InputError(
         f"No identifier in {name} matches the samples: it has {show(theirs)}; the samples have {show(ours)}. Rows are "
         "never matched by position, nor by what many patients share. Name the column that holds the samples' "
-        "identifiers with --id."
+        f"identifiers with {option('id')}."
     )

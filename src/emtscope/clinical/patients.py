@@ -10,16 +10,14 @@ import pandas as pd
 from emtscope.clinical.barcodes import loose, tcga, unnumbered
 from emtscope.clinical.columns import cells_of, holds_identifiers, text
 from emtscope.clinical.repeated_rows import repeating_identifier
-from emtscope.clinical.tissue_words import NORMAL, PRIMARY, SECONDARY, kinds_in_words, names_tissue
+from emtscope.clinical.tissue_words import NORMAL as NORMAL
+from emtscope.clinical.tissue_words import PRIMARY, SECONDARY, kinds_in_words, names_tissue
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.tables.cell_text import NO_NUMBER, name_key
-
-__all__ = [
-    "NORMAL", "PRIMARY", "REPEATED", "SECONDARY", "normal_by_name_only", "one_per_patient",
-    "patient_column", "patients_of", "sample_names", "tissue_kinds",
-]  # fmt: skip
 
 REPEATED = "another sample of the same patient was used"
 
@@ -94,15 +92,31 @@ def tissue_kinds(table: pd.DataFrame) -> np.ndarray:
     return kinds
 
 
+def normal_tissue(table: pd.DataFrame) -> np.ndarray:
+    """Tell which samples are of normal tissue."""
+    return tissue_kinds(table) == NORMAL
+
+
+def labelled_like_tumours(normal: np.ndarray, labels: pd.Series) -> np.ndarray:
+    """Tell which ``normal`` samples share a label with a tumour, and so do not count in their group.
+
+    A patient's stage or subtype describes the tumour. Normal tissue stays only where it is a group of its own.
+    """
+    return normal & labels.isin(labels[~normal].dropna().unique()).to_numpy()
+
+
 def _few_labels(column: pd.Series) -> bool:
     return column[:1000].nunique() <= _MOST_TISSUES and column.nunique() <= _MOST_TISSUES
 
 
-def normal_by_name_only(tumours: pd.DataFrame) -> list[str]:
+def normal_by_name_only(tumours: pd.DataFrame) -> list[Note]:
     """Say where 'Normal' in a column such as 'type' was kept, since it may be a subtype."""
     return [
-        f"In '{shorten(name)}', '{cell}' was not taken for normal tissue. If it is, leave it out with --where "
-        f"'{shorten(name)}!={cell}'."
+        caution(
+            "may-be-normal-tissue",
+            f"In '{shorten(name)}', '{cell}' was not taken for normal tissue. If it is, leave it out with "
+            f"{option('where', f'{shorten(name)}!={cell}')}.",
+        )
         for name in filter(names_tissue, tumours)
         if tumours[name].nunique() > 1
         for cell in cells_of(tumours[name]).dropna().unique()
@@ -120,8 +134,7 @@ def one_per_patient(
     """
     reasons = np.full(len(table), "", dtype=object)
     kinds, patients = tissue_kinds(table), patients_of(table, patient).to_numpy()
-    if (kinds[usable] != NORMAL).any():
-        reasons[usable & (kinds == NORMAL)] = "normal tissue"
+    reasons[labelled_like_tumours(kinds == NORMAL, pd.Series(usable).where(usable))] = "normal tissue"
     rows = pd.DataFrame({"patient": patients, "kind": kinds, "name": sample_names(table).to_numpy()})
     rows = rows[usable & (reasons == "")]
     later = rows["kind"] > rows.groupby("patient")["kind"].transform("min")
@@ -134,12 +147,23 @@ def one_per_patient(
         has = listing(example) if example.nunique() > 1 else f"{len(example):,} rows that cannot count as one"
         raise InputError(
             f"Survival needs one tumour per patient, but samples repeat for {count(len(differing), 'patient')}; "
-            f"{shorten(differing[0])} has {has}. Choose among them with --where, or keep each "
-            "patient's first by name with --repeats first. If they are different patients, name the column "
-            "that tells patients apart with --patient."
+            f"{shorten(differing[0])} has {has}. {advice_on_repeats()}"
         )
     reasons[rows.index[again]] = REPEATED
     return reasons
+
+
+def advice_on_repeats() -> str:
+    """Say what can be done about several samples of one patient."""
+    return (
+        f"Choose among them with {option('where')}, or keep each patient's first by name with "
+        f"{option('repeats', 'first')}. {advice_on_patients()}"
+    )
+
+
+def advice_on_patients() -> str:
+    """Say what to do if rows were wrongly taken for one patient's."""
+    return f"If they are different patients, name the column that tells patients apart with {option('patient')}."
 
 
 def _differing(patients: pd.Series, used: Sequence[pd.Series] | None) -> np.ndarray:

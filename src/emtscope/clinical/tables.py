@@ -17,7 +17,7 @@ from emtscope.core.errors import InputError
 from emtscope.core.file_names import file_name
 from emtscope.core.notes import Note, caution
 from emtscope.core.options import RowOptions
-from emtscope.core.spelling import either
+from emtscope.core.spelling import either, option
 from emtscope.io.clinical import read_clinical_table
 
 if TYPE_CHECKING:
@@ -65,7 +65,8 @@ def patient_rows(
     keep, kept = matching(table, options.get("where", ()))
     notes += joined + kept
     if (keep & _trained_on(table, used, patient)).any():
-        others = either("--where training=false --where screened=false", "where=['training=false', 'screened=false']")
+        unseen = ["training=false", "screened=false"]
+        others = either(" ".join(option("where", condition) for condition in unseen), option("where", unseen))
         told = (
             "These patients include some on whom the signature was trained, so the estimates are optimistic and are no "
             f"evidence for it. To judge it, keep the others with {others}, or call another cohort."

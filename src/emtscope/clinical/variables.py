@@ -20,6 +20,8 @@ from emtscope.clinical.columns import (
 )
 from emtscope.clinical.stage import STAGES, stage_number, stages
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.tables.cell_text import name_key
 
@@ -31,7 +33,7 @@ _UNORDERED = re.compile(
 )
 
 
-def grouping(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
+def grouping(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
     """Give a column as categories; stages lose their substage, unless that is all that differs."""
     if as_written := unwrapped(table, name, "factor"):
         return levels(table, as_written)
@@ -40,24 +42,27 @@ def grouping(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
         column = levels(table, name)
         if "-" not in column.cat.categories and (dashes := (text(table, name) == "-").sum()):
             notes.append(
-                f"In '{shorten(column.name)}', '-' ({count(dashes, 'row')}) counts as missing. If it is a result, "
-                "write 'negative' in its place."
+                caution(
+                    "dash-is-missing",
+                    f"In '{shorten(column.name)}', '-' ({count(dashes, 'row')}) counts as missing. If it is a result, "
+                    "write 'negative' in its place.",
+                )
             )
         return without_unassessed(without_coded_levels(column, notes), notes)
     number = _stage_numbers(found, notes)
     if text(table, name)[number.notna().to_numpy()].map(level_key).nunique() > number.nunique():
-        notes.append(f"'{shorten(number.name)}' was read as main stages, without substages.")
+        notes.append(Note("main-stages", f"'{shorten(number.name)}' was read as main stages, without substages."))
     return number.map(dict(enumerate(STAGES))).astype(pd.CategoricalDtype(STAGES)).cat.remove_unused_categories()
 
 
-def measured(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
+def measured(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
     """Give a column as numbers, without codes for missing such as 999, which linear(C) keeps."""
     if unwrapped(table, name, "linear"):
         return covariate(table, name, notes)
     return without_number_codes(numbers(table, name), notes)
 
 
-def covariate(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
+def covariate(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
     """Give numbers or categories. Stage is a factor; factor(C), linear(C), log(C) and log2(C) say otherwise."""
     wrapped = _WRAPPED.fullmatch(name.strip())
     if wrapped is None or name in table.columns or column_named(table, wrapped[2]) is None:
@@ -81,7 +86,7 @@ def covariate(table: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
 
 
 def covariates_of(
-    table: pd.DataFrame, names: Sequence[str], notes: list[str], *, besides: Sequence[pd.Series] = ()
+    table: pd.DataFrame, names: Sequence[str], notes: list[Note], *, besides: Sequence[pd.Series] = ()
 ) -> list[pd.Series]:
     """Give each named covariate once, and none that is among ``besides``."""
     columns = {}
@@ -92,8 +97,11 @@ def covariates_of(
             held = np.sort(column.dropna().unique())
             if 2 < len(held) <= min(_FEW_VALUES, column.count() / 2) and not (held % 1).any():
                 notes.append(
-                    f"'{shorten(column.name)}' ({listing((f'{value:g}' for value in held), _FEW_VALUES)}) was fitted "
-                    f"as one slope. If its values are categories, write factor({shorten(column.name)})."
+                    Note(
+                        "one-slope",
+                        f"'{shorten(column.name)}' ({listing((f'{value:g}' for value in held), _FEW_VALUES)}) was "
+                        f"fitted as one slope. If its values are categories, write factor({shorten(column.name)}).",
+                    )
                 )
     return [column for name, column in columns.items() if all(name != other.name for other in besides)]
 
@@ -107,14 +115,17 @@ def crossed(factors: Sequence[pd.Series]) -> pd.Series | None:
     return pd.Series(level, factors[0].index, name=", ".join(str(factor.name) for factor in factors)).astype("category")
 
 
-def reference_levels(columns: Sequence[pd.Series], wanted: Mapping[str, str]) -> dict[str, str]:
-    """Spell the wanted reference levels, and their columns, as the data do."""
+def reference_levels(
+    columns: Sequence[pd.Series], wanted: Mapping[str, str], keyword: str = "reference"
+) -> dict[str, str]:
+    """Spell the wanted reference levels, and their columns, as the data do. Errors name the option ``keyword``."""
     factors = {name_key(column.name): column for column in columns if isinstance(column.dtype, pd.CategoricalDtype)}
     found = {}
     for name, level in wanted.items():
         if (factor := factors.get(name_key(name))) is None:
             raise InputError(
-                f"--reference names '{shorten(name)}', which is no factor of the model. Try factor({shorten(name)})."
+                f"{option(keyword)} names '{shorten(name)}', which is no factor of the model. Try "
+                f"factor({shorten(name)})."
             )
         spellings = {level_key(category): category for category in factor.cat.categories}
         stage = stage_number(str(level))
@@ -123,7 +134,8 @@ def reference_levels(columns: Sequence[pd.Series], wanted: Mapping[str, str]) ->
         )
         if match is None:
             raise InputError(
-                f"--reference names '{shorten(level)}', but '{factor.name}' holds {listing(spellings.values(), 10)}."
+                f"{option(keyword)} names '{shorten(level)}', but '{factor.name}' holds "
+                f"{listing(spellings.values(), 10)}."
             )
         found[str(factor.name)] = match
     return found
@@ -137,10 +149,15 @@ def _numbers_groups(table: pd.DataFrame, name: str) -> bool:
     return bool(named) and whole and 2 < cells.nunique() <= min(MOST_LEVELS, len(cells) / 2)
 
 
-def _stage_numbers(found: tuple[pd.Series, list[str]], notes: list[str]) -> pd.Series:
+def _stage_numbers(found: tuple[pd.Series, list[str]], notes: list[Note]) -> pd.Series:
     number, unread = found
     if unread:
-        notes.append(f"In '{shorten(number.name)}' these name no single stage and count as missing: {listing(unread)}.")
+        notes.append(
+            Note(
+                "unread-stages",
+                f"In '{shorten(number.name)}' these name no single stage and count as missing: {listing(unread)}.",
+            )
+        )
     return number
 
 

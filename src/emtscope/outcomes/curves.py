@@ -8,6 +8,7 @@ import pandas as pd
 
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.choices import Interval
+from emtscope.core.notes import Note
 from emtscope.core.wording import count, shorten
 from emtscope.stats.kaplan_meier import kaplan_meier
 from emtscope.stats.logrank import logrank
@@ -28,7 +29,7 @@ class Curves:
     interval: Interval
     time_name: str
     time_unit: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def compare_curves(
@@ -40,7 +41,12 @@ def compare_curves(
     known = group.notna().to_numpy() & (True if strata is None else strata.notna().to_numpy())
     notes = []
     if not known.all():
-        notes.append(f"The curves leave out {count((~known).sum(), 'patient')} without a group or stratum.")
+        notes.append(
+            Note(
+                "curves-missing-values",
+                f"The curves leave out {count((~known).sum(), 'patient')} without a group or stratum.",
+            )
+        )
     group = group[known].cat.remove_unused_categories()
     time, event, code, names = (
         outcome.time[known],
@@ -68,7 +74,7 @@ def compare_curves(
             pair = logrank(time[two], event[two], (code[two] == b).astype(int), None if layer is None else layer[two])
             tests.append((f"{names[a]} vs {names[b]}", pair.chisq, pair.df, pair.p))
     elif by:
-        notes.append(f"All patients have the same '{shorten(by)}', so there is nothing to compare.")
+        notes.append(Note("one-group", f"All patients have the same '{shorten(by)}', so there is nothing to compare."))
     table = pd.DataFrame(tests, columns=["comparison", "chisq", "df", "p"])
     pairwise = table["p"].to_numpy(float, copy=True)
     pairwise[:1] = np.nan

@@ -9,6 +9,8 @@ import pandas as pd
 
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.errors import NotComputableError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import count
 from emtscope.outcomes.risk_models import censored_at, timeline_order
 from emtscope.stats.roc import Censoring, compare_auc, roc
@@ -21,7 +23,7 @@ class Discrimination:
     auc: pd.DataFrame
     curves: pd.DataFrame
     comparisons: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     horizon: float | None
     """The time by which cases had the event; None for a binary outcome."""
 
@@ -40,13 +42,13 @@ def discrimination(outcome: Outcome, markers: Sequence[pd.Series], *, horizon: f
         case, censoring = timeline.event, Censoring(timeline.time, timeline.control, timeline.weight)
         censored = (~case & ~timeline.control).sum()
         weighted = f", and are weighted to allow for the {count(censored, 'patient')} censored by then" * bool(censored)
-        notes.append(f"ROC cases had the event by {outcome.in_words(horizon)}{weighted}.")
+        notes.append(Note("roc-cases", f"ROC cases had the event by {outcome.in_words(horizon)}{weighted}."))
     if lacking := len(outcome.time) - len(rows):
-        notes.append(f"ROC leaves out {count(lacking, 'patient')} with a missing marker.")
+        notes.append(Note("roc-missing-values", f"ROC leaves out {count(lacking, 'patient')} with a missing marker."))
     try:
         fits = {str(marker.name): roc(marker.to_numpy(float)[rows], case, censoring) for marker in markers}
     except NotComputableError as error:
-        raise NotComputableError(f"{error}. Check the status column and --horizon.") from None
+        raise NotComputableError(f"{error}. Check the status column and {option('horizon')}.") from None
     cases, controls = case.sum(), (~case if censoring is None else censoring.control).sum()
     auc = pd.DataFrame(
         {

@@ -1,7 +1,8 @@
 """Compare scores across groups of samples."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 
 from emtscope.clinical.columns import level_key
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 from emtscope.outcomes.group_tests import DUNNETT, Test, are_small, dunnett, matched, suited_test
 from emtscope.stats.multiple import holm
@@ -30,8 +33,10 @@ class GroupComparison:
     """The column ``group``, then a column a score."""
     summary: pd.DataFrame
     tests: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     control: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What a figure's axis calls each score, if not by its name."""
 
     def tested_medians(self, score: str) -> pd.Series:
         """Give the medians of the groups that are large enough to be tested."""
@@ -51,7 +56,9 @@ def control_group(group: pd.Series, stated: str | None) -> str | None:
         found = [level for level in levels.values() if _CONTROL.fullmatch(str(level).lower())]
         return found[0] if len(found) == 1 else None
     if level_key(str(stated)) not in levels:
-        raise InputError(f"--control takes a value of '{shorten(group.name)}': {listing(levels.values(), 10)}.")
+        raise InputError(
+            f"{option('control')} takes a value of '{shorten(group.name)}': {listing(levels.values(), 10)}."
+        )
     return levels[level_key(str(stated))]
 
 
@@ -74,11 +81,19 @@ def compare_groups(
             .reset_index()
         )
     values["group"] = values["group"].cat.remove_unused_categories()
-    notes = ["Samples of one patient in one group were averaged."] if len(values) < len(rows) else []
+    notes = []
+    if len(values) < len(rows):
+        notes.append(Note("samples-averaged", "Samples of one patient in one group were averaged."))
     if patient is None:
-        notes.append("The groups are not tested, as cells of one sample are not independent. Test with --pseudobulk.")
+        notes.append(
+            Note(
+                "cells-not-tested",
+                "The groups are not tested, as cells of one sample are not independent. "
+                f"Test with {option('pseudobulk')}.",
+            )
+        )
     elif len(single := values["group"].value_counts().loc[lambda size: size < FEWEST_IN_GROUP]):
-        notes.append(f"Groups of one sample are left out of the tests: {listing(single.index)}.")
+        notes.append(Note("groups-of-one", f"Groups of one sample are left out of the tests: {listing(single.index)}."))
 
     summaries, tests = [], []
     for score in scores:
@@ -96,7 +111,12 @@ def compare_groups(
             tests += [(score, *row) for row in _tests(samples, control)]
     table = pd.DataFrame(tests, columns=["score", "comparison", *Test._fields, "p_holm"])
     if values["patient"].duplicated().any() and not table["matched"].all():
-        notes.append("Some patients stand in several groups; too few to match, so their samples count as independent.")
+        notes.append(
+            caution(
+                "patients-in-several-groups",
+                "Some patients stand in several groups; too few to match, so their samples count as independent.",
+            )
+        )
     summary = pd.concat(summaries).reset_index()[["score", "group", "n", "median", "q1", "q3", "mean"]]
     return GroupComparison(
         str(group.name), values.drop(columns="patient"), summary, table.drop(columns="matched"), tuple(notes), control

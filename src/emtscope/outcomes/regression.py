@@ -1,49 +1,94 @@
-"""Cox models of named covariates: factors become contrasts, and what cannot be estimated is withheld."""
+"""Cox models of named variables: factors become contrasts, and what cannot be estimated is withheld."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
+from emtscope.clinical.design import DesignMatrix, complete_rows, design_matrix, held_levels, is_factor
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.choices import Ties, TimeTransform
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
-from emtscope.stats.concordance import concordance
-from emtscope.stats.cox import fit_cox
+from emtscope.stats.concordance import Concordance, concordance
+from emtscope.stats.cox import CoxFit, fit_cox
 from emtscope.stats.normal import Z_95
 from emtscope.stats.proportional_hazards import proportional_hazards
 
+MISSING_VALUES = "cox-missing-values"
+TERM_COLUMNS = ("term", "coef", "se", "hr", "lower", "upper", "p", "variable", "reference", "note")
 _MOST_TERMS = 200
 _FEW_EVENTS_A_TERM = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CoxModel:
-    """A Cox model of complete cases.
+    """A Cox model of complete cases. Each table is made when it is first read."""
 
-    Attributes
-    ----------
-    terms
-        ``term coef se hr lower upper p variable reference note``; a level of a factor is named ``variable=level``.
-    summary
-        Patients, events, log-likelihoods, the likelihood-ratio, Wald and score tests, and the concordance.
-    proportional_hazards
-        The score test for each variable, and for all together.
-    """
-
-    terms: pd.DataFrame
-    summary: pd.Series
-    proportional_hazards: pd.DataFrame
+    time: np.ndarray
+    event: np.ndarray
+    strata: np.ndarray | None
+    design: DesignMatrix
+    fit: CoxFit
     ties: Ties
-    notes: tuple[str, ...]
+    transform: TimeTransform
+    withheld: list[str | None]
+    """Why each term has no hazard ratio."""
+    notes: tuple[Note, ...]
+
+    @property
+    def df(self) -> int:
+        """The number of terms that add something to the others."""
+        return int((~self.fit.aliased).sum())
+
+    def term_rows(self) -> list[tuple[object, ...]]:
+        """Give the rows of ``terms``, for callers that gather many models in one table."""
+        coef, se = self.fit.coef, self.fit.se
+        with np.errstate(over="ignore"):
+            ratios = [np.exp(coef + side * Z_95 * se) for side in (0, -1, 1)]
+        estimates = zip(coef, se, *ratios, 2 * ndtr(-np.abs(coef / se)), strict=True)
+        return [
+            (term.name, *numbers, term.variable, term.reference, why)
+            for term, numbers, why in zip(self.design.terms, estimates, self.withheld, strict=True)
+        ]
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        """``term coef se hr lower upper p variable reference note``; a factor's level is named ``variable=level``."""
+        return pd.DataFrame(self.term_rows(), columns=TERM_COLUMNS)
+
+    @cached_property
+    def concordance(self) -> Concordance:
+        """Harrell's C of the fitted risks."""
+        return concordance(self.time, self.event, self.fit.risk, self.strata)
+
+    @cached_property
+    def summary(self) -> pd.Series:
+        """Patients, events, log-likelihoods, the likelihood-ratio, Wald and score tests, and the concordance."""
+        fit, c, lr_chisq = self.fit, self.concordance, 2 * (self.fit.loglik - self.fit.loglik_null)
+        summary = {
+            "n": len(self.time), "events": self.event.sum(), "df": self.df, "loglik_null": fit.loglik_null,
+            "loglik": fit.loglik, "lr_chisq": lr_chisq, "lr_p": chdtrc(self.df, max(lr_chisq, 0)),
+            "wald_chisq": fit.wald_chisq, "score_chisq": fit.score_chisq, "concordance": c.c, "concordance_se": c.se,
+            "tied_pair_share": c.tied / max(c.concordant + c.discordant + c.tied, 1),
+        }  # fmt: skip
+        return pd.Series(summary, dtype=float)
+
+    @cached_property
+    def proportional_hazards(self) -> pd.DataFrame:
+        """The score test for each variable, and for all together."""
+        return proportional_hazards(self.fit, self.design.positions(), transform=self.transform)
 
 
 def cox_model(
     outcome: Outcome,
-    covariates: Sequence[pd.Series],
+    variables: Sequence[pd.Series],
     *,
     strata: pd.Series | None = None,
     reference: Mapping[str, str] | None = None,
@@ -51,91 +96,57 @@ def cox_model(
     transform: TimeTransform = "km",
 ) -> CoxModel:
     """Fit numbers and categories, a value a used patient. ``reference`` names a factor's reference level."""
-    needed = [*covariates, *([] if strata is None else [strata])]
-    complete = np.logical_and.reduce([column.notna().to_numpy() for column in needed])
-    gaps = listing((f"{column.name} ({column.isna().sum():,})" for column in needed if column.isna().any()), 8)
-    time, event = outcome.time[complete], outcome.event[complete]
+    rows, gaps = complete_rows([*variables, *([] if strata is None else [strata])])
+    time, event, notes = outcome.time[rows], outcome.event[rows], []
     if not event.any():
         raise NotComputableError(f"no patient with an event has every covariate; missing are {gaps}")
-    notes = []
     if gaps:
-        notes.append(f"The Cox model leaves out {count((~complete).sum(), 'patient')} with missing values: {gaps}.")
-
-    designs = [design(column[complete], event, (reference or {}).get(str(column.name))) for column in covariates]
-    terms = pd.concat([rows for rows, _ in designs], ignore_index=True)
-    if len(terms) > _MOST_TERMS or len(terms) >= len(time):
-        raise NotComputableError(f"{count(len(terms), 'term')} are too many for {count(len(time), 'patient')}")
-    layer = None if strata is None else strata[complete].cat.codes.to_numpy(int)
-    fit = fit_cox(time, event, np.hstack([x for _, x in designs]), strata=layer, ties=ties)
-
-    terms["note"] = np.select(
-        [fit.aliased, fit.diverges & (terms["note"] != ""), fit.diverges],
-        [
-            "it is constant, or fixed by the other terms",
-            terms["note"],
-            "it separates the events, so the estimate is infinite",
-        ],
-        "",
-    )
-    for why, rows in terms[terms["note"] != ""].groupby("note", sort=False):
-        notes.append(f"No hazard ratio for {listing(rows['term'])}: {why}.")
-    df = int((~fit.aliased).sum())
-    if event.sum() < _FEW_EVENTS_A_TERM * df:
-        notes.append(
-            f"With {count(int(event.sum()), 'event')} for {count(df, 'term')}, the Cox estimates are unstable."
-        )
-    with np.errstate(over="ignore"):
-        hr, lower, upper = (np.exp(fit.coef + side * Z_95 * fit.se) for side in (0, -1, 1))
-    estimates = {"coef": fit.coef, "se": fit.se, "hr": hr, "lower": lower, "upper": upper}
-    terms = terms.assign(
-        **estimates, p=2 * ndtr(-np.abs(fit.coef / fit.se)), note=terms["note"].where(terms["note"] != "")
-    )
-
-    lr_chisq, c = 2 * (fit.loglik - fit.loglik_null), concordance(time, event, fit.risk, layer)
-    summary = {
-        "n": len(time), "events": event.sum(), "df": df, "loglik_null": fit.loglik_null, "loglik": fit.loglik,
-        "lr_chisq": lr_chisq, "lr_p": chdtrc(df, max(lr_chisq, 0)), "wald_chisq": fit.wald_chisq,
-        "score_chisq": fit.score_chisq, "concordance": c.c, "concordance_se": c.se,
-        "tied_pair_share": c.tied / max(c.concordant + c.discordant + c.tied, 1),
-    }  # fmt: skip
-    columns = {str(name): rows.index.to_numpy() for name, rows in terms.groupby("variable", sort=False)}
-    return CoxModel(
-        terms[["term", *estimates, "p", "variable", "reference", "note"]],
-        pd.Series(summary, dtype=float),
-        proportional_hazards(fit, columns, transform=transform),
-        ties,
-        tuple(notes),
-    )
+        left_out = count(len(outcome.time) - len(rows), "patient")
+        notes.append(Note(MISSING_VALUES, f"The Cox model leaves out {left_out} with missing values: {gaps}."))
+    design = cox_design(variables, rows, event, reference or {})
+    if len(design.terms) > _MOST_TERMS or len(design.terms) >= len(rows):
+        raise NotComputableError(f"{count(len(design.terms), 'term')} are too many for {count(len(rows), 'patient')}")
+    layers = None if strata is None else strata.array.codes[rows]
+    fit = fit_cox(time, event, design.x, strata=layers, ties=ties)
+    withheld = _why_withheld(design, event > 0, fit, notes)
+    if (events := int(event.sum())) < _FEW_EVENTS_A_TERM * (df := int((~fit.aliased).sum())):
+        few = f"With {count(events, 'event')} for {count(df, 'term')}, the Cox estimates are unstable."
+        notes.append(caution("few-events", few))
+    return CoxModel(time, event, layers, design, fit, ties, transform, withheld, tuple(notes))
 
 
-def design(column: pd.Series, event: np.ndarray, reference: str | None) -> tuple[pd.DataFrame, np.ndarray]:
-    """Give a variable's terms and their columns: itself, or a contrast for each level but the reference."""
-    name = str(column.name)
-    factor = isinstance(column.dtype, pd.CategoricalDtype)
-    if not factor or column.nunique() < 2:
-        values = np.zeros(len(column)) if factor else column.to_numpy(float)
-        return pd.DataFrame([{"term": name, "variable": name, "reference": None, "note": ""}]), values[:, None]
-    events = pd.Series(event).groupby(column.array, observed=True).sum()
-    if reference is None:
-        # Against a level without events, every other level would be infinite.
-        reference = events.index[np.argmax(events.to_numpy() > 0)]
-    elif reference not in events.index:
-        raise InputError(
-            f"No patient in the model has {shorten(name)}={shorten(reference)}. Choose another --reference."
-        )
-    others = [level for level in events.index if level != reference]
-    eventless = [
-        "the reference group has no events"
-        if not events[reference]
-        else "the group has no events"
-        if not events[level]
-        else ""
-        for level in others
+def cox_design(
+    variables: Sequence[pd.Series], rows: np.ndarray, event: np.ndarray, stated: Mapping[str, str]
+) -> DesignMatrix:
+    """Take the ``stated`` reference levels, or else the first with events: against none, all would be infinite."""
+    reference = {}
+    for factor in filter(is_factor, variables):
+        name = str(factor.name)
+        reference[name] = stated.get(name) or held_levels(factor, rows[event > 0])[0]
+        if name in stated and len(levels := held_levels(factor, rows)) > 1 and stated[name] not in levels:
+            raise InputError(
+                f"No patient in the model has {shorten(name)}={shorten(stated[name])}. Choose another "
+                f"{option('reference')}."
+            )
+    return design_matrix(variables, rows, reference)
+
+
+def _why_withheld(design: DesignMatrix, event: np.ndarray, fit: CoxFit, notes: list[Note]) -> list[str | None]:
+    reasons, terms_by_reason = list[str | None]([None] * len(design.terms)), defaultdict(list)
+    for column in np.flatnonzero(fit.aliased | fit.diverges):
+        term = design.terms[column]
+        if fit.aliased[column]:
+            why = "it is constant, or fixed by the other terms"
+        elif term.level is not None and design.x[event][:, design.positions()[term.variable]].any(axis=1).all():
+            why = "the reference group has no events, so the estimate is infinite"
+        elif term.level is not None and not design.x[event, column].any():
+            why = "the group has no events, so the estimate is infinite"
+        else:
+            why = "it separates the events, so the estimate is infinite"
+        reasons[column] = why
+        terms_by_reason[why].append(term.name)
+    notes += [
+        caution("no-hazard-ratio", f"No hazard ratio for {listing(terms)}: {why}.")
+        for why, terms in terms_by_reason.items()
     ]
-    rows = {
-        "term": [f"{name}={level}" for level in others],
-        "variable": name,
-        "reference": reference,
-        "note": [why and f"{why}, so the estimate is infinite" for why in eventless],
-    }
-    return pd.DataFrame(rows), np.column_stack([(column == level).to_numpy(float) for level in others])
+    return reasons

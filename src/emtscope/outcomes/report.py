@@ -6,8 +6,20 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.tables import TRAINING_PATIENTS
+from emtscope.core.citations import Cited
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, interval, listing, number, p_value, shorten
+from emtscope.outcomes.citations import (
+    BLANCHE_2013,
+    COX_1972,
+    DELONG_1988,
+    DUNNETT_1955,
+    GRAMBSCH_THERNEAU_1994,
+    KAPLAN_MEIER_1958,
+    UNO_2007,
+)
 from emtscope.outcomes.curves import Curves
+from emtscope.outcomes.group_tests import DUNNETT
 from emtscope.outcomes.groups import GroupComparison
 from emtscope.outcomes.regression import CoxModel
 from emtscope.outcomes.survival import Survival
@@ -75,30 +87,33 @@ def _cox_findings(model: CoxModel) -> list[Finding]:
     return findings
 
 
-ROC = (
-    "Areas under the ROC curve have intervals and paired tests by the method of DeLong et al. 1988; higher marker "
-    "values were taken to predict the event."
+ROC = Cited(
+    f"Areas under the ROC curve have intervals and paired tests by the method of {DELONG_1988}; higher marker "
+    "values were taken to predict the event.",
+    DELONG_1988,
 )
 
 
-ROC_AT_HORIZON = (
-    "Time-dependent ROC curves weight events by the inverse probability of remaining uncensored (Uno et al. 2007), "
-    "with intervals and paired tests by the method of Blanche et al. 2013; higher marker values were taken to predict "
-    "the event."
+ROC_AT_HORIZON = Cited(
+    f"Time-dependent ROC curves weight events by the inverse probability of remaining uncensored ({UNO_2007}), "
+    f"with intervals and paired tests by the method of {BLANCHE_2013}; higher marker values were taken to predict "
+    "the event.",
+    UNO_2007,
+    BLANCHE_2013,
 )
 
 
 def group_tests(comparison: GroupComparison) -> str:
     """Name the tests that were made."""
     tests = comparison.tests
-    overall, against_control = tests["comparison"] == "all", tests["test"] == "Dunnett"
+    overall, against_control = tests["comparison"] == "all", tests["test"] == DUNNETT
     text = f"Scores were compared across groups by {_named(tests['test'][overall])}."
     if against_control.any():
-        text += f" Each group was compared with {comparison.control} by the test of Dunnett 1955."
+        text += f" Each group was compared with {comparison.control} by the test of {DUNNETT_1955}."
     if len(pairs := tests["test"][~overall & ~against_control]):
         other = "Other pairs" if against_control.any() else "Pairs"
         text += f" {other} of groups were compared by {_named(pairs)}, with Holm's correction."
-    return f"{text} P-values are two-sided."
+    return Cited(f"{text} P-values are two-sided.", *([DUNNETT_1955] if against_control.any() else []))
 
 
 def _named(tests: pd.Series) -> str:
@@ -108,17 +123,20 @@ def _named(tests: pd.Series) -> str:
 def kaplan_meier(curves: Curves) -> str:
     """Describe the curves and their tests."""
     tests = " and compared by log-rank tests" if len(curves.logrank) else ""
-    return (
-        f"Survival curves (Kaplan and Meier 1958) were estimated with 95% Greenwood intervals on the {curves.interval} "
-        f"scale{tests}."
+    return Cited(
+        f"Survival curves ({KAPLAN_MEIER_1958}) were estimated with 95% Greenwood intervals on the {curves.interval} "
+        f"scale{tests}.",
+        KAPLAN_MEIER_1958,
     )
 
 
 def cox(ties: str) -> str:
     """Describe the regression."""
-    return (
-        f"Hazard ratios come from Cox regression (Cox 1972) on complete cases, with {ties.title()}'s method for "
-        "ties and Wald intervals; proportional hazards were checked by the score test of Grambsch and Therneau 1994."
+    return Cited(
+        f"Hazard ratios come from Cox regression ({COX_1972}) on complete cases, with {ties.title()}'s method for "
+        f"ties and Wald intervals; proportional hazards were checked by the score test of {GRAMBSCH_THERNEAU_1994}.",
+        COX_1972,
+        GRAMBSCH_THERNEAU_1994,
     )
 
 
@@ -154,7 +172,8 @@ def survival_report(result: Survival) -> Report:
     record = {"input": {"rows": len(outcome.used), "time_unit": outcome.time_unit or None}}
     checks = {"Rows": f"{len(outcome.used):,}, of which {outcome.used.sum():,} were used"}
     if result.curves is not None:
-        checks["Time"] = f"{outcome.time_name}, in {outcome.time_unit or 'a unit that is not stated (--time-unit)'}"
+        unit = outcome.time_unit or f"a unit that is not stated ({option('time_unit')})"
+        checks["Time"] = f"{outcome.time_name}, in {unit}"
         used.append(kaplan_meier(result.curves))
         record["interval"] = result.curves.interval
     if result.cox is not None:

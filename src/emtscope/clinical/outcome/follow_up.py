@@ -11,6 +11,8 @@ from emtscope.clinical.columns import cells_of, column_named, name_words, number
 from emtscope.clinical.dates import holds_dates, numbered_dates, written_days
 from emtscope.clinical.outcome.time_units import DAYS_IN, unit_in_name, unit_spelt, units_of
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import all_of, listing, shorten
 
 _LONGEST_LIFE_IN_DAYS = 125 * DAYS_IN["years"]
@@ -35,7 +37,7 @@ def time_columns(table: pd.DataFrame, time: str | Sequence[str]) -> list[str]:
 
 def durations(
     table: pd.DataFrame, time: str | Sequence[str], start: str | None, unit: str | None, censored: pd.Series,
-    notes: list[str],
+    notes: list[Note],
 ) -> Durations:  # fmt: skip
     """Give for each row the first of the ``time`` columns that has a value, counted from ``start``."""
     names = time_columns(table, time)
@@ -47,12 +49,17 @@ def durations(
     times = reduce(lambda a, b: a.mask(a.isna() | ((a == 0) & censored & b.notna()), b), columns)
     _check_range(table, times, columns, start, found)
     if len(columns) > 1:
-        notes.append(f"Time is the first of these that has a value: {listing(column.name for column in columns)}.")
+        notes.append(
+            Note(
+                "several-time-columns",
+                f"Time is the first of these that has a value: {listing(column.name for column in columns)}.",
+            )
+        )
     name = " or ".join(str(column.name) for column in columns)
     return Durations(times.rename(name), found, columns)
 
 
-def _duration(table: pd.DataFrame, name: str, unit: str | None, notes: list[str]) -> pd.Series:
+def _duration(table: pd.DataFrame, name: str, unit: str | None, notes: list[Note]) -> pd.Series:
     if as_written := unwrapped(table, name, "linear"):
         return numbers(table, as_written)
     cells = text(table, name)
@@ -63,7 +70,8 @@ def _duration(table: pd.DataFrame, name: str, unit: str | None, notes: list[str]
             return values
     raise InputError(
         f"'{shorten(cells.name)}' holds dates, such as {shorten(cells.dropna().iloc[0])}, where a duration is needed. "
-        f"Name the column of dates from which follow-up is counted with --start{_starts(table, str(cells.name))}."
+        f"Name the column of dates from which follow-up is counted with {option('start')}"
+        f"{_starts(table, str(cells.name))}."
     )
 
 
@@ -73,7 +81,7 @@ def _starts(table: pd.DataFrame, besides: str) -> str:
 
 
 def _in_one_unit(
-    table: pd.DataFrame, columns: list[pd.Series], wanted: str | None, notes: list[str]
+    table: pd.DataFrame, columns: list[pd.Series], wanted: str | None, notes: list[Note]
 ) -> tuple[list[pd.Series], str]:
     units = [units_of(table, column) for column in columns]
     held = sorted({unit for each in units for unit in each.unique()} - {""}, key=DAYS_IN.__getitem__)
@@ -82,13 +90,13 @@ def _in_one_unit(
     unit = unit_spelt(wanted or "") or held[0]
     if unstated := [column.name for column, each in zip(columns, units, strict=True) if (each == "").any()]:
         raise InputError(f"The times are in {all_of(held)}. Say in the name of '{shorten(unstated[0])}' which it has.")
-    notes.append(f"Times in {all_of(held)} were all converted to {unit}.")
+    notes.append(Note("times-converted", f"Times in {all_of(held)} were all converted to {unit}."))
     factors = {each: days / DAYS_IN[unit] for each, days in DAYS_IN.items()}
     return [column * each.map(factors).to_numpy() for column, each in zip(columns, units, strict=True)], unit
 
 
 def _since(
-    table: pd.DataFrame, names: list[str], start: str, wanted: str | None, notes: list[str]
+    table: pd.DataFrame, names: list[str], start: str, wanted: str | None, notes: list[Note]
 ) -> tuple[list[pd.Series], str]:
     cells = [text(table, name) for name in (start, *names)]
     if any(map(holds_dates, cells)):
@@ -99,8 +107,9 @@ def _since(
         kinds = {date and date[1] for date, column in zip(dates, values, strict=True) if column.count()}
         if len(kinds) > 1:
             raise InputError(
-                f"Only some of {listing(column.name for column in values)} hold dates. Give dates for both --time and "
-                "--start, or leave out --start if --time is already a duration."
+                f"Only some of {listing(column.name for column in values)} hold dates. Give dates for both "
+                f"{option('time')} and {option('start')}, or leave out {option('start')} if {option('time')} is "
+                "already a duration."
             )
         if unit := next(iter(kinds), None) or "":
             origin, *ends = (date[0] if date else column for date, column in zip(dates, values, strict=True))
@@ -108,7 +117,9 @@ def _since(
             (origin, *ends), unit = _in_one_unit(table, values, wanted, notes)
     asked = unit_spelt(wanted or "") if unit in DAYS_IN else ""
     factor, unit = (DAYS_IN[unit] / DAYS_IN[asked], asked) if asked else (1, unit)
-    notes.append(f"Time was counted from '{shorten(origin.name)}'{f', in {unit}' if unit else ''}.")
+    notes.append(
+        Note("time-from-start", f"Time was counted from '{shorten(origin.name)}'{f', in {unit}' if unit else ''}.")
+    )
     return [(end - origin.to_numpy()) * factor for end in ends], unit
 
 
@@ -123,8 +134,9 @@ def _check_range(table: pd.DataFrame, times: pd.Series, columns: list[pd.Series]
             cells, name = cells_of(table[column.name])[wrong], shorten(column.name)
             early = f"a date before '{shorten(start)}'" if start else "a negative time"
             fault = early if negative.any() else f"a time of {times[wrong].iloc[0]:,.6g} {unit}, longer than any life"
-            other_unit = "" if negative.any() or start else " state another unit with --time-unit,"
+            other_unit = "" if negative.any() or start else f" state another unit with {option('time_unit')},"
+            others = option("where", f"{name}!={','.join(map(shorten, cells.unique()[:10]))}")
             raise InputError(
                 f"{place(cells, cells.iloc[0])} holds {fault}. Correct it,{other_unit} or leave such rows out with "
-                f"--where '{name}!={','.join(map(shorten, cells.unique()[:10]))}'."
+                f"{others}."
             )

@@ -11,6 +11,7 @@ from emtscope.clinical.dates import holds_dates
 from emtscope.clinical.outcome.follow_up import Durations
 from emtscope.clinical.outcome.time_units import unit_in_name
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, shorten
 from emtscope.tables.cell_text import name_key
 
@@ -30,7 +31,7 @@ def check_status_known(table: pd.DataFrame, status: pd.Series, timed: np.ndarray
         raise InputError(
             f"'{name}' is empty in {count(empty, 'row')} with a time, and nearly all the others had the event, so the "
             f"empty cells may be the censored patients. If so, fill them in as such, with 0 or Alive. If their status "
-            f"is unknown, leave them out with --where '{name}!=NA'."
+            f"is unknown, leave them out with {option('where', f'{name}!=NA')}."
         )
 
 
@@ -76,11 +77,12 @@ def _mostly_on(side: np.ndarray, gap: np.ndarray, apart: float) -> bool:
 def _way_out(columns: Sequence[pd.Series], other: str | None, for_events: bool) -> str:
     names = [str(column.name) for column in columns]
     if other is not None:
-        both = ",".join([other, *names] if for_events else [*names, other])
-        return f"Give --time '{both}', which takes the first of them that has a value."
+        both = [other, *names] if for_events else [*names, other]
+        return f"Give {option('time', both)}, which takes the first of them that has a value."
     return (
-        "Give the time of the event and that of the last follow-up as --time A,B, which takes the first that has a "
-        f"value. If these times were never recorded, --where '{shorten(names[-1])}>0' analyses the other patients."
+        f"Give the time of the event and that of the last follow-up as {option('time', ['A', 'B'])}, which takes the "
+        f"first that has a value. If these times were never recorded, {option('where', f'{shorten(names[-1])}>0')} "
+        "analyses the other patients."
     )
 
 

@@ -12,15 +12,16 @@ from emtscope.clinical.outcome.gaps import check_deaths_are_not_later, check_sta
 from emtscope.clinical.outcome.status import event_status
 from emtscope.clinical.outcome.time_units import check_one_unit
 from emtscope.clinical.patients import (
-    NORMAL,
+    advice_on_patients,
     normal_by_name_only,
+    normal_tissue,
     one_per_patient,
     patient_column,
     patients_of,
-    tissue_kinds,
 )
 from emtscope.clinical.repeated_rows import repeating_identifier
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import OutcomeOptions
 from emtscope.core.spelling import option
 from emtscope.core.wording import count, shorten
@@ -37,7 +38,7 @@ class Outcome:
     time_name: str
     time_unit: str
     """Empty when neither the user nor the column's name states it."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     patient: str | None = None
     """The column that tells patients apart, whether it was named or found."""
 
@@ -59,16 +60,17 @@ def read_outcome(
     if (event := options.get("event")) is None:
         raise InputError(f"Name the column of each patient's status with {option('event')}.")
     if time is None and start is not None:
-        raise InputError("--start is the date from which --time is counted. Give both.")
-    status, mapping = event_status(table, event, options.get("event_values", ()))
-    times, unit, read = pd.Series(0.0, index=table.index, name=""), time_unit or "", list[str]()
+        raise InputError(f"{option('start')} is the date from which {option('time')} is counted. Give both.")
+    read = list[Note]()
+    status, mapping = event_status(table, event, options.get("event_values", ()), read)
+    times, unit = pd.Series(0.0, index=table.index, name=""), time_unit or ""
     if time is not None:
         follow_up = durations(table, time, start, time_unit, status == 0, read)
         times, unit = follow_up.times, follow_up.unit
         patient = patient or patient_column(table) or _patients_by_outcome(table, times, status, read)
         check_status_known(table, status, times.notna().to_numpy())
         if not (times > 0).all():
-            patients = patients_of(table, patient).where(tissue_kinds(table) != NORMAL)
+            patients = patients_of(table, patient).where(~normal_tissue(table))
             check_times_known(table, follow_up, status, patients.to_numpy())
         check_deaths_are_not_later(table, follow_up, status)
     complete = (times.notna() & status.notna()).to_numpy()
@@ -79,7 +81,8 @@ def read_outcome(
     events = status.to_numpy()[used]
     if not used.any():
         raise InputError(
-            f"No sample has both '{shorten(times.name)}' and '{shorten(status.name)}'. Check --time and --event."
+            f"No sample has both '{shorten(times.name)}' and '{shorten(status.name)}'. Check {option('time')} and "
+            f"{option('event')}."
         )
     if not events.any():
         raise InputError(
@@ -88,20 +91,26 @@ def read_outcome(
     read += normal_by_name_only(table[used])
     if time is not None and time_unit is None and start is None:
         check_one_unit(table[used], times[used], events)
-    notes = [f"{mapping} {count(len(events), 'patient')} had {count(int(events.sum()), 'event')}."]
+    notes = [Note("events", f"{mapping} {count(len(events), 'patient')} had {count(int(events.sum()), 'event')}.")]
     if reasons := Counter(left_out[~used]):
         notes.append(
-            f"Left out {count((~used).sum(), 'sample')}: "
-            + "; ".join(f"{why} ({n:,})" for why, n in reasons.items())
-            + "."
+            Note(
+                "samples-left-out",
+                f"Left out {count((~used).sum(), 'sample')}: "
+                + "; ".join(f"{why} ({n:,})" for why, n in reasons.items())
+                + ".",
+            )
         )
     return Outcome(times.to_numpy()[used], events, used, left_out, str(times.name), unit, (*notes, *read), patient)
 
 
-def _patients_by_outcome(table: pd.DataFrame, times: pd.Series, status: pd.Series, notes: list[str]) -> str | None:
+def _patients_by_outcome(table: pd.DataFrame, times: pd.Series, status: pd.Series, notes: list[Note]) -> str | None:
     if (column := repeating_identifier(table, [times, status])) is not None:
         notes.append(
-            f"Rows that share a value of '{shorten(column)}' were taken as one patient, as what is known of them "
-            "repeats too. If they are different patients, name the column that tells patients apart with --patient."
+            caution(
+                "patients-inferred",
+                f"Rows that share a value of '{shorten(column)}' were taken as one patient, as what is known of them "
+                f"repeats too. {advice_on_patients()}",
+            )
         )
     return column

@@ -8,6 +8,8 @@ import pandas as pd
 from emtscope.clinical.codes import without_coded_levels
 from emtscope.clinical.columns import level_key, levels, name_words, unwrapped
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 from emtscope.tables.cell_text import name_key
 
@@ -33,19 +35,24 @@ _INVERTED_FOR_WORDS = re.compile(r"(free|surviv|^(os|[dpr]fs))(?!.*(event|death)
 _NUMBERED = re.compile(r"([01]) ?: ?(.+)")
 
 
-def event_status(table: pd.DataFrame, name: str, event_values: Sequence[str] = ()) -> tuple[pd.Series, str]:
+def event_status(
+    table: pd.DataFrame, name: str, event_values: Sequence[str], notes: list[Note]
+) -> tuple[pd.Series, str]:
     """Give 1, 0 or NaN for each row, and the mapping in words. ``event_values`` states which values are events."""
-    notes = list[str]()
     status = levels(table, unwrapped(table, name, "factor") or name, most=None)
     if not unwrapped(table, name, "factor"):
         status = without_coded_levels(status, notes)
     column, values = shorten(status.name), list(status.cat.categories)
     if not values:
-        raise InputError(f"The status column '{column}' is empty for these samples. Choose another with --event.")
+        raise InputError(
+            f"The status column '{column}' is empty for these samples. Choose another with {option('event')}."
+        )
     if event_values:
         wanted = {level_key(str(value)) for value in event_values}
         if absent := wanted - {level_key(value) for value in values}:
-            raise InputError(f"--event-value names {listing(absent)}, but '{column}' holds {listing(values, 8)}.")
+            raise InputError(
+                f"{option('event_values')} names {listing(absent)}, but '{column}' holds {listing(values, 8)}."
+            )
         meaning: dict[str, bool | None] = {value: level_key(value) in wanted for value in values}
     else:
         meaning = {value: _meaning(level_key(value), str(status.name)) for value in values}
@@ -53,14 +60,14 @@ def event_status(table: pd.DataFrame, name: str, event_values: Sequence[str] = (
         tally = listing((f"'{value}' {times:,} times" for value, times in status.value_counts(sort=False).items()), 6)
         raise InputError(
             f"The status column '{column}' is ambiguous: it holds {tally}, and its name and values do not settle "
-            "which is the event. List the values that are events with --event-value; all others then count as "
-            f"censored, so leave out any that means unknown with --where '{column}!=VALUE'."
+            f"which is the event. List the values that are events with {option('event_values')}; all others then "
+            f"count as censored, so leave out any that means unknown with {option('where', f'{column}!=VALUE')}."
         )
     events, others = ([value for value in values if meaning[value] is side] for side in (True, False))
     mapping = (
         f"In '{column}', {listing(events) or 'nothing'} means an event and {listing(others) or 'nothing'} means none."
     )
-    return status.astype(object).map(meaning).astype(float), " ".join([*notes, mapping])
+    return status.astype(object).map(meaning).astype(float), mapping
 
 
 def _meaning(value: str, column: str) -> bool | None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from emtscope.clinical.columns import cells_of, name_words, place
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 from emtscope.tables.cell_text import name_key
 
@@ -65,7 +66,7 @@ def check_one_unit(table: pd.DataFrame, times: pd.Series, events: np.ndarray) ->
                         f"'{shorten(times.name)}' seems to mix units: it ends at {values[short].max():,.4g} where "
                         f"'{shorten(name)}' {rows} '{shorten(group)}', and runs to {values.max():,.6g} elsewhere. "
                         f"Add a column '{shorten(times.name)}_unit' with each row's unit, such as days or months. If "
-                        "all rows are in one unit, state it with --time-unit."
+                        f"all rows are in one unit, state it with {option('time_unit')}."
                     )
 
 

@@ -14,7 +14,7 @@ from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.options import as_list, check_choice
 from emtscope.core.wording import count, listing, shorten
 from emtscope.markers.marker import account_for_cores, stop_for_cores, with_cores_averaged
-from emtscope.outcomes.regression import CoxModel, cox_model, design
+from emtscope.outcomes.regression import CoxModel, cox_design, cox_model
 from emtscope.outcomes.risk_models import Timeline, censored_at, timeline_order
 
 _FEW_CONTROLS = 10
@@ -45,8 +45,8 @@ class Followed:
 
     def columns(self, variables: Sequence[pd.Series]) -> np.ndarray:
         """Give the centred columns of a model; a constant one if it has no variables."""
-        parts = [design(variable, self.timeline.event, None)[1] for variable in variables]
-        x = np.hstack(parts or [np.zeros((len(self.rows), 1))])
+        n = len(self.rows)
+        x = cox_design(variables, np.arange(n), self.timeline.event, {}).x if variables else np.zeros((n, 1))
         return np.ascontiguousarray(x - x.mean(axis=0))
 
     def cox(self, variables: Sequence[pd.Series]) -> CoxModel:

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from emtscope.core.wording import p_value, shorten
 from emtscope.outcomes.groups import GroupComparison
-from emtscope.report.style import AXIS_LABELS, INK, axes, colours, styled, thinned
+from emtscope.report.style import INK, axes, colours, styled, thinned
 
 
 @styled
@@ -26,7 +26,9 @@ def by_group(comparison: GroupComparison, score: str, *, ax: Axes | None = None)
         showcaps=False, boxprops=line, whiskerprops=line, medianprops=line | {"linewidth": 1.6},
     )  # fmt: skip
     ax.set_yticks(range(len(groups)), [f"{shorten(name, 26)} (n = {len(values):,})" for name, values in groups.items()])
-    ax.set(xlabel=AXIS_LABELS.get(score, score), ylabel=shorten(comparison.by, 30), ylim=(len(groups) - 0.4, -0.6))
+    ax.set(
+        xlabel=comparison.labels.get(score, score), ylabel=shorten(comparison.by, 30), ylim=(len(groups) - 0.4, -0.6)
+    )
     for test in comparison.tests[comparison.tests["score"] == score].head(1).itertuples():
         ax.set_title(f"{test.test}, {p_value(test.p)}", fontsize=8.5)
     return ax
