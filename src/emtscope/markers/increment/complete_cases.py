@@ -96,13 +96,13 @@ def read_followed(
         same_in=[values, *predictors],
     )
     notes += [account_for_cores(note, area) for note in outcome.notes]
-    patients = follow(outcome, predictors, values, names, horizon=horizon, ties=ties, notes=notes)
+    patients = complete_cases(outcome, predictors, values, names, horizon=horizon, ties=ties, notes=notes)
     if constant := [column.name for column in patients.base if column.nunique() < 2]:
         notes.append(f"These base predictors are constant among the patients, and were left out: {listing(constant)}.")
     return replace(patients, base=[column for column in patients.base if column.name not in constant])
 
 
-def follow(
+def complete_cases(
     outcome: Outcome,
     base: Sequence[pd.Series],
     marker: pd.Series,
@@ -133,6 +133,9 @@ def follow(
         _check_horizon(outcome, timeline, horizon, notes)
     base, marker = [column.iloc[rows] for column in base], marker.iloc[rows]
     return Followed(rows, names.to_numpy()[rows], outcome, horizon or np.inf, timeline, base, marker)
+
+
+follow = complete_cases
 
 
 def _check_horizon(outcome: Outcome, timeline: Timeline, horizon: float, notes: list[str]) -> None:
