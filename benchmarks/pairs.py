@@ -55,9 +55,9 @@ def patients(n: int, pairs: int) -> tuple[np.ndarray, ...]:
 
 
 def cox_filter(n: int, pairs: int) -> float:
-    from emtscope.pairs.fitting.prognostic import Patients
+    from emtscope.pairs.fitting.prognostic import CoxFilter
 
-    data, everyone = Patients(*patients(n, pairs), np.arange(pairs), 0.05, True), np.arange(n)
+    data, everyone = CoxFilter(*patients(n, pairs), np.arange(pairs), 0.05, True), np.arange(n)
     data.cox(everyone[:20], everyone[:20])
     start = time.process_time()
     data.calls(everyone, everyone)

@@ -11,8 +11,8 @@ from scipy import optimize, stats
 import emtscope
 from emtscope.atlas.fitting.diagnostics import lisi
 from emtscope.atlas.fitting.gene_lists import STABLE
-from emtscope.atlas.fitting.report import fit_part
 from emtscope.atlas.neighbours import neighbourhoods
+from emtscope.core.notes import cautions
 
 TRAINING = {"a": cohort(90, 1, 0), "b": cohort(60, 2, 0)}
 NEW, NEW_TRUTH = cohort(120, 1, 1)
@@ -52,7 +52,7 @@ def test_the_map_shows_the_biology_and_mixes_the_platforms(fit):
     assert set(GENES[:124]) - set(fit.atlas.panel) == set(GENES[44:124]) & {*weakest[0], *weakest[1]}
     assert fit.components.query("recipe == 'paper'")["cohort_r2"].max() > 0.5
     assert fit.stability["jaccard"].min() > 0.7
-    assert not any("Caution" in finding.headline for finding in fit_part(fit).findings)
+    assert not cautions(fit.notes)
 
 
 def test_the_default_recipe_follows_its_definition(fit):
@@ -194,7 +194,7 @@ def test_samples_that_cannot_be_placed_get_a_reason_not_zeros(fit):
         (NEW.drop(STABLE), {}, "0 of the stable genes"),
         (NEW.iloc[:60], {}, "50% are needed"),
         (NEW, {"sets": "set-erpr"}, "No gene set can be scored"),
-        (NEW, {"group": "er"}, "Give --sets"),
+        (NEW, {"group": "er"}, "Give sets="),
         (NEW, {"sets": SETS, "group": "er", "clinical": NEW_TRUTH.assign(er="x")}, "two groups"),
         (NEW, {"radius": 0}, "above 0"),
     ],
@@ -213,7 +213,7 @@ def test_placing_refuses(fit, values, keywords, words):
         (NEW.iloc[:, :12], {}, "needs 20 samples"),
         (NEW, {"panel": "published"}, "can be in the panel"),
         (NEW, {"labels": ["er"]}, "no column 'er'"),
-        ([], {}, "1 to 200 cohorts"),
+        ([], {}, "at least one cohort"),
         (pd.DataFrame({f"S{i}": NEW.iloc[:, 0] for i in range(30)}), {}, "hardly differ"),
     ],
 )
@@ -228,7 +228,7 @@ def test_gaps_and_empty_samples_in_a_training_cohort(fit):
     gappy = fitted(TRAINING | {"a": (values, TRAINING["a"][1])})
     np.testing.assert_allclose(gappy.coordinates["x"][1:], fit.coordinates["x"][1:], atol=0.01)
     assert gappy.coordinates["x"].iloc[0] == emtscope.place_in_atlas(values.iloc[:, :1], gappy).coordinates["x"].iloc[0]
-    assert "Left out 1 sample" in gappy.notes[0]
+    assert any(note.startswith("a: Left out 1 sample") for note in gappy.notes)
 
 
 def test_the_training_subset_follows_the_seed():
@@ -245,13 +245,13 @@ def test_cohorts_of_different_makeup_are_flagged_with_or_without_labels():
     assert unlike.makeup[["label", "flagged"]].to_numpy().tolist() == [["er", True]]
     assert unlike.samples["er"].cat.categories.tolist() == ["negative", "positive"]
     assert unlike.biology_removed > 0.8
-    assert sum("Caution" in finding.headline for finding in fit_part(unlike).findings) == 2
+    assert [note.code for note in cautions(unlike.notes)] == ["unlike-cohorts", "biology-removed"]
 
 
 def test_a_map_of_noise_is_called_unsteady():
     noise = pd.DataFrame(np.random.default_rng(0).normal(LEVELS[:, None], 0.5, (len(GENES), 200)), GENES)
-    findings = fit_part(emtscope.fit_atlas(noise.add_prefix("S"), training=60)).findings
-    assert any("another map" in finding.headline for finding in findings)
+    with pytest.warns(emtscope.EmtscopeWarning, match="another map"):
+        emtscope.fit_atlas(noise.add_prefix("S"), training=60)
 
 
 def test_cohorts_that_differ_only_by_chance_keep_their_biology():

@@ -3,7 +3,6 @@
 import json
 import shutil
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +12,10 @@ from atlas_cohorts import SETS, cohort
 from matplotlib.figure import Figure
 
 import emtscope
-from emtscope.atlas.fitting.cohorts import cohort_names
 from emtscope.atlas.labels import gather_labels
 from emtscope.atlas.placing.profile import sample_profile
-from emtscope.clinical.outcome.read import read_outcome
-from emtscope.cohort.frames import as_cohort
+from emtscope.core.origin import checksum
 from emtscope.genes.reference import exon_lengths
-from emtscope.io.output_folder import checksum
-from emtscope.outcomes.regression import cox_model
-from emtscope.study.atlas import study_atlas, study_atlas_part
-from emtscope.study.pathways import study_pathways, study_pathways_part
-from emtscope.study.setting import Setting
 
 SAVED = Path(__file__).parents[1] / "fixtures" / "atlas_format_1"
 A, B, NEW = cohort(40, 1, 0), cohort(30, 2, 0), cohort(60, 1, 1)
@@ -76,12 +68,7 @@ def test_an_atlas_holds_names_profiles_and_other_columns_only_if_asked(fit_comma
 
 def test_a_clinical_table_must_describe_some_cohort(fit_command, write):
     fit_command("--clinical", write(NEW[1], "stray.tsv")).refused("stray.tsv")
-    fit_command("--where", "size>3").refused("Cohort a", "size")
-
-
-def test_cohorts_are_named_after_files_or_folders():
-    assert cohort_names([Path("x/a.tsv.gz"), Path("x/b.v2.csv")]) == ["a", "b.v2"]
-    assert cohort_names([Path("x/counts.tsv"), Path("y/counts.tsv")]) == ["x", "y"]
+    fit_command("--where", "size>3").refused("Error: a: ", "size")
 
 
 @pytest.mark.parametrize("recipe", ["projected", "paper"])
@@ -155,42 +142,23 @@ def test_a_damaged_atlas_gets_a_message(fields, arrays, words, tmp_path):
         emtscope.read_atlas(folder)
 
 
-@pytest.fixture(scope="module")
-def setting():
-    values, clinical = NEW
-    time = np.random.default_rng(0).exponential(np.exp(-clinical["first"]))
-    outcome = read_outcome(
-        clinical.assign(days=time, status=np.resize([1, 1, 1, 0], 60)), {"time": "days", "event": "status"}
-    )
-    groups = clinical["arm"].astype("category").set_axis(values.columns)
-    covariates = [clinical["second"].set_axis(values.columns)]
-    return Setting(as_cohort(values, {}), "tumour", None, [], np.ones(60, bool), outcome, covariates, groups, 0)
-
-
-def test_a_study_finds_the_pathway_that_drives_the_hazard(setting):
-    result = study_pathways(setting, SETS | {"absent": ["NOTHING"]})
-    cox, score = result.cox.set_index("set"), result.scores.table["first"]
-    assert cox.index[0] == "first"
-    assert cox.loc["first", "q"] == pytest.approx(4 * cox.loc["first", "p"])
-    direct = cox_model(setting.outcome, [score / score.std(), *setting.covariates]).terms.iloc[0]
-    assert cox.loc["first", "hr"] == pytest.approx(direct["hr"])
-    part = study_pathways_part(result)
-    assert "adjusted for second" in part.findings[-1].headline
-    assert draw(part) == ["pathway_forest", "pathway_heatmap"]
-    assert "pathway_cox" not in study_pathways_part(study_pathways(replace(setting, outcome=None), SETS)).tables
-
-
-def test_a_study_places_its_samples_and_pairs_its_groups(setting):
-    placement = study_atlas(setting, SAVED, SETS)
+def test_a_placement_draws_its_pathways_pairs_and_profiles():
+    placement = emtscope.place_in_atlas(NEW[0], SAVED, sets=SETS, clinical=NEW[1], group="arm", profile="P1S1N007")
     assert (placement.close_pairs.first, placement.close_pairs.second) == ("a", "b")
-    names = draw(study_atlas_part(placement))
+    names = draw(placement.report)
     assert names == ["atlas_map_1", "pathway_maps_1", "pathway_maps_2", "close_pairs", "sample_profile_1"]
-    bare = study_atlas(setting, SAVED)
-    assert draw(study_atlas_part(bare)) == ["atlas_map_1", "sample_profile_1"]
+    assert emtscope.place_in_atlas(NEW[0], SAVED).profiled == tuple(NEW[0].columns[:3])
     with pytest.raises(emtscope.InputError, match="No sample is named"):
-        sample_profile(bare, "nobody")
-    with pytest.raises(emtscope.NotComputableError, match="No gene set"):
-        study_atlas(setting, SAVED, "set-erpr")
+        sample_profile(placement, "nobody")
+
+
+def test_python_never_writes_names_into_an_atlas_either(tmp_path):
+    fit = emtscope.fit_atlas(A[0])
+    emtscope.write_atlas(fit, tmp_path / "atlas")
+    before = sorted((tmp_path / "atlas").iterdir())
+    with pytest.raises(emtscope.InputError, match="another folder"):
+        emtscope.place_in_atlas(NEW[0], fit).write(tmp_path / "atlas")
+    assert sorted((tmp_path / "atlas").iterdir()) == before
 
 
 def test_one_table_never_labels_two_cohorts_that_name_samples_alike(run, write):

@@ -11,17 +11,12 @@ from scipy import stats
 
 import emtscope
 from emtscope import InputError, NotComputableError
-from emtscope.clinical.outcome.read import read_outcome
-from emtscope.cohort.frames import as_cohort
 from emtscope.genes.reference import exon_lengths
 from emtscope.pairs.fitting import screen as screening
-from emtscope.pairs.fitting.report import fit_part
 from emtscope.pairs.threshold import best_threshold, leads, threshold_for_share
-from emtscope.pairs.validation.signatures import apply_signature, signature_part
 from emtscope.report.style import colours
 from emtscope.stats.concordance import concordance
 from emtscope.stats.cox import fit_cox
-from emtscope.study.setting import Setting
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EMT = ["ACTA2", "AXL", "BGN", "CDH1", "CDH2", "CLDN7", "DCN", "FN1", "MMP2", "SNAI2", "VIM", "ZEB1"]
@@ -175,7 +170,7 @@ def test_counts_are_divided_by_length_and_never_mixed_with_other_kinds(write):
     for data, options in ((counts, {}), (2**values, {"units": "tpm"})):
         risk = emtscope.predict_risk(data, by_length.signature, **options)
         assert (risk.table["votes"] == by_length.risk["votes"]).all()
-        assert [caution[:31] for caution in risk.cautions] == ["The signature was made from 300"]
+        assert [caution.code for caution in risk.cautions] == ["training-samples"]
     assert "array intensities" in emtscope.predict_risk(values, by_length.signature, units="array").cautions[0]
     without, raw = replace(by_length.signature, lengths={}), replace(by_length.signature, kind="counts", lengths={})
     centred = values.sub(values.mean(axis=1), axis=0)
@@ -289,7 +284,7 @@ def test_training_on_screened_patients_is_called_out(fit_command):
     [
         ({"early": "0"}, "No sample has 0 in 'stage', which holds I, II, IIIA"),
         ({"early": "III"}, "share samples"),
-        ({"train_where": "age>200"}, "--train-where 'age>200' leaves no samples"),
+        ({"train_where": "age>200"}, "train_where=.*'age>200' leaves no samples"),
         ({"train_where": "age>79"}, "needs 5 events"),
         ({"genes": ["TWIST1"]}, "None of the EMT genes"),
         ({"cox_p": 5}, "between 0 and 1"),
@@ -438,25 +433,13 @@ def test_a_damaged_signature_is_refused(write, damage):
         emtscope.read_signature(write(json.dumps(json.loads((FIXTURES / "signature_v1.json").read_text()) | damage)))
 
 
-def test_a_study_sets_the_signature_beside_its_scores(simulated, write):
-    counts, clinical = simulated
-    data = replace(as_cohort(counts, {}), samples=clinical.set_index("sample"))
-    outcome = read_outcome(data.samples, {"time": "os_months", "event": "status"})
-    tumours = (clinical["tissue"] == "tumour").to_numpy()
-    setting = Setting(data, "tumour", emtscope.score(data), ["mu", "gs76"], tumours, outcome, [], None, 0)
-    signature = emtscope.read_signature(write("high\tlow\nVIM\tCDH1\nVIM\tCLDN7\nZEB1\tGRHL2\nFN1\tEPCAM\n"))
-    part = signature_part(apply_signature(setting, signature))
-    performance = part.tables["signature_performance"].set_index("marker")
-    assert performance.index.tolist() == ["signature call", "signature votes", "mu", "minus gs76"]
-    assert (performance["c"] > 0.5).all()
-    assert "of 120 samples" in part.findings[0].headline
-    assert part.sections()[0].pictures
-    assert list(signature_part(apply_signature(replace(setting, outcome=None), signature)).tables) == [
-        "risk",
-        "pairs_found",
-    ]
-    with pytest.raises(NotComputableError, match="--gene-lengths"):
-        apply_signature(setting, replace(signature, kind="array", corrects_input=False))
+def test_only_tumours_are_described(simulated, write):
+    table = write("high\tlow\nVIM\tCDH1\nVIM\tCLDN7\nZEB1\tGRHL2\nFN1\tEPCAM\n")
+    risk = emtscope.predict_risk(simulated[0], table, clinical=simulated[1])
+    assert (len(risk.table), list(risk.tables)) == (126, ["genes", "risk", "pairs_found"])
+    assert "of 120 samples" in risk.summary()
+    with pytest.raises(NotComputableError, match="gene_lengths="):
+        emtscope.predict_risk(simulated[0], replace(emtscope.read_signature(table), kind="array", corrects_input=False))
 
 
 OUTCOME = {"time": "days", "event": "relapse"}
@@ -469,7 +452,7 @@ def test_no_tumour_that_made_a_signature_validates_it(fit, units, where, role):
     assert fit.risk["screened"].tolist() == (clinical["stage"] != "II").tolist()
     values = values if units == "same" else values + 1
     result = emtscope.evaluate_signature(values, clinical, signature=fit.signature, where=where, **OUTCOME)
-    part = signature_part(result)
+    part = result.report
     assert part.tables["risk"][role].all()
     assert not result.independent
     assert any("cannot be validated" in finding.headline for finding in part.findings)
@@ -493,7 +476,7 @@ def test_a_few_known_patients_are_left_out_of_the_test(fit, tmp_path):
     pd.testing.assert_frame_equal(mixed.judgement.cox, alone.judgement.cox)
     assert "leaves out the 30 patients" in " ".join(mixed.notes)
     assert mixed.judgement.when.endswith(" days")
-    assert "than state (C 0." in signature_part(mixed).findings[-1].headline
+    assert "than state (C 0." in mixed.report.findings[-1].headline
 
 
 @pytest.mark.parametrize(
@@ -504,7 +487,7 @@ def test_the_verdict_gives_its_grounds(fit, shuffles, p, words):
     performance = fit.performance.copy()
     performance.loc[performance["statistic"] == "shuffled_p", "estimate"] = p
     changed = replace(fit, performance=performance, shuffles=fit.shuffles[:shuffles])
-    assert words in fit_part(changed, 0).findings[0].headline
+    assert words in changed.report.findings[0].headline
 
 
 def test_python_selects_samples_and_joins_tables_as_the_command_does():

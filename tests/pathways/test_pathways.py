@@ -182,7 +182,7 @@ def test_the_command_writes_scores_coverage_and_a_report(run, write):
         (VALUES, {"normalise": True}, "belongs to"),
         (VALUES, {"min_coverage": math.nan}, "from 0 to 1"),
         (VALUES.sub(VALUES.mean(axis=1), axis=0), {"method": "singscore"}, "gene-centred.*gsva"),
-        (VALUES.set_axis([f"{1000 + i}_at" for i in range(400)]), {}, "--platform"),
+        (VALUES.set_axis([f"{1000 + i}_at" for i in range(400)]), {}, "platform="),
     ],
 )
 def test_unsuitable_input_is_refused(values, keywords, words):

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from emtscope.atlas.choices import Recipe
-from emtscope.atlas.space import FITTED, LEAST_COVERAGE, Training, by_pattern, each_times
+from emtscope.atlas.space import FITTED, LEAST_COVERAGE, TrainingSet, by_pattern, each_times
 
 FAMILIAR, UNFAMILIAR, FOREIGN, NOT_PLACED = "familiar", "unfamiliar", "foreign", "not placed"
 _FOLDS = 5
@@ -30,7 +30,7 @@ _SUSPECT_EXCESS, _FOREIGN_AFFINITY = 1.2, 2 / 3
 _LEAST_CORRELATION = 0.3
 
 
-class Judgement(NamedTuple):
+class Verdicts(NamedTuple):
     """Each sample's verdict, the cohort most like it, and its misfit, of which that cohort allows up to 1."""
 
     verdict: np.ndarray
@@ -50,7 +50,7 @@ class Familiarity:
     affinity: float
     """In the median sample, the share of the panel that the atlas explains, over that share of all genes."""
 
-    def judge(self, normalised: np.ndarray, residuals: np.ndarray, of_panel: np.ndarray) -> Judgement:
+    def judge(self, normalised: np.ndarray, residuals: np.ndarray, of_panel: np.ndarray) -> Verdicts:
         """Judge samples from their profiles and residuals over all genes, and the share explained of their panel."""
         held, correlation = np.isfinite(residuals), np.zeros((len(normalised), len(self.means)))
         for rows, genes in by_pattern(held):
@@ -69,7 +69,7 @@ class Familiarity:
             FOREIGN: (misfit > 1) & foreign,
         }
         verdict = np.select(list(verdicts.values()), list(verdicts), UNFAMILIAR).astype(object)
-        return Judgement(verdict, cohort, misfit)
+        return Verdicts(verdict, cohort, misfit)
 
 
 def explained(normalised: np.ndarray, residuals: np.ndarray) -> np.ndarray:
@@ -77,7 +77,7 @@ def explained(normalised: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     return 1 - _mean(residuals**2) / np.maximum(_mean(np.square(normalised - _mean(normalised)[:, None])), 1e-300)
 
 
-def learn_familiarity(training: Training, panel: Training, recipe: Recipe) -> Familiarity:
+def learn_familiarity(training: TrainingSet, panel: TrainingSet, recipe: Recipe) -> Familiarity:
     """Set the limits from samples that were held out, since a space fits its own samples too well."""
     residuals, variances, limits = _held_out_residuals(training, recipe), [], []
     for code in range(len(training.means)):
@@ -104,7 +104,7 @@ def _mean(rows: np.ndarray) -> np.ndarray:
     return np.nansum(rows, axis=1) / np.maximum(np.isfinite(rows).sum(axis=1), 1)
 
 
-def _held_out_residuals(training: Training, recipe: Recipe) -> np.ndarray:
+def _held_out_residuals(training: TrainingSet, recipe: Recipe) -> np.ndarray:
     # The samples stand cohort by cohort, so every fold holds some of each.
     fold, residuals = np.arange(len(training.values)) % _FOLDS, np.empty(training.values.shape)
     for held_out in range(_FOLDS):

@@ -42,16 +42,17 @@ def atlas_map(result: Atlas | AtlasFit | Placement, by: str = "cohort", *, ax: A
             marks = ax.scatter(
                 shown["x"], shown["y"], s=50 if few else 11 if foreign else 3, linewidths=1.4 if few else 0.5, **look
             )
-            entries.append((marks, f"{'foreign' if foreign else 'placed'} ({len(part):,})"))
+            entries.append((marks, "foreign" if foreign else "placed", len(part)))
         for sample in placed.itertuples() if few else ():
             name, place = shorten(sample.Index, 20), (sample.x, sample.y)
             ax.annotate(name, place, (5, 5), textcoords="offset points", fontsize=8, path_effects=_HALO)
-    ax.legend(*zip(*entries, strict=True), title=shorten(title, 24), **_BESIDE)
+    legend = [(mark, f"{shorten(value, 24)} ({n:,})") for mark, value, n in entries]
+    ax.legend(*zip(*legend, strict=True), title=shorten(title, 24), **_BESIDE)
     return ax
 
 
-def draw_reference(ax: Axes, atlas: Atlas, by: str, *, faint: bool) -> tuple[str, list[tuple[Any, str]]]:
-    """Draw the atlas's own samples in a random order, and give the title and entries of their legend."""
+def draw_reference(ax: Axes, atlas: Atlas, by: str, *, faint: bool) -> tuple[str, list[tuple[Any, str, int]]]:
+    """Draw the atlas's own samples in a random order, and give their legend's title, marks, values and counts."""
     labels, points = atlas.reference.labels, atlas.reference.points
     label = labels[find_column(labels, by)]
     palette = np.array([*colours(list(label.cat.categories)), PALE])
@@ -64,7 +65,7 @@ def draw_reference(ax: Axes, atlas: Atlas, by: str, *, faint: bool) -> tuple[str
     sizes = label.value_counts(sort=False)
     named = [*sizes.items(), ("no label", label.isna().sum())]
     entries = [
-        (ax.scatter([], [], color=colour, s=20, linewidths=0), f"{shorten(value, 24)} ({n:,})")
+        (ax.scatter([], [], color=colour, s=20, linewidths=0), value, n)
         for (value, n), colour in zip(named, palette, strict=True)
         if n
     ]
@@ -79,8 +80,12 @@ def name_axes(ax: Axes, atlas: Atlas) -> None:
 
 
 @styled
-def hexagon_map(points: pd.DataFrame, scores: pd.Series, *, ax: Axes | None = None) -> Axes:
-    """Colour hexagons of the map (columns ``x`` and ``y``) by their samples' mean score, under its gradient."""
+def hexagon_map(points: AtlasFit | Placement | pd.DataFrame, scores: pd.Series, *, ax: Axes | None = None) -> Axes:
+    """Colour hexagons of the map by their samples' mean score, under its gradient.
+
+    ``points`` is a result, or a table with ``x`` and ``y``; ``scores`` has the same samples in the same order.
+    """
+    points = points if isinstance(points, pd.DataFrame) else points.coordinates
     ax, places, values = axes(ax), points[["x", "y"]].to_numpy(float), scores.to_numpy(float)
     known = np.isfinite(values) & np.isfinite(places).all(axis=1)
     if known.sum() < 3:

@@ -11,6 +11,8 @@ from scipy.special import chdtrc
 
 from emtscope.clinical.columns import column_named, find_column, level_key, levels, text
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing
 from emtscope.tables.cell_text import name_key
 
@@ -79,9 +81,8 @@ def compare_makeup(labels: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def label_note(samples: Mapping[str, pd.DataFrame], labels: pd.DataFrame) -> list[str]:
+def label_note(samples: Mapping[str, pd.DataFrame], labels: pd.DataFrame) -> list[Note]:
     """Say how to get labels, if there are clinical columns and none was taken."""
     columns = list(dict.fromkeys(column for table in samples.values() for column in table))
-    if not columns or labels.shape[1] > 1:
-        return []
-    return [f"The atlas keeps no labels. Name them with --labels; the columns are {listing(columns, 12)}."]
+    told = f"The atlas keeps no labels. Name them with {option('labels')}; the columns are {listing(columns, 12)}."
+    return [Note("no-labels", told)] if columns and labels.shape[1] == 1 else []

@@ -47,7 +47,17 @@ class SetModel:
 
 @dataclass(frozen=True, repr=False)
 class Atlas:
-    """All that placing a sample needs. The map is a space over the ``panel``; ASIS uses one over all ``genes``."""
+    """All that placing a sample needs, from ``fit_atlas`` or ``read_atlas``.
+
+    Attributes
+    ----------
+    recipe, seed, radius
+        How the atlas was fitted, and the radius of its neighbourhoods.
+    panel, genes, stable
+        The genes of the map, those that ASIS can use, and the stable genes that scale the ranks.
+    reference
+        The atlas's own samples, with their ``points`` on the map and their ``labels``.
+    """
 
     recipe: Recipe
     keep_ids: bool

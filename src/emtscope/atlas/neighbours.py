@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 from scipy.special import stdtrit
 
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 
 FEWEST_NEIGHBOURS = 5
 LARGEST_RADIUS = 1e6
@@ -18,7 +19,7 @@ _FEWEST_AIMED_AT, _MOST_AIMED_AT = 20, 200
 def check_radius(radius: float | None) -> None:
     """Refuse a radius that is no distance."""
     if radius is not None and not 0 < radius <= LARGEST_RADIUS:
-        raise InputError(f"--radius must be a distance above 0 and up to {LARGEST_RADIUS:,.0f}, not {radius:g}.")
+        raise InputError(f"{option('radius')} must be above 0 and at most {LARGEST_RADIUS:,.0f}, not {radius:g}.")
 
 
 def usual_radius(points: np.ndarray) -> float:
@@ -84,7 +85,8 @@ def neighbourhoods(points: pd.DataFrame, scores: pd.DataFrame, *, radius: float)
 
     Returns
     -------
-    The columns of ``neighbourhood.tsv``.
+    DataFrame
+        The columns of ``neighbourhood.tsv``.
     """
     check_radius(radius)
     if not points.index.equals(scores.index):

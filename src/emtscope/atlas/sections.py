@@ -1,6 +1,6 @@
 """The figures and tables of an atlas, and of samples placed in one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,7 @@ _HEXAGON_MAPS, _IN_A_ROW = 6, 3
 
 def fit_sections(fit: AtlasFit) -> list[Section]:
     """Show the map by each label, and the diagnostics."""
-    maps = [
-        Picture(
-            f"atlas_map_{number}", f"The atlas's samples by {shorten(label)}.",
-            [panel(atlas_map, fit, label)], _MAP_INCHES,
-        )
-        for number, label in enumerate(fit.atlas.reference.labels.columns[:_MOST_MAPS], 1)
-    ]  # fmt: skip
+    maps = _maps(fit, fit.atlas.reference.labels, "The atlas's samples")
     effects = Picture(
         "cohort_effects",
         "The share of each component's variance that lies between cohorts; x and y mark the map of each recipe. The "
@@ -43,20 +37,14 @@ def fit_sections(fit: AtlasFit) -> list[Section]:
     return [Section("Map", pictures=maps), Section("Diagnostics", pictures=[effects] * several, tables=tables)]
 
 
-def placement_sections(placement: Placement, tables: dict[str, pd.DataFrame], profiles: Sequence[str]) -> list[Section]:
+def placement_sections(placement: Placement, tables: dict[str, pd.DataFrame]) -> list[Section]:
     """Show the samples on the map, the pathways, the close pairs and the profiles."""
 
     def shown(**captions: str) -> list[Table]:
         return [Table(caption, tables[name], f"{name}.tsv") for name, caption in captions.items() if name in tables]
 
     labels = dict.fromkeys([main_label(placement), *placement.atlas.reference.labels.columns[1:]])
-    maps = [
-        Picture(
-            f"atlas_map_{number}", f"The placed samples (black marks) over the atlas's own, by {shorten(label)}.",
-            [panel(atlas_map, placement, label)], _MAP_INCHES,
-        )
-        for number, label in enumerate(list(labels)[:_MOST_MAPS], 1)
-    ]  # fmt: skip
+    maps = _maps(placement, labels, "The placed samples (black marks) over the atlas's own,")
     about = shown(
         placement="Each sample's verdict", neighbour_labels="The neighbours' labels", coordinates="Coordinates"
     )
@@ -79,9 +67,16 @@ def placement_sections(placement: Placement, tables: dict[str, pd.DataFrame], pr
             "predictive interval.",
             [panel(sample_profile, placement, sample)], page_inches(placement, sample),
         )
-        for number, sample in enumerate(profiles, 1)
+        for number, sample in enumerate(placement.profiled, 1)
     ]  # fmt: skip
     return sections + [Section("Profiles", pictures=pages)] * bool(pages)
+
+
+def _maps(result: AtlasFit | Placement, labels: Iterable[str], shown: str) -> list[Picture]:
+    return [
+        Picture(f"atlas_map_{n}", f"{shown} by {shorten(label)}.", [panel(atlas_map, result, label)], _MAP_INCHES)
+        for n, label in enumerate(list(labels)[:_MOST_MAPS], 1)
+    ]
 
 
 def _hexagons(placement: Placement, pathways: PlacedPathways) -> list[Picture]:

@@ -121,7 +121,7 @@ def coordinate_table(components: np.ndarray, cohort: pd.Series, recipe: Recipe) 
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSet:
     """Normalised samples without gaps and their ``cohort``, with the ``means`` and ``sizes`` of the whole cohorts."""
 
     values: np.ndarray
@@ -129,11 +129,11 @@ class Training:
     means: np.ndarray
     sizes: np.ndarray
 
-    def subset(self, rows: np.ndarray) -> "Training":
+    def subset(self, rows: np.ndarray) -> "TrainingSet":
         """Keep some samples of every cohort, and forget the others."""
         values, cohort = self.values[rows], self.cohort[rows]
         means = np.array([values[cohort == code].mean(axis=0) for code in range(len(self.means))])
-        return Training(values, cohort, means, np.bincount(cohort))
+        return TrainingSet(values, cohort, means, np.bincount(cohort))
 
     def fit(self, recipe: Recipe, most: int | None) -> tuple[Space, np.ndarray]:
         """Give the space with up to ``most`` components, or all, and their singular values."""

@@ -17,7 +17,8 @@ from emtscope.atlas.neighbours import LARGEST_RADIUS
 from emtscope.atlas.space import Space
 from emtscope.core import limits
 from emtscope.core.errors import InputError
-from emtscope.core.origin import checksum
+from emtscope.core.origin import checksum, note_input
+from emtscope.core.spelling import either
 from emtscope.io.output_folder import publish
 from emtscope.io.saved import read_saved, write_saved
 
@@ -45,7 +46,20 @@ class _Description:
 
 
 def write_atlas(atlas: Atlas | AtlasFit, folder: str | Path) -> None:
-    """Save an atlas as a folder to share. It names no sample unless it was fitted with ``keep_names``."""
+    """Save an atlas as a folder to share. It names no sample unless it was fitted with ``keep_names``.
+
+    Parameters
+    ----------
+    atlas
+        The result of ``fit_atlas`` or ``read_atlas``.
+    folder
+        Where to write ``atlas.json`` and ``atlas.npz``. Files that emtscope did not write are never replaced.
+
+    Examples
+    --------
+    >>> counts, _ = emtscope.simulate_cohort(40, 0)
+    >>> emtscope.write_atlas(emtscope.fit_atlas(counts), "to-share")
+    """
     with publish(Path(folder), "write_atlas", {}, []) as scratch:
         write_files(as_atlas(atlas), scratch)
 
@@ -88,7 +102,8 @@ def atlas_files(source: str | Path) -> list[Path]:
         folder /= "atlas"
     files = [folder / DESCRIPTION, folder / NUMBERS]
     if absent := [file.name for file in files if not file.is_file()]:
-        way_out = "Unpack it first" if path.suffix == ".zip" else "Give the folder that 'emtscope atlas fit' wrote"
+        writer = either("'emtscope atlas fit'", "write_atlas")
+        way_out = "Unpack it first" if path.suffix == ".zip" else f"Give the folder that {writer} wrote"
         raise InputError(f"{source} is no folder of an atlas: it has no {' and no '.join(absent)}. {way_out}.")
     return files
 
@@ -103,8 +118,26 @@ def as_atlas(atlas: Atlas | AtlasFit | str | Path) -> Atlas:
 
 
 def read_atlas(folder: str | Path) -> Atlas:
-    """Open the folder that ``atlas fit`` or ``write_atlas`` wrote, for ``place_in_atlas``."""
+    """Open an atlas that any release of emtscope saved.
+
+    Parameters
+    ----------
+    folder
+        The folder that ``atlas fit`` or ``write_atlas`` wrote, or in which ``atlas.zip`` was unpacked.
+
+    Returns
+    -------
+    Atlas
+        The atlas, for ``place_in_atlas`` and ``run_study``.
+
+    Examples
+    --------
+    >>> counts, _ = emtscope.simulate_cohort(40, 0)
+    >>> emtscope.write_atlas(emtscope.fit_atlas(counts), "shared-atlas")
+    >>> atlas = emtscope.read_atlas("shared-atlas")
+    """
     described, numbers = atlas_files(folder)
+    note_input(numbers)
     about = read_saved(described, _KIND, {1: _Description, _VERSION: _Description})
     try:
         if checksum(numbers) != about.numbers_sha256:

@@ -9,9 +9,11 @@ from emtscope.core.errors import InputError
 from emtscope.core.wording import interval, shorten
 from emtscope.pairs.fitting.fit import PairFit
 from emtscope.pairs.predict import Risk
+from emtscope.pairs.validation.signatures import Signatures
 from emtscope.report.style import GREY, INK, axes, colours, styled
 
 _MOST_BINS = 40
+_SHUFFLED = "Training, outcomes shuffled"
 
 
 @styled
@@ -21,11 +23,11 @@ def optimism(fit: PairFit, *, ax: Axes | None = None) -> Axes:
     rows = {
         "Held-out patients": _found(fit).cross_validation["c"],
         "Training patients": fit.performance.set_index("statistic").loc[["training_c"], "estimate"],
-        "Training, outcomes shuffled": fit.shuffles["c"],
+        _SHUFFLED: fit.shuffles["c"],
     }
     rows = {name: c for name, c in rows.items() if len(c)}
     for row, (name, c) in enumerate(rows.items()):
-        jitter, shuffled = rng.uniform(-0.22, 0.22, len(c)) * (len(c) > 1), "shuffled" in name
+        jitter, shuffled = rng.uniform(-0.22, 0.22, len(c)) * (len(c) > 1), name == _SHUFFLED
         ax.scatter(c, row + jitter, s=12 if shuffled else 22, color=GREY if shuffled else INK, alpha=0.7, linewidths=0)
     ax.axvline(0.5, color=GREY, linewidth=0.8, linestyle="--")
     ax.set(xlabel="Harrell's C of the call (0.5 = chance)", ylim=(len(rows) - 0.5, -0.5))
@@ -48,9 +50,10 @@ def threshold_sweep(fit: PairFit, *, ax: Axes | None = None) -> Axes:
 
 
 @styled
-def votes(risk: Risk, *, ax: Axes | None = None) -> Axes:
-    """Draw the histogram of the samples' votes by call, with the threshold."""
-    ax, table = axes(ax), risk.table[risk.table["votes"].notna()]
+def votes(risk: Risk | Signatures, *, ax: Axes | None = None) -> Axes:
+    """Draw the histogram of the tumours' votes by call, with the threshold; of several signatures, the first's."""
+    risk = risk if isinstance(risk, Risk) else next(iter(risk.risks.values()))
+    ax, table = axes(ax), risk.table[risk.described].dropna(subset="votes")
     values, pairs = table["votes"].to_numpy(float), int(risk.pairs["found"].sum())
     border = risk.threshold if risk.weighted else np.ceil(risk.threshold) - 0.5
     width = -(-pairs // _MOST_BINS)
@@ -72,8 +75,12 @@ def votes(risk: Risk, *, ax: Axes | None = None) -> Axes:
 
 
 @styled
-def concordances(performance: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw the ``c``, ``lower`` and ``upper`` of each ``marker``."""
+def concordances(performance: Signatures | pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw each marker's C-index, from ``evaluate_signature`` or a table ``marker c lower upper``."""
+    if isinstance(performance, Signatures):
+        if performance.judgement is None:
+            raise InputError("The calls were not judged, so there is nothing to draw. Give time= and event=.")
+        performance = performance.judgement.performance
     ax = axes(ax)
     ax.axvline(0.5, color=GREY, linewidth=0.8, linestyle="--")
     for row, marker in enumerate(performance.itertuples()):

@@ -6,26 +6,38 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort.frames import Expression
+from emtscope.clinical.patients import normal_tissue
+from emtscope.cohort.bulk import bulk_samples
+from emtscope.cohort.gene_matching import match_genes
+from emtscope.cohort.gene_matrix import with_own_names
 from emtscope.cohort.lengths import has_lengths, to_units
+from emtscope.cohort.load import Clinical, Expression, load_cohort
 from emtscope.cohort.model import Cohort
-from emtscope.cohort.named_genes import cohort_genes, named_cohort
 from emtscope.core.errors import InputError, NotComputableError
-from emtscope.core.options import InputOptions
+from emtscope.core.notes import Note, caution, cautions
+from emtscope.core.options import SampleOptions
+from emtscope.core.public import public
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
-from emtscope.pairs.familiar import familiar
-from emtscope.pairs.rule import LEAST_COVERAGE, Rule
-from emtscope.pairs.signature import Signature
+from emtscope.pairs.recognition import recognise
+from emtscope.pairs.rule import LEAST_COVERAGE, CallRule, predict_option
+from emtscope.pairs.signature import Kind, Signature
 from emtscope.pairs.store import SignatureSource, as_signature
-from emtscope.pairs.values import KIND_NAMES, doubts, kind_of_values, ordered_values, with_best_lengths
+from emtscope.pairs.values import KIND_NAMES, kind_of_values, order_cautions, ordered_values, with_best_lengths
+from emtscope.report.inputs import InputSummary
+from emtscope.report.result import SampleResult
 
-# With built-in lengths, only a panel too small to be known for read counts goes uncorrected.
-_FOR_LENGTHS = {True: "--units counts (or cpm)", False: "--gene-lengths"}
+_SHIFTED = 0.2
 
 
 @dataclass(frozen=True)
-class Risk:
-    """A signature's verdict on a cohort.
+class Risk(
+    SampleResult,
+    command="pairs-predict",
+    title="Risk by gene pairs",
+    presenter="emtscope.pairs.validation.report:risk_report",
+):
+    """The result of ``predict_risk``: a signature's votes and calls.
 
     Attributes
     ----------
@@ -41,8 +53,8 @@ class Risk:
         The share of the training patients at high risk under those; NaN for a published table.
     seen
         Whether each sample is recognised as one that the signature was made from: in ``training``, or ``screened``.
-    cautions
-        What may make the calls mislead.
+    described
+        Which samples the findings describe: the tumours, without normal tissue.
     """
 
     table: pd.DataFrame
@@ -52,17 +64,28 @@ class Risk:
     training_high_risk: float
     weighted: bool
     seen: pd.DataFrame
-    cautions: tuple[str, ...]
-    notes: tuple[str, ...]
+    described: np.ndarray
+
+    @property
+    def cautions(self) -> tuple[Note, ...]:
+        """The notes on what may make the calls mislead."""
+        return tuple(cautions(self.notes))
+
+    @property
+    def by_sample(self) -> pd.DataFrame:
+        """The samples' ``votes`` and ``risk``, and whether the signature was made from them."""
+        return self.table.drop(columns=["pairs", "threshold", "note"])
 
 
+@public
 def predict_risk(
     data: Expression,
     signature: SignatureSource,
     *,
+    clinical: Clinical = None,
     threshold: float | None = None,
     ignore_units: bool = False,
-    **options: Unpack[InputOptions],
+    **options: Unpack[SampleOptions],
 ) -> Risk:
     """Count each sample's votes for high risk: one where a pair's gene ``high`` exceeds its gene ``low``.
 
@@ -70,43 +93,47 @@ def predict_risk(
 
     Parameters
     ----------
-    data
-        One sample or many, as for ``score``.
     signature
-        From ``fit_pairs``, a table ``high low [weight]``, or a path as for ``read_signature``.
+        The result of ``fit_pairs`` or ``read_signature``, a table ``high low [weight]``, or the path of a signature.
     threshold
         The least votes that mean high risk. By default the signature's or, where pairs are missing, the one that keeps
         its training share of high risk. A table that states none takes half of the pairs, and with weights none.
     ignore_units
         Apply the signature even to values whose genes are known to stand in another order than in training.
+
+    Returns
+    -------
+    Risk
+        Each sample's votes and call, which depend on that sample alone.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> counts, _ = emtscope.simulate_cohort(10)
+    >>> pairs = pd.DataFrame({"high": ["VIM", "VIM", "ZEB1"], "low": ["CDH1", "CLDN7", "GRHL2"]})
+    >>> calls = emtscope.predict_risk(counts, pairs, threshold=2).table[["votes", "risk"]]
     """
-    signature = as_signature(signature)
-    cohort, cautions, notes = named_cohort(data, options), list[str](), list[str]()
-    values = _values(cohort, signature, ignore_units, cautions, notes)
+    signature, cohort = as_signature(signature), bulk_samples(load_cohort(data, clinical, options))
+    return replace(call_risk(cohort, signature, threshold, ignore_units), inputs=(InputSummary.of(cohort),))
+
+
+def call_risk(cohort: Cohort, signature: Signature, threshold: float | None = None, ignore_units: bool = False) -> Risk:
+    """Do the work of ``predict_risk``. The result's notes are its own, without those on the input."""
+    notes = list[Note]()
+    values = _values(with_own_names(cohort), signature, ignore_units, notes)
     pairs = pd.DataFrame([(pair.high, pair.low) for pair in signature.pairs], columns=["high", "low"])
     high, low = (values.columns.get_indexer(pairs[side]) for side in pairs)
     held = values.notna().any().to_numpy()
     pairs["found"] = found = held[high] & held[low]
-    if found.mean() < LEAST_COVERAGE:
-        raise NotComputableError(
-            f"{cohort.facts.source} has only {found.sum():,} of the signature's {count(len(found), 'pair')}, and a "
-            f"fifth is needed (missing: {listing(values.columns[~held], 3)}). Fit it again with --restrict-genes, or "
-            "check --platform and --keep-ids."
-        )
-    if threshold is not None and not signature.admits(threshold, found.sum()):
-        raise InputError(f"--threshold {threshold:g} is out of range for the {count(found.sum(), 'pair')} found.")
-    if not found.all():
-        notes.append(
-            f"The data lack {count((~held).sum(), 'gene')} of the signature: {listing(values.columns[~held])}."
-        )
-
+    _check_coverage(cohort, signature, threshold, found, values.columns[~held], notes)
     if signature.leads:
-        notes.append(
+        told = (
             "The signature's file has format 1, from which a training patient's outcome can be worked out. Before "
             "sharing it, save it again in Python: emtscope.write_signature(emtscope.read_signature(OLD), NEW)."
         )
+        notes.append(Note("signature-format-1", told))
 
-    rule = Rule(signature, threshold)
+    rule = CallRule(signature, threshold)
     rows, votes = [], []
     for sample in values.to_numpy():
         margin = sample[high] - sample[low]
@@ -117,63 +144,101 @@ def predict_risk(
 
     usual = rule.threshold(found)
     share = float(np.mean(rule.training[:, found].sum(axis=1) >= usual)) if signature.patients else np.nan
-    seen = familiar(signature, cohort.values, np.array(votes), found).set_axis(table.index)
+    seen = recognise(signature, cohort.values, np.array(votes), found).set_axis(table.index)
     if known := int(seen.any(axis=1).sum()):
         table = table.assign(**seen)
-        cautions.append(
+        told = (
             f"The signature was made from {known:,} of these {count(len(seen), 'sample')} (in training: "
             f"{seen['training'].sum():,}; in the screen by stage: {seen['screened'].sum():,}). Estimates that include "
             "them are optimistic."
         )
-    if threshold is not None and not found.all():
-        cautions.append(f"--threshold was applied as given to the {found.sum():,} pairs found, of {len(found):,}.")
-    return Risk(table, pairs, usual, rule.source(found), share, signature.weighted, seen, tuple(cautions), tuple(notes))
+        notes.append(caution("training-samples", told))
+    described = ~normal_tissue(cohort.samples)
+    described |= not described.any()
+    calls = table["risk"][described].dropna()
+    if len(calls) and abs((high_risk := (calls == "high").mean()) - share) > max(_SHIFTED, len(calls) ** -0.5):
+        told = (
+            f"The share of high risk, {high_risk:.0%}, is far from the {share:.0%} in training: the threshold may not "
+            "suit these data. Either these patients differ from the training ones, or the platform orders the genes "
+            "otherwise."
+        )
+        notes.append(caution("high-risk-share", told))
+    return Risk(table, pairs, usual, rule.source(found), share, signature.weighted, seen, described, notes=tuple(notes))
 
 
-def _values(
-    cohort: Cohort, signature: Signature, ignore_units: bool, cautions: list[str], notes: list[str]
-) -> pd.DataFrame:
+def _check_coverage(
+    cohort: Cohort, signature: Signature, given: float | None, found: np.ndarray, absent: pd.Index, notes: list[Note]
+) -> None:
+    """Refuse data with too few of the pairs, or a ``given`` threshold that those ``found`` cannot reach."""
+    n, threshold = found.sum(), option("threshold", given)
+    if found.mean() < LEAST_COVERAGE:
+        raise NotComputableError(
+            f"{cohort.facts.source} has only {n:,} of the signature's {count(len(found), 'pair')}, and a fifth is "
+            f"needed (missing: {listing(absent, 3)}). Fit it again with {option('restrict_genes')}, or check "
+            f"{option('platform')} and {option('keep_ids', True)}."
+        )
+    if given is not None and not signature.admits(given, n):
+        raise InputError(f"{threshold} is out of range for the {count(n, 'pair')} found.")
+    if not found.all():
+        told = f"The data lack {count(len(absent), 'gene')} of the signature: {listing(absent)}."
+        notes.append(Note("signature-genes-missing", told))
+        if given is not None:
+            told = f"{threshold} was applied as given to the {n:,} pairs found, of {len(found):,}."
+            notes.append(caution("threshold-for-fewer-pairs", told))
+
+
+def _values(cohort: Cohort, signature: Signature, ignore_units: bool, notes: list[Note]) -> pd.DataFrame:
     """Give samples by the signature's genes, made as like its training values as they can be."""
-    genes, fitted, kind = cohort_genes(signature.genes, cohort), signature.kind, kind_of_values(cohort)
+    genes, fitted, kind = match_genes(signature.genes, cohort), signature.kind, kind_of_values(cohort)
     per_length = kind == "counts" and fitted != "counts" and (has_lengths(cohort) or not ignore_units)
     if per_length:
         cohort = _with_lengths(cohort, signature, genes, notes)
         per_length = has_lengths(cohort)
-    kind = "fpkm" if per_length else kind
-    mismatch = f"The signature was fitted on {KIND_NAMES[fitted]}, and {cohort.facts.source} holds {KIND_NAMES[kind]}"
-    way_out = {
-        (kind == "counts" and fitted in ("fpkm", "array")): f"Give {_FOR_LENGTHS[signature.corrects_input]}",
-        (fitted == "counts" and kind in ("fpkm", "array")): f"Give counts, or refit it with {_FOR_LENGTHS[True]}",
-        (kind == "centred") != (fitted == "centred"): "Use values that were not centred",
-    }.get(True)
-    if way_out and not ignore_units:
-        raise NotComputableError(
-            f"{mismatch}, in which genes stand in another order. {way_out}; if the units were misread, give --units. "
-            "'pairs predict --ignore-units' applies it regardless."
-        )
-    if kind == "counts" and fitted == "unknown":
-        cautions.append(
-            "The counts were not corrected for gene length, as suits counts of molecules. Long genes rank high in "
-            f"read counts: for those, give {_FOR_LENGTHS[signature.corrects_input]}."
-        )
-    elif kind != fitted and (signature.patients or fitted != "unknown"):
-        cautions.append(f"{mismatch}. Genes can stand in another order there, so the calls may not carry over.")
-    cautions += doubts(cohort)
+    _check_kind("fpkm" if per_length else kind, signature, cohort.facts.source, ignore_units, notes)
+    notes += order_cautions(cohort)
     local = list(dict.fromkeys(genes.values()))
     values = pd.DataFrame(ordered_values(cohort, local, per_length=per_length), columns=local)
     return values.reindex(columns=[genes.get(name, "") for name in signature.genes]).set_axis(signature.genes, axis=1)
 
 
-def _with_lengths(cohort: Cohort, signature: Signature, genes: dict[str, str], notes: list[str]) -> Cohort:
+def _check_kind(kind: Kind, signature: Signature, source: str, ignore_units: bool, notes: list[Note]) -> None:
+    """Refuse values whose genes are known to stand in another order than in training, and caution if they may."""
+    fitted, as_counts = signature.kind, f"{option('units', 'counts')} (or cpm)"
+    # With built-in lengths, only a panel too small to be known for read counts goes uncorrected.
+    for_lengths = as_counts if signature.corrects_input else option("gene_lengths")
+    mismatch = f"The signature was fitted on {KIND_NAMES[fitted]}, and {source} holds {KIND_NAMES[kind]}"
+    way_out = {
+        (kind == "counts" and fitted in ("fpkm", "array")): f"Give {for_lengths}",
+        (fitted == "counts" and kind in ("fpkm", "array")): f"Give counts, or refit it with {as_counts}",
+        (kind == "centred") != (fitted == "centred"): "Use values that were not centred",
+    }.get(True)
+    if way_out and not ignore_units:
+        raise NotComputableError(
+            f"{mismatch}, in which genes stand in another order. {way_out}; if the units were misread, give "
+            f"{option('units')}. {predict_option('ignore_units', True)} applies it regardless."
+        )
+    if kind == "counts" and fitted == "unknown":
+        told = (
+            "The counts were not corrected for gene length, as suits counts of molecules. Long genes rank high in "
+            f"read counts: for those, give {for_lengths}."
+        )
+        notes.append(caution("not-length-corrected", told))
+    elif kind != fitted and (signature.patients or fitted != "unknown"):
+        told = f"{mismatch}. Genes can stand in another order there, so the calls may not carry over."
+        notes.append(caution("other-kind-of-values", told))
+
+
+def _with_lengths(cohort: Cohort, signature: Signature, genes: dict[str, str], notes: list[Note]) -> Cohort:
     """Give counts their own gene lengths, else those that the signature was fitted with, else the built-in ones."""
+    divided = f"The {cohort.facts.units} were divided by"
     if signature.lengths and not has_lengths(cohort):
         lengths = {gene: signature.lengths.get(name, np.nan) for name, gene in genes.items()}
-        notes.append(f"The {cohort.facts.units} were divided by the gene lengths that the signature was fitted with.")
+        notes.append(Note("length-corrected", f"{divided} the gene lengths that the signature was fitted with."))
         return replace(cohort, features=cohort.features.assign(length=cohort.features["gene"].map(lengths)))
     if signature.corrects_input:
         return with_best_lengths(cohort, notes)
     if has_lengths(cohort):
         # Only to refuse lengths that are not those of exons.
         to_units(replace(cohort, values=cohort.values[:1]), "fpkm")
-        notes.append(f"The {cohort.facts.units} were divided by gene length, as in FPKM.")
+        notes.append(Note("length-corrected", f"{divided} gene length, as in FPKM."))
     return cohort

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from emtscope.core.spelling import either, option
 from emtscope.pairs.signature import Signature, vote_matrix
 from emtscope.pairs.threshold import best_threshold, threshold_for_share
 
@@ -14,7 +15,13 @@ MANY_PAIRS = 30
 _DECIMALS = 12
 
 
-class Rule:
+def predict_option(keyword: str, value: object = None) -> str:
+    """Name an option together with its command, since a study applies signatures too but lacks it."""
+    spelt = option(keyword, value)
+    return either(f"'pairs predict {spelt}'", f"predict_risk({spelt})")
+
+
+class CallRule:
     """Turns the margins of a sample's pairs into its call."""
 
     def __init__(self, signature: Signature, given: float | None) -> None:
@@ -59,7 +66,7 @@ class Rule:
             return np.nan, None, pairs, np.nan, "most pairs are tied, as in a failed or very shallow sample"
         votes, threshold = round(float(self._weights[margin > 0].sum()), _DECIMALS), self.threshold(usable)
         if np.isnan(threshold):
-            return votes, None, pairs, threshold, "weighted pairs have no threshold; see 'pairs predict --threshold'"
+            return votes, None, pairs, threshold, f"weighted pairs have no threshold; see {predict_option('threshold')}"
         # A given threshold is meant for the pairs that the data have, and a saved one for all.
         meant = {"given": found, "saved": np.ones_like(usable)}.get(self.source(usable), usable)
         unknown = self._weights[meant & ~usable]

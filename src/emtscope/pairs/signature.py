@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from emtscope.core.wording import count
+
 Kind = Literal["counts", "fpkm", "array", "centred", "unknown"]
 """What decides the order of genes: ``counts`` includes CPM, and ``fpkm`` all sequencing free of gene length."""
 
@@ -30,23 +32,35 @@ class Tumour:
     """Of its values."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Signature:
-    """Pairs of genes; a sample is at high risk with ``threshold`` votes or more. A published table has pairs alone."""
+    """A gene-pair risk signature, from ``fit_pairs`` or ``read_signature``. A published table has pairs alone.
+
+    Attributes
+    ----------
+    pairs
+        Each pair's genes ``high`` and ``low``, and its ``weight`` if it has one.
+    threshold
+        A sample is at high risk with this many votes or more.
+    kind, lengths
+        The kind of values that it was fitted on, and the genes' lengths where counts were divided by them.
+    patients, screened
+        The votes of the tumours on which the pairs were filtered, and of those whose stage helped to choose them.
+    """
 
     pairs: tuple[Pair, ...]
     threshold: int | float | None = None
     kind: Kind = "unknown"
     lengths: dict[str, float] = field(default_factory=dict)
-    """Of the genes, where counts were divided by them."""
-    patients: tuple[Tumour, ...] = field(default=(), repr=False)
-    """Those on whom the pairs were filtered and the threshold was chosen."""
-    screened: tuple[Tumour, ...] = field(default=(), repr=False)
-    """Those whose stage helped to choose the pairs."""
+    patients: tuple[Tumour, ...] = ()
+    screened: tuple[Tumour, ...] = ()
     corrects_input: bool = True
     """Whether counts are divided by the built-in gene lengths where there are no others; format 1 had none."""
-    leads: tuple[int, ...] = field(default=(), repr=False)
+    leads: tuple[int, ...] = ()
     """Only from format 1, and never saved: the ``leads`` of the ``patients``, by which it refits its threshold."""
+
+    def __repr__(self) -> str:
+        return f"<Signature of {count(len(self.pairs), 'pair')} with threshold {self.threshold}>"
 
     @property
     def genes(self) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import pandas as pd
 
@@ -12,10 +12,19 @@ from emtscope.core.errors import InputError
 from emtscope.io.clinical import read_clinical_table
 from emtscope.io.saved import read_saved, write_saved
 from emtscope.pairs.signature import Signature, Tumour
-from emtscope.pairs.table import completed, from_table
+from emtscope.pairs.table import from_table, whole_if_same
 from emtscope.tables.source import read_head
 
-SignatureSource: TypeAlias = Signature | pd.DataFrame | str | Path
+
+class Fitted(Protocol):
+    """The result of ``fit_pairs``."""
+
+    @property
+    def signature(self) -> Signature | None:
+        """None if no pair was left."""
+
+
+SignatureSource: TypeAlias = Signature | Fitted | pd.DataFrame | str | Path
 FILE = "signature.json"
 _KIND, _VERSION = "gene-pair signature", 2
 
@@ -25,7 +34,7 @@ class _RankedPatient(Tumour):
     lead: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class _Format1(Signature):
     patients: tuple[_RankedPatient, ...] = ()
 
@@ -36,29 +45,56 @@ class _Format1(Signature):
         )
 
 
-def write_signature(signature: Signature, path: str | Path) -> None:
-    """Save ``fit_pairs(...).signature`` as JSON, for ``read_signature`` or ``pairs predict``.
+def write_signature(signature: SignatureSource, path: str | Path) -> None:
+    """Save a signature as JSON, for ``read_signature`` or ``pairs predict``.
 
     The file holds nothing about one patient's outcome, even if the signature was opened from one that did.
+
+    Parameters
+    ----------
+    signature
+        The result of ``fit_pairs`` or its ``signature``, that of ``read_signature``, or a table ``high low [weight]``.
+    path
+        The file to write.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> pairs = pd.DataFrame({"high": ["VIM", "ZEB1"], "low": ["CDH1", "GRHL2"]})
+    >>> emtscope.write_signature(pairs, "signature.json")
     """
-    if not isinstance(signature, Signature):
-        raise InputError(f"Expected fit_pairs(...).signature, with pairs in it, not {type(signature).__name__}.")
+    signature = as_signature(signature)
     # The order of the patients would tell of their outcomes too.
     fields = vars(replace(signature, patients=tuple(sorted(signature.patients))))
     write_saved(Path(path), _KIND, _VERSION, {name: value for name, value in fields.items() if name != "leads"})
 
 
 def read_signature(path: str | Path) -> Signature:
-    """Open a ``signature.json``, the folder that holds one, or a table ``high low [weight] [threshold]``.
+    """Open a signature that any release of emtscope saved, or a published one.
 
-    A fit's own ``pairs.tsv`` stands for the ``signature.json`` beside it.
+    Parameters
+    ----------
+    path
+        A ``signature.json``, the folder that holds one, or a table ``high low [weight] [threshold]``. A fit's own
+        ``pairs.tsv`` stands for the ``signature.json`` beside it.
+
+    Returns
+    -------
+    Signature
+        The signature, for ``predict_risk``, ``evaluate_signature`` and ``run_study``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> pd.DataFrame({"high": ["VIM", "ZEB1"], "low": ["CDH1", "GRHL2"]}).to_csv("pairs.csv", index=False)
+    >>> signature = emtscope.read_signature("pairs.csv")
     """
     path = Path(path, FILE) if Path(path).is_dir() else Path(path)
     if path.is_file() and (path.suffix.lower() == ".json" or read_head(path).lstrip().startswith(b"{")):
         return _read_json(path)
     listed = from_table(read_clinical_table(path), str(path))
     with suppress(InputError):
-        return completed(listed, _read_json(path.parent / FILE))
+        return whole_if_same(listed, _read_json(path.parent / FILE))
     return listed
 
 
@@ -83,11 +119,13 @@ def _read_json(path: Path) -> Signature:
 
 
 def as_signature(source: object) -> Signature:
-    """Take a signature, a table of pairs, or the path of either."""
+    """Take a signature, a fit, a table of pairs, or a path."""
     if isinstance(source, str | Path):
         return read_signature(source)
     if isinstance(source, pd.DataFrame):
         return from_table(source, "The table of pairs")
-    if not isinstance(source, Signature):
-        raise InputError(f"signature takes fit_pairs(...).signature, a table or a path, not {type(source).__name__}.")
-    return source
+    if not isinstance(signature := getattr(source, "signature", source), Signature):
+        raise InputError(
+            f"Expected a fit with pairs in it, a signature, a table or a path; got {type(signature).__name__}."
+        )
+    return signature

@@ -26,7 +26,7 @@ def to_table(signature: Signature) -> pd.DataFrame:
     return table.assign(threshold=signature.threshold, fitted_on=signature.kind, **lengths)
 
 
-def carrying(pairs: pd.DataFrame, signature: Signature) -> pd.DataFrame:
+def with_signature(pairs: pd.DataFrame, signature: Signature) -> pd.DataFrame:
     """Let the table ``high low`` of a signature stand for all of it, for as long as its pairs are unchanged."""
     pairs.attrs[_CARRIED] = msgspec.json.encode(signature).decode()
     return pairs
@@ -59,10 +59,10 @@ def from_table(table: pd.DataFrame, name: str) -> Signature:
     kind: Kind = kinds[0] if kinds else "unknown"
     listed = replace(signature, threshold=thresholds[0] if thresholds else None, kind=kind, lengths=lengths)
     carried = table.attrs.get(_CARRIED)
-    return completed(listed, msgspec.json.decode(carried, type=Signature)) if carried else listed
+    return whole_if_same(listed, msgspec.json.decode(carried, type=Signature)) if carried else listed
 
 
-def completed(listed: Signature, whole: Signature) -> Signature:
+def whole_if_same(listed: Signature, whole: Signature) -> Signature:
     """Give the ``whole`` signature if the table that was read is its own, in any order, and otherwise the table's."""
     return whole if set(listed.pairs) == set(whole.pairs) and listed.threshold in (None, whole.threshold) else listed
 

@@ -1,14 +1,16 @@
 """Values in which the genes of one sample can be put in order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort.collapse import collapse
-from emtscope.cohort.lengths import has_lengths, length_corrected, needs_lengths, to_units
+from emtscope.cohort.gene_matrix import gene_matrix
+from emtscope.cohort.lengths import correct_for_length, has_lengths, needs_lengths, to_units
 from emtscope.cohort.model import LENGTH_BIASED, LOG_BASE, RAW_COUNTS, Cohort, to_linear
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.pairs.signature import Kind
 
 KIND_NAMES: dict[Kind, str] = {
@@ -29,30 +31,27 @@ def kind_of_values(cohort: Cohort) -> Kind:
     return "counts" if units in LENGTH_BIASED else units if units == "array" or units == "unknown" else "fpkm"
 
 
-def with_best_lengths(cohort: Cohort, notes: list[str]) -> Cohort:
+def with_best_lengths(cohort: Cohort, notes: list[Note]) -> Cohort:
     """Give read counts and CPM a length for every gene. The values stay, since tumours are known by them."""
-    if not needs_lengths(cohort):
-        return cohort
-    corrected = length_corrected(_first_sample(cohort), "fpkm")
-    notes.append(corrected.facts.notes[-1])
+    corrected, said = correct_for_length(cohort.take(slice(1)), "fpkm")
+    notes += said
     return replace(cohort, features=corrected.features)
 
 
-def _first_sample(cohort: Cohort) -> Cohort:
-    return replace(cohort, values=cohort.values[:1], samples=cohort.samples[:1])
-
-
-def doubts(cohort: Cohort) -> list[str]:
+def order_cautions(cohort: Cohort) -> Iterator[Note]:
     """Say what may have changed the order of the genes."""
-    facts, notes = cohort.facts, []
+    facts = cohort.facts
     if facts.centred:
-        notes.append(
+        yield caution(
+            "gene-centred",
             f"{facts.source} may be centred or scaled by gene: {facts.centred}. That changes the order of genes within "
-            "a sample, on which pairs rest; give the values from before."
+            "a sample, on which pairs rest; give the values from before.",
         )
     if facts.lengths_given and facts.units == "unknown":
-        notes.append(f"The gene lengths were not used: if {facts.source} holds counts or CPM, say so with --units.")
-    return notes
+        yield caution(
+            "lengths-unused",
+            f"The gene lengths were not used: if {facts.source} holds counts or CPM, say so with {option('units')}.",
+        )
 
 
 def ordered_values(cohort: Cohort, genes: Sequence[str], *, per_length: bool) -> np.ndarray:
@@ -64,7 +63,7 @@ def ordered_values(cohort: Cohort, genes: Sequence[str], *, per_length: bool) ->
         cohort = replace(cohort, values=values, facts=replace(facts, scale="linear"))
     # Probes are averaged on a logarithmic scale, whichever scale they came on.
     averaged = facts.units == "array" and cohort.features["gene"][cohort.features["gene"] != ""].duplicated().any()
-    return collapse(cohort, genes, "mean", log2=bool(averaged))
+    return gene_matrix(cohort, genes, "mean", log2=bool(averaged))
 
 
 def floored_log2(cohort: Cohort, genes: Sequence[str]) -> np.ndarray:
@@ -77,11 +76,11 @@ def floored_log2(cohort: Cohort, genes: Sequence[str]) -> np.ndarray:
         cohort = to_units(replace(cohort, facts=replace(cohort.facts, centred="")), "cpm")
     facts = cohort.facts
     if facts.scale != "linear" and facts.units in ("array", "unknown"):
-        return np.maximum(collapse(cohort, genes, "mean") * np.log2(LOG_BASE[facts.scale]), 0)
+        return np.maximum(gene_matrix(cohort, genes, "mean") * np.log2(LOG_BASE[facts.scale]), 0)
     if facts.units == "array":
-        return collapse(cohort, genes, "mean", log2=True)
+        return gene_matrix(cohort, genes, "mean", log2=True)
     linear = replace(cohort, values=to_linear(cohort.values, facts.scale), facts=replace(facts, scale="linear"))
-    return np.log2(np.maximum(collapse(linear, genes, "mean"), 1))
+    return np.log2(np.maximum(gene_matrix(linear, genes, "mean"), 1))
 
 
 def _tpm_as_fpkm(cohort: Cohort) -> Cohort:

@@ -1,6 +1,6 @@
 """Pathway scores, and their hazard ratios."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,8 @@ from scipy.cluster import hierarchy
 
 from emtscope.core.wording import shorten
 from emtscope.outcomes.figures.survival import forest
+from emtscope.pathways.scores import PathwayScores
 from emtscope.report.style import axes, set_label, styled, thinned
-
-if TYPE_CHECKING:
-    from emtscope.pathways.scores import PathwayScores
 
 MOST_SETS_DRAWN = 60
 DIVERGING = "RdBu_r"
@@ -21,7 +19,7 @@ _STRONGEST_COLOUR = 2.5
 
 
 @styled
-def pathway_heatmap(scores: "PathwayScores", *, ax: Axes | None = None) -> Axes:
+def pathway_heatmap(scores: PathwayScores, *, ax: Axes | None = None) -> Axes:
     """Draw the most variable sets by samples, each set standardised, both in the order of Ward's clustering."""
     ax, table = axes(ax), scores.table.dropna(how="all")
     table = table.iloc[thinned(len(table), _MOST_SAMPLES_DRAWN)]
@@ -47,8 +45,9 @@ def _clustered(rows: pd.DataFrame) -> np.ndarray:
 
 
 @styled
-def pathway_forest(ratios: pd.DataFrame, *, xlabel: str = "Hazard ratio per SD", ax: Axes | None = None) -> Axes:
-    """Draw each ``set``'s ``hr``, ``lower`` and ``upper``, with its ``p`` and ``q`` beside."""
+def pathway_forest(ratios: pd.DataFrame | Any, *, xlabel: str = "Hazard ratio per SD", ax: Axes | None = None) -> Axes:
+    """Draw the hazard ratios of a study's ``pathways``, or of a table ``set hr lower upper p q``."""
+    ratios = ratios if isinstance(ratios, pd.DataFrame) else ratios.cox
     ax = forest(ratios.assign(term=ratios["set"].map(set_label)), xlabel=xlabel, ax=ax)
     beside: dict[str, Any] = {
         "xytext": (178, 0), "xycoords": ("axes fraction", "data"), "textcoords": "offset points", "va": "center",

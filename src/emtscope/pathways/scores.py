@@ -8,33 +8,42 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.tables import Tables
 from emtscope.cohort.baseline import baseline_samples
 from emtscope.cohort.bulk import bulk_samples
-from emtscope.cohort.detect.scale import unlike_expression
+from emtscope.cohort.failed_samples import odd_samples
 from emtscope.cohort.filtering import looks_filtered
-from emtscope.cohort.frames import Expression, as_cohort
+from emtscope.cohort.gene_matrix import gene_matrix, genes_of, with_own_names
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
-from emtscope.cohort.lengths import corrected_with_note
-from emtscope.cohort.model import RAW_COUNTS, Cohort, Facts
+from emtscope.cohort.lengths import correct_for_length
+from emtscope.cohort.load import Expression, load_cohort
+from emtscope.cohort.model import RAW_COUNTS, Cohort
 from emtscope.core.errors import InputError, NotComputableError
-from emtscope.core.options import InputOptions, check_choice
+from emtscope.core.notes import Note, caution
+from emtscope.core.options import SampleOptions
 from emtscope.core.parallel import map_chunks
 from emtscope.core.progress import advance
+from emtscope.core.public import public
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
 from emtscope.pathways.cdf import Gaussian, Poisson, interpolate
 from emtscope.pathways.choices import LEAST_COVERAGE_IF_FILTERED, LEAST_SET_COVERAGE, Kernel, Method
+from emtscope.pathways.comparable import gene_blocks, require_comparable_genes
 from emtscope.pathways.coverage import find_sets
-from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.pathways.ranks import blocks
 from emtscope.pathways.walks import Scorer
+from emtscope.report.inputs import InputSummary
+from emtscope.report.result import SampleResult
 
 _FEWEST_FOR_GSVA, _FEW_FOR_GSVA = 3, 10
 _HIGHEST_COUNT = 1e9
 
 
 @dataclass(frozen=True)
-class PathwayScores:
-    """Gene-set scores.
+class PathwayScores(
+    SampleResult, command="pathways", title="Pathway scores", presenter="emtscope.pathways.report:pathways_report"
+):
+    """The result of ``score_pathways``.
 
     Attributes
     ----------
@@ -42,8 +51,8 @@ class PathwayScores:
         Samples by sets; NaN where a score is withheld.
     coverage
         ``set genes found coverage missing note``; the note says why a set has no scores.
-    kernel
-        GSVA's, else None.
+    method, kernel, normalised
+        How the sets were scored. The kernel is GSVA's, and None for the other methods.
     """
 
     table: pd.DataFrame
@@ -51,28 +60,26 @@ class PathwayScores:
     method: Method
     kernel: Kernel | None
     normalised: bool
-    notes: tuple[str, ...]
-    facts: Facts
 
 
+@public
 def score_pathways(
     data: Expression,
     sets: GeneSets,
     *,
+    clinical: "Tables | None" = None,
     method: Method = "gsva",
     kernel: Kernel = "auto",
     normalise: bool = False,
     min_coverage: float | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
-    **options: Unpack[InputOptions],
+    **options: Unpack[SampleOptions],
 ) -> PathwayScores:
     """Score gene sets by GSVA, ssGSEA or singscore, as their R packages do.
 
     Parameters
     ----------
-    data
-        An AnnData, or a DataFrame with genes in either rows or columns.
     sets
         A GMT file, ``"hallmark"``, ``"set-erpr"``, ``"emt"``, a mapping of names to genes, or a list of these.
     method
@@ -84,47 +91,52 @@ def score_pathways(
         Divide ssGSEA's scores by their range over all sets and samples, as R does by default.
     min_coverage
         The share of a set's genes that a sample must have: by default a tenth, or 70% if the genes look filtered.
-    threads, scheduler
-        Where to compute: this machine's threads, or a Dask cluster.
-    **options
-        ``units``, ``scale``, ``platform`` and the other options of ``read_expression``.
+
+    Returns
+    -------
+    PathwayScores
+        The scores, and how many genes of each set were found.
 
     Raises
     ------
     NotComputableError
         If no set can be scored, or the data do not suit the method.
+
+    Examples
+    --------
+    >>> counts, _ = emtscope.simulate_cohort(20)
+    >>> scores = emtscope.score_pathways(counts, {"stroma": ["COL1A1", "DCN", "FAP", "LUM"]}, method="singscore")
+    >>> stroma = scores.table["stroma"]
     """
-    check_choice("method", method, Method)
-    check_choice("kernel", kernel, Kernel)
     if kernel != "auto" and method != "gsva":
-        raise InputError("--kernel belongs to --method gsva. Leave one of them out.")
+        raise InputError(f"{option('kernel')} belongs to {option('method', 'gsva')}. Leave one of them out.")
     if normalise and method != "ssgsea":
-        raise InputError("--normalise belongs to --method ssgsea. Give both, or neither.")
-    listed, cohort = load_gene_sets(sets), bulk_samples(as_cohort(data, options))
-    notes = _poisson_notes(cohort) if kernel == "poisson" else []
-    levels = Levels(cohort if kernel == "poisson" else corrected_with_note(cohort, notes))
-    filtered = min_coverage is None and looks_filtered(levels.genes)
+        raise InputError(f"{option('normalise', True)} belongs to {option('method', 'ssgsea')}. Give both, or neither.")
+    listed, read = load_gene_sets(sets), bulk_samples(load_cohort(data, clinical, options))
+    cohort, said = (read, (_depth_caution(read),)) if kernel == "poisson" else correct_for_length(read)
+    cohort, notes = with_own_names(cohort), list(said)
+    genes = genes_of(cohort)
+    filtered = min_coverage is None and looks_filtered(genes)
     if min_coverage is None:
         min_coverage = LEAST_COVERAGE_IF_FILTERED if filtered else LEAST_SET_COVERAGE
     run = partial(map_chunks, threads=threads, scheduler=scheduler)
     find = partial(find_sets, listed, source=cohort.facts.source, keep_ids=cohort.facts.keep_ids, least=min_coverage)
     if method == "gsva":
         kernel, baseline = "gaussian" if kernel == "auto" else kernel, baseline_samples(cohort)
-        values, genes = _varying(levels, kernel, baseline, notes)
+        values, genes = _varying(cohort, genes, kernel, baseline, notes)
         found = find(genes)
         smoother = Poisson(np.nanmax(values)) if kernel == "poisson" else Gaussian(len(genes))
         _smooth(values, baseline, smoother, run)
         parts: Iterator[np.ndarray] = (values[rows] for rows in blocks(*values.shape))
     else:
-        require_comparable_genes(cohort, ", or use --method gsva")
-        found, parts = find(levels.genes), _to_rank(levels, cohort)
+        require_comparable_genes(cohort, f", or use {option('method', 'gsva')}")
+        found, parts = find(genes), _to_rank(cohort, genes, odd_samples(read))
 
     scored: list[np.ndarray] = []
     for part in run(Scorer.score, Scorer(method, found.matrix, found.fewest), parts):
         scored.append(part)
         advance("Scoring gene sets", len(scored) * len(scored[0]), len(cohort.samples))
-    names = data.obs_names if hasattr(data, "obs_names") else cohort.samples.index
-    table = pd.DataFrame(np.vstack(scored), pd.Index(names, name="sample", dtype=object), list(listed))
+    table = pd.DataFrame(np.vstack(scored), cohort.samples.index, list(listed))
     if table.isna().all(axis=None):
         raise NotComputableError(
             f"No sample of {cohort.facts.source} has enough of a set's genes and others to rank them against. Give "
@@ -132,64 +144,73 @@ def score_pathways(
         )
     if normalise:
         table /= table.max(axis=None) - table.min(axis=None)
-    if (gaps := table.loc[:, found.usable].isna().any(axis=1)).any():
-        notes.append(
-            f"Some scores are withheld for {count(gaps.sum(), 'sample')} ({listing(table.index[gaps], 3)}) whose "
-            "values are missing, all equal or in no usual order."
+    notes += (*found.notes, *_withheld(table, found.usable, filtered))
+    used, inputs = kernel if method == "gsva" else None, (InputSummary.of(read),)
+    return PathwayScores(table, found.coverage, method, used, normalise, notes=tuple(notes), inputs=inputs)
+
+
+def _withheld(table: pd.DataFrame, usable: np.ndarray, filtered: bool) -> Iterator[Note]:
+    if len(gaps := table.index[table.loc[:, usable].isna().any(axis=1)]):
+        yield Note(
+            "scores-withheld",
+            f"Some scores are withheld for {count(len(gaps), 'sample')} ({listing(gaps, 3)}) whose values are missing "
+            "or all equal, or whose gene ranks do not correlate with the reference profile.",
         )
-    if filtered and not found.usable.all():
-        notes.append(
+    if filtered and not usable.all():
+        yield caution(
+            "genes-filtered",
             "The genes seem to have been filtered, which skews a set that lost many. Give the unfiltered table, or "
-            "lower --min-coverage to score what is left."
+            f"lower {option('min_coverage')} to score what is left.",
         )
-    used = kernel if method == "gsva" else None
-    return PathwayScores(table, found.coverage, method, used, normalise, (*found.notes, *notes), cohort.facts)
 
 
-def _poisson_notes(cohort: Cohort) -> list[str]:
+def _depth_caution(cohort: Cohort) -> Note:
     facts = cohort.facts
     if facts.units not in RAW_COUNTS or facts.scale != "linear":
         raise InputError(
-            f"The Poisson kernel needs unlogged counts, and {facts.source} was not read as such. Leave out --kernel, "
-            "or give --units counts if they are."
+            f"The Poisson kernel needs unlogged counts, and {facts.source} was not read as such. Leave out "
+            f"{option('kernel')}, or give {option('units', 'counts')} if they are."
         )
     depth = np.nansum(cohort.values, axis=1)
     shallow, deep = np.quantile(depth[depth > 0] if depth.any() else [1], [0.1, 0.9])
-    return [
+    return caution(
+        "poisson-depth",
         f"Sequencing depth varies {deep / shallow:.1f}-fold (10th to 90th percentile). The Poisson kernel takes that "
-        "for biology; the default kernel does not."
-    ]
+        "for biology; the default kernel does not.",
+    )
 
 
 def _varying(
-    levels: Levels, kernel: Kernel, baseline: np.ndarray, notes: list[str]
+    cohort: Cohort, genes: pd.Index, kernel: Kernel, baseline: np.ndarray, notes: list[Note]
 ) -> tuple[np.ndarray, Sequence[str]]:
     """Give a copy of the genes that GSVA can use."""
-    source = levels.cohort.facts.source
-    linear = kernel == "poisson" or bool(levels.cohort.facts.centred)
-    values = levels.values(levels.genes, "highest-mean", log2=not linear)
+    source, way_out = cohort.facts.source, f"Use {option('method', 'ssgsea')} or singscore."
+    linear = kernel == "poisson" or bool(cohort.facts.centred)
+    values = gene_matrix(cohort, genes, "highest-mean", log2=not linear)
     # An empty library is no sample, and would shift every gene's distribution.
     empty = ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
     values[empty] = np.nan
     if (n := int((baseline & ~empty).sum())) < _FEWEST_FOR_GSVA:
         raise NotComputableError(
-            f"GSVA compares each sample with the others, and {source} has {count(n, 'sample')} with values. Use "
-            "--method ssgsea or singscore."
+            f"GSVA compares each sample with the others, and {source} has {count(n, 'sample')} with values. {way_out}"
         )
     if n < _FEW_FOR_GSVA:
-        notes.append(f"GSVA is unsteady with only {n} samples; ssGSEA and singscore need no cohort.")
+        told = f"GSVA is unsteady with only {n} samples; ssGSEA and singscore need no cohort."
+        notes.append(caution("few-samples", told))
     if not baseline.all():
-        notes.append(f"GSVA's distributions are those of the {n:,} tumours; normal tissue is scored against them.")
+        told = f"GSVA's distributions are those of the {n:,} tumours; normal tissue is scored against them."
+        notes.append(Note("tumour-baseline", told))
     if kernel == "poisson" and np.nanmax(values) > _HIGHEST_COUNT:
-        raise InputError(f"{source} has counts past the limit of {_HIGHEST_COUNT:,.0f}. Use --kernel gaussian.")
+        raise InputError(f"{source} has counts past the limit of {_HIGHEST_COUNT:,.0f}. Leave out {option('kernel')}.")
     highest, lowest = (f.reduce(values, axis=0, where=baseline[:, None], initial=np.nan) for f in (np.fmax, np.fmin))
     varies = highest > lowest
     if varies.all():
-        return values, levels.genes
+        return values, genes
     if not varies.any():
-        raise NotComputableError(f"No gene differs between the samples of {source}. Use --method ssgsea or singscore.")
-    notes.append(f"GSVA leaves out {count((~varies).sum(), 'gene')} with the same value in every sample.")
-    return values.compress(varies, axis=1), levels.genes[varies]
+        raise NotComputableError(f"No gene differs between the samples of {source}. {way_out}")
+    told = f"GSVA leaves out {count((~varies).sum(), 'gene')} with the same value in every sample."
+    notes.append(Note("constant-genes", told))
+    return values.compress(varies, axis=1), genes[varies]
 
 
 def _smooth(
@@ -205,9 +226,7 @@ def _smooth(
         advance("Estimating each gene's distribution", span.stop, values.shape[1])
 
 
-def _to_rank(levels: Levels, cohort: Cohort) -> Iterator[np.ndarray]:
-    odd = unlike_expression(cohort.values, cohort.features["gene"].to_numpy())
-    for rows in blocks(*cohort.values.shape):
-        values = levels.to_rank(levels.genes, rows)
+def _to_rank(cohort: Cohort, genes: pd.Index, odd: np.ndarray) -> Iterator[np.ndarray]:
+    for rows, values in gene_blocks(cohort, genes):
         values[odd[rows]] = np.nan
         yield values

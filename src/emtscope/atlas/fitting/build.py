@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from emtscope.atlas.model import Reference
-from emtscope.atlas.space import Space, Training, normalise
+from emtscope.atlas.space import Space, TrainingSet, normalise
+from emtscope.cohort.model import Cohort
 from emtscope.core.progress import advance
-from emtscope.pathways.levels import Levels
-from emtscope.pathways.ranks import blocks
+from emtscope.pathways.comparable import gene_blocks
 
 _MOST_SCORES, _SAMPLES_A_SCORE = 20, 5
 
@@ -19,44 +19,42 @@ _MOST_SCORES, _SAMPLES_A_SCORE = 20, 5
 class Normalised:
     """Cohorts, one after the other, normalised over some genes block by block."""
 
-    cohorts: Sequence[Levels]
+    cohorts: Sequence[Cohort]
     genes: Sequence[str]
     stable: np.ndarray | None
 
     @property
     def sizes(self) -> np.ndarray:
         """The number of samples in each cohort."""
-        return np.array([len(levels.cohort.values) for levels in self.cohorts])
+        return np.array([len(cohort.values) for cohort in self.cohorts])
 
     def __iter__(self) -> Iterator[tuple[int, slice, np.ndarray]]:
         """Yield each block's cohort, its rows among all samples, and its values."""
-        genes, done = pd.Index(self.genes), 0
-        for code, levels in enumerate(self.cohorts):
-            for rows in blocks(*levels.cohort.values.shape):
-                block = normalise(levels.to_rank(genes, rows), self.stable)
+        done = 0
+        for code, cohort in enumerate(self.cohorts):
+            for _, values in gene_blocks(cohort, self.genes):
+                block = normalise(values, self.stable)
                 yield code, slice(done, done + len(block)), block
                 done += len(block)
                 advance("Ranking genes", done, int(self.sizes.sum()))
 
-    def training(self, chosen: np.ndarray) -> Training:
+    def training(self, chosen: np.ndarray) -> TrainingSet:
         """Keep the ``chosen`` rows, which are in order, with each gap filled by the cohort's mean."""
-        values, (totals, held) = (
-            np.empty((len(chosen), len(self.genes))),
-            np.zeros((2, len(self.sizes), len(self.genes))),
-        )
+        values = np.empty((len(chosen), len(self.genes)))
+        totals, held = np.zeros((2, len(self.sizes), len(self.genes)))
         for code, rows, block in self:
             totals[code] += np.nansum(block, axis=0)
             held[code] += np.isfinite(block).sum(axis=0)
             kept = slice(*np.searchsorted(chosen, [rows.start, rows.stop]))
             values[kept] = block[chosen[kept] - rows.start]
         cohort, means = np.repeat(np.arange(len(self.sizes)), self.sizes)[chosen], totals / np.maximum(held, 1)
-        return Training(_filled(values, cohort, means), cohort, means, self.sizes)
+        return TrainingSet(_filled(values, cohort, means), cohort, means, self.sizes)
 
 
-def complete(normalised: np.ndarray, cohort: np.ndarray) -> Training:
+def complete(normalised: np.ndarray, cohort: np.ndarray) -> TrainingSet:
     """Keep every sample, with each gap filled by the cohort's mean."""
     means = pd.DataFrame(normalised).groupby(cohort).mean().to_numpy()
-    return Training(_filled(normalised.copy(), cohort, means), cohort, means, np.bincount(cohort))
+    return TrainingSet(_filled(normalised.copy(), cohort, means), cohort, means, np.bincount(cohort))
 
 
 def _filled(values: np.ndarray, cohort: np.ndarray, means: np.ndarray) -> np.ndarray:

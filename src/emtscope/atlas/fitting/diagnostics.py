@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 
 from emtscope.atlas.choices import Recipe
 from emtscope.atlas.neighbours import Neighbours
-from emtscope.atlas.space import FITTED, Space, Training, map_axes, normalise, principal_components
+from emtscope.atlas.space import FITTED, Space, TrainingSet, map_axes, normalise, principal_components
 from emtscope.core.parallel import chunk_rng
 
 PERPLEXITY = 30
@@ -42,7 +42,7 @@ def cohort_r2(components: np.ndarray, cohort: np.ndarray) -> np.ndarray:
     return (table.groupby(cohort).transform("mean").var() / table.var()).to_numpy()
 
 
-def biology_removed(training: Training, space: Space) -> float:
+def biology_removed(training: TrainingSet, space: Space) -> float:
     """Give the largest share that the background takes of the two main axes along which a cohort's samples differ."""
     axes, _ = principal_components(training.within_cohorts(), 2)
     return float(np.square(axes @ space.background.T).sum(axis=1).max())
@@ -55,7 +55,7 @@ def draw_samples(cohort: np.ndarray, size: int, fewest: int, rng: np.random.Gene
 
 
 def stability(
-    everyone: Training, points: np.ndarray, recipe: Recipe, radius: float, *, size: int, seed: int
+    everyone: TrainingSet, points: np.ndarray, recipe: Recipe, radius: float, *, size: int, seed: int
 ) -> pd.DataFrame:
     """Refit on other subsets, and compare neighbourhoods by their Jaccard index; turning the map changes none."""
     size, rows = min(size, round(_SUBSET_SHARE * len(points))), []
@@ -99,7 +99,7 @@ def missing_genes(normalised: np.ndarray, stable: np.ndarray, space: Space, reci
     return pd.DataFrame(rows, columns=["removed", "share", "axis", "slope", "r"])
 
 
-def component_table(fits: dict[Recipe, tuple[Space, np.ndarray]], everyone: Training) -> pd.DataFrame:
+def component_table(fits: dict[Recipe, tuple[Space, np.ndarray]], everyone: TrainingSet) -> pd.DataFrame:
     """Describe the components of each recipe, so that the two can be compared."""
     tables = []
     for recipe, (space, singular) in fits.items():

@@ -1,6 +1,6 @@
 """Fit an atlas to cohorts from any platforms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack, get_args
 
@@ -11,19 +11,24 @@ from emtscope.atlas.choices import PANEL_SIZE, TRAINING_SAMPLES, Recipe
 from emtscope.atlas.familiarity import learn_familiarity
 from emtscope.atlas.fitting import diagnostics
 from emtscope.atlas.fitting.build import Normalised, complete, describe_reference
-from emtscope.atlas.fitting.cohorts import keeping, usable
-from emtscope.atlas.fitting.panel import choose_genes, listed_panel
+from emtscope.atlas.fitting.cautions import atlas_cautions
+from emtscope.atlas.fitting.panel import Genes, choose_genes, listed_panel
 from emtscope.atlas.labels import COHORT, compare_makeup, gather_labels, label_note
 from emtscope.atlas.model import Atlas, asis_scale, stable_columns
 from emtscope.atlas.neighbours import check_radius, usual_radius
+from emtscope.atlas.samples import keep_samples, usable_samples
 from emtscope.atlas.space import FITTED, coordinate_table, map_axes, placeable
-from emtscope.cohort.frames import Expression
-from emtscope.cohort.named_genes import GeneList, named_cohort
+from emtscope.cohort.model import Cohort
+from emtscope.cohort.named_genes import GeneList
+from emtscope.cohort.several import Cohorts, SeveralClinical, SeveralCohorts, as_cohorts
 from emtscope.core.errors import InputError, NotComputableError
-from emtscope.core.options import InputOptions, as_list, check_choice
+from emtscope.core.notes import Note
+from emtscope.core.options import SampleOptions
 from emtscope.core.parallel import chunk_rng
-from emtscope.core.wording import listing
-from emtscope.pathways.levels import Levels
+from emtscope.core.public import public
+from emtscope.core.spelling import option
+from emtscope.report.inputs import InputSummary
+from emtscope.report.result import SampleResult
 
 _FEWEST_SAMPLES, _MOST_TRAINING, _MOST_COHORTS = 20, 5000, 200
 _FEWEST_OF_EACH = 30
@@ -32,11 +37,15 @@ _PAPER_RADIUS = 1.0
 
 
 @dataclass(frozen=True)
-class AtlasFit:
-    """An atlas, where its samples lie, and its diagnostics. Only ``atlas`` is free of the samples' names.
+class AtlasFit(
+    SampleResult, command="atlas-fit", title="An atlas", presenter="emtscope.atlas.fitting.report:atlas_report"
+):
+    """The result of ``fit_atlas``: an atlas, where its samples lie, and its diagnostics.
 
     Attributes
     ----------
+    atlas
+        What ``place_in_atlas`` needs and ``write_atlas`` saves. It alone is free of the samples' names.
     coordinates
         ``cohort x y``, then each component, indexed by sample.
     samples
@@ -57,13 +66,20 @@ class AtlasFit:
     missing_genes: pd.DataFrame
     makeup: pd.DataFrame
     biology_removed: float
-    notes: tuple[str, ...]
+
+    @property
+    def by_sample(self) -> pd.DataFrame:
+        """The samples' ``x`` and ``y``."""
+        if self.coordinates.index.has_duplicates:
+            raise InputError("The cohorts name samples alike. Take one cohort's rows of coordinates instead.")
+        return self.coordinates[["x", "y"]]
 
 
+@public
 def fit_atlas(
-    cohorts: "Mapping[str, Expression] | Sequence[Expression] | Expression",
+    cohorts: SeveralCohorts,
     *,
-    clinical: Mapping[str, pd.DataFrame] | None = None,
+    clinical: SeveralClinical = None,
     labels: Sequence[str] | None = None,
     recipe: Recipe = "projected",
     panel: GeneList | None = None,
@@ -73,16 +89,19 @@ def fit_atlas(
     keep_names: bool = False,
     keep_profiles: bool = False,
     seed: int = 0,
-    **options: Unpack[InputOptions],
+    **options: Unpack[SampleOptions],
 ) -> AtlasFit:
     """Map cohorts into one space in which single samples can be placed, after EMBER (Ronchi et al. 2024).
 
     Parameters
     ----------
     cohorts
-        An AnnData or DataFrame for each cohort, by name or in a list; a cohort is of one platform.
-    clinical, labels
-        Tables by cohort name, besides each ``obs``, and the columns to keep; by default subtypes and receptors.
+        A path, an AnnData or a DataFrame for each cohort, in a dict by name or in a list. A cohort is of one platform.
+    clinical
+        Clinical tables, in a dict by the cohorts' names or in a list with one for each cohort. In any other list, a
+        table goes to every cohort whose samples it describes.
+    labels
+        The clinical columns that the atlas keeps; by default subtypes and receptors.
     recipe
         ``"projected"`` removes the cohorts' mean profiles; ``"paper"`` drops PC1 and PC2, and ranks counts as they are.
     panel, panel_size
@@ -93,34 +112,36 @@ def fit_atlas(
         Of neighbourhoods; by default it follows the map's density, and is 1 under the paper's recipe.
     keep_names, keep_profiles
         Put the samples' names, or their corrected expression profiles, into the atlas.
-    **options
-        The options of ``read_expression``, for every cohort.
+
+    Returns
+    -------
+    AtlasFit
+        The atlas, its samples' coordinates and its diagnostics.
+
+    Examples
+    --------
+    >>> counts, clinical = emtscope.simulate_cohort(40, 0)
+    >>> fit = emtscope.fit_atlas({"simulated": counts}, clinical=clinical, labels=["subtype"])
+    >>> points = fit.coordinates[["x", "y"]]
     """
-    check_choice("recipe", recipe, Recipe)
     check_radius(radius)
     if not _FEWEST_SAMPLES <= training <= _MOST_TRAINING:
-        raise InputError(f"--training must be from {_FEWEST_SAMPLES} to {_MOST_TRAINING:,}, not {training:,}.")
-    notes, listed = list[str](), listed_panel(panel)
-    corrects_input = recipe != "paper"
-    named = _understood(cohorts, {} if clinical is None else clinical, options, corrects_input, notes)
-    wanted = None if labels is None else as_list(labels)
+        raise InputError(f"{option('training')} must be {_FEWEST_SAMPLES} to {_MOST_TRAINING:,}, not {training:,}.")
+    notes, listed, corrects_input = list[Note](), listed_panel(panel), recipe != "paper"
+    sources = as_cohorts(cohorts, clinical, options)
+    named, inputs = _load(sources, corrects_input, notes)
     # Before the work, so that a misspelt label fails at once.
-    gather_labels({name: levels.cohort.samples for name, levels in named.items()}, wanted)
+    gather_labels({name: one.samples for name, one in named.items()}, labels)
     genes = choose_genes(list(named.values()), listed, panel_size, notes)
-    stable, in_panel = stable_columns(genes.panel, genes.stable), []
-    for name, levels in named.items():
-        normalised = np.vstack([block for _, _, block in Normalised([levels], genes.panel, stable)])
-        keep = placeable(normalised, stable)
-        named[name] = keeping(levels.cohort, keep, notes)
-        in_panel.append(normalised[keep])
-    clinical_columns = {name: levels.cohort.samples for name, levels in named.items()}
-    described = gather_labels(clinical_columns, wanted)
-    cohort, n = described[COHORT].cat.codes.to_numpy(int), len(described)
+    normalised = _keep_placeable(sources, named, genes, notes)
+    clinical_columns = {name: one.samples for name, one in named.items()}
+    samples = gather_labels(clinical_columns, labels)
+    notes += label_note(clinical_columns, samples) if labels is None else []
+    cohort, n = samples[COHORT].cat.codes.to_numpy(int), len(samples)
     if n < _FEWEST_SAMPLES:
         raise NotComputableError(f"An atlas needs {_FEWEST_SAMPLES} samples, and these cohorts have {n}. Give more.")
 
     chosen = diagnostics.draw_samples(cohort, training, _FEWEST_OF_EACH, chunk_rng(seed, 0))
-    normalised = np.vstack(in_panel)
     everyone = complete(normalised, cohort)
     of_panel = replace(everyone, values=everyone.values[chosen], cohort=cohort[chosen])
     fits = {each: of_panel.fit(each, FITTED) for each in get_args(Recipe)}
@@ -132,45 +153,55 @@ def fit_atlas(
     profiles = Normalised(list(named.values()), genes.shared, asis_scale(genes.shared, genes.stable, recipe))
     of_genes = profiles.training(chosen)
     gene_space, _ = of_genes.fit(recipe, None if recipe == "paper" else _MOST_LOADINGS)
-    names = pd.Index(np.concatenate([table.index for table in clinical_columns.values()]), object, name="sample")
-    samples = described.set_axis(names)
+    makeup = compare_makeup(samples)
+    samples.index = pd.Index(
+        np.concatenate([table.index for table in clinical_columns.values()]), object, name="sample"
+    )
     reference = describe_reference(
         profiles, gene_space, points, samples, rebuild=recipe == "paper", keep_profiles=keep_profiles
     )
     atlas = Atlas(
-        recipe, any(levels.cohort.facts.keep_ids for levels in named.values()), seed, radius, genes.panel, genes.shared,
+        recipe, any(summary.facts.keep_ids for summary in inputs), seed, radius, genes.panel, genes.shared,
         genes.stable, space, gene_space, learn_familiarity(of_genes, of_panel, recipe),
         reference if keep_names else replace(reference, labels=reference.labels.reset_index(drop=True)),
         corrects_input,
     )  # fmt: skip
+
+    component_table = diagnostics.component_table(fits, everyone)
+    stability = diagnostics.stability(everyone, points, recipe, radius, size=training, seed=seed)
+    biology_removed = diagnostics.biology_removed(of_panel, space)
     return AtlasFit(
         atlas,
         coordinate_table(components, samples[COHORT], recipe),
         samples.assign(training=np.isin(np.arange(n), chosen), lisi=diagnostics.lisi(points, cohort)),
-        diagnostics.component_table(fits, everyone),
-        diagnostics.stability(everyone, points, recipe, radius, size=training, seed=seed),
-        diagnostics.missing_genes(normalised, stable, space, recipe, seed),
-        compare_makeup(described),
-        diagnostics.biology_removed(of_panel, space),
-        (*notes, *(label_note(clinical_columns, described) if labels is None else [])),
+        component_table,
+        stability,
+        diagnostics.missing_genes(normalised, stable_columns(genes.panel, genes.stable), space, recipe, seed),
+        makeup,
+        biology_removed,
+        notes=(*notes, *atlas_cautions(recipe, component_table, stability, makeup, biology_removed)),
+        inputs=tuple(inputs),
     )
 
 
-def _understood(
-    cohorts: "Mapping[str, Expression] | Sequence[Expression] | Expression",
-    clinical: Mapping[str, pd.DataFrame],
-    options: InputOptions,
-    corrects_input: bool,
-    notes: list[str],
-) -> dict[str, Levels]:
-    if not isinstance(cohorts, Mapping):
-        several = cohorts if isinstance(cohorts, list | tuple) else [cohorts]
-        cohorts = {f"cohort {number}": data for number, data in enumerate(several, 1)}
-    if not 1 <= len(cohorts) <= _MOST_COHORTS:
-        raise InputError(f"An atlas takes 1 to {_MOST_COHORTS} cohorts, not {len(cohorts):,}. Give a table for each.")
-    if not isinstance(clinical, Mapping) or not set(clinical) <= set(cohorts):
-        raise InputError(f"Give clinical as a mapping of cohorts to tables; the cohorts are {listing(cohorts)}.")
-    return {
-        str(name): usable(named_cohort(data, options, clinical.get(name)), corrects_input, notes)
-        for name, data in cohorts.items()
-    }
+def _load(sources: Cohorts, corrects_input: bool, notes: list[Note]) -> tuple[dict[str, Cohort], list[InputSummary]]:
+    if len(sources) > _MOST_COHORTS:
+        raise InputError(f"An atlas takes 1 to {_MOST_COHORTS} cohorts, not {len(sources):,}. Give a table for each.")
+    named, inputs = {}, []
+    for source in sources:
+        with source.under_its_name(notes) as own:
+            inputs.append(InputSummary.of(cohort := source.load(), source.name))
+            named[source.name] = usable_samples(cohort, corrects_input, own)
+    return named, inputs
+
+
+def _keep_placeable(sources: Cohorts, named: dict[str, Cohort], genes: Genes, notes: list[Note]) -> np.ndarray:
+    """Drop from ``named`` the samples with too little of the panel, and give the others' normalised panel."""
+    stable, kept = stable_columns(genes.panel, genes.stable), []
+    for source, cohort in zip(sources, named.values(), strict=True):
+        normalised = np.vstack([block for _, _, block in Normalised([cohort], genes.panel, stable)])
+        keep = placeable(normalised, stable)
+        with source.under_its_name(notes) as own:
+            named[source.name] = keep_samples(cohort, keep, own)
+        kept.append(normalised[keep])
+    return np.vstack(kept)

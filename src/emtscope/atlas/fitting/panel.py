@@ -9,12 +9,15 @@ import pandas as pd
 
 from emtscope.atlas.fitting.gene_lists import PUBLISHED_PANEL, STABLE
 from emtscope.atlas.space import FEWEST_STABLE
-from emtscope.cohort.gene_sets import find_genes
+from emtscope.cohort.gene_matching import match_genes
+from emtscope.cohort.gene_matrix import genes_of
+from emtscope.cohort.model import Cohort
 from emtscope.cohort.named_genes import GeneList, gene_names
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
-from emtscope.pathways.levels import Levels
-from emtscope.pathways.ranks import blocks
+from emtscope.pathways.comparable import gene_blocks
 
 FEWEST_PANEL_GENES = 50
 _MEASURED = 0.9
@@ -38,58 +41,60 @@ def listed_panel(panel: GeneList | None) -> list[str] | None:
     return None if panel is None else gene_names(panel)
 
 
-def choose_genes(cohorts: Sequence[Levels], listed: list[str] | None, size: int, notes: list[str]) -> Genes:
+def choose_genes(cohorts: Sequence[Cohort], listed: list[str] | None, size: int, notes: list[Note]) -> Genes:
     """Take the ``listed`` genes, or else the ``size`` with the highest mean coefficient of variation."""
     if size < FEWEST_PANEL_GENES:
-        raise InputError(f"--panel-size must be at least {FEWEST_PANEL_GENES}, not {size}.")
-    shared = cohorts[0].genes
-    for levels in cohorts:
-        shared = shared[shared.isin(levels.genes[_measured(levels)])]
-    keep_ids = any(levels.cohort.facts.keep_ids for levels in cohorts)
-    stable = shared.isin(find_genes(STABLE, shared, keep_ids=keep_ids).values())
+        raise InputError(f"{option('panel_size')} must be at least {FEWEST_PANEL_GENES}, not {size}.")
+    shared = genes_of(cohorts[0])
+    for cohort in cohorts:
+        shared = shared[shared.isin(_measured(cohort))]
+    keep_ids = any(cohort.facts.keep_ids for cohort in cohorts)
+    stable = shared.isin(match_genes(STABLE, shared, keep_ids=keep_ids).values())
     if stable.sum() < FEWEST_STABLE:
-        poorest = min(cohorts, key=lambda levels: levels.genes.isin(STABLE).sum())
+        poorest = min(cohorts, key=lambda cohort: genes_of(cohort).isin(STABLE).sum())
         raise NotComputableError(
             f"Ranks are scaled by {len(STABLE)} stable genes ({listing(STABLE, 3)}). At least {FEWEST_STABLE} are "
-            f"needed, and the cohorts share {stable.sum()}; {poorest.cohort.facts.source} has "
-            f"{listing(poorest.genes, 3)}. Give whole transcriptomes, with --platform if the rows are probes."
+            f"needed, and the cohorts share {stable.sum()}; {poorest.facts.source} has "
+            f"{listing(genes_of(poorest), 3)}. Give whole transcriptomes, with {option('platform')} if the "
+            "rows are probes."
         )
     if listed is None:
         chosen = _most_variable(cohorts, shared, ~stable, size)
     else:
-        found = find_genes(listed, shared, keep_ids=keep_ids)
+        found = match_genes(listed, shared, keep_ids=keep_ids)
         chosen = shared.isin(found.values()) & ~stable
-        if absent := [name for name, gene in found.items() if not gene]:
-            notes.append(f"The panel leaves out {count(len(absent), 'gene')} that a cohort lacks: {listing(absent)}.")
+        if absent := [name for name in listed if name not in found]:
+            told = f"The panel leaves out {count(len(absent), 'gene')} that a cohort lacks: {listing(absent)}."
+            notes.append(Note("panel-genes-missing", told))
     if chosen.sum() < FEWEST_PANEL_GENES:
         raise NotComputableError(
             f"Only {count(chosen.sum(), 'gene')} of the {len(shared):,} that the cohorts share can be in the panel, "
-            f"and {FEWEST_PANEL_GENES} are needed. Leave out the cohort with the fewest genes, or give another --panel."
+            f"and {FEWEST_PANEL_GENES} are needed. Leave out the cohort with the fewest genes, or give another "
+            f"{option('panel')}."
         )
     return Genes(tuple(shared), tuple(shared[chosen | stable]), tuple(shared[stable]))
 
 
-def _measured(levels: Levels) -> np.ndarray:
-    shape = levels.cohort.values.shape
-    held = sum(np.isfinite(levels.to_rank(levels.genes, rows)).sum(axis=0) for rows in blocks(*shape))
-    return np.asarray(held) >= _MEASURED * shape[0]
+def _measured(cohort: Cohort) -> pd.Index:
+    genes = genes_of(cohort)
+    held = sum(np.isfinite(values).sum(axis=0) for _, values in gene_blocks(cohort, genes))
+    return genes[held >= _MEASURED * len(cohort.values)]
 
 
-def _most_variable(cohorts: Sequence[Levels], genes: pd.Index, allowed: np.ndarray, size: int) -> np.ndarray:
+def _most_variable(cohorts: Sequence[Cohort], genes: pd.Index, allowed: np.ndarray, size: int) -> np.ndarray:
     variation = np.zeros(len(genes))
-    for levels in cohorts:
-        mean, sd = _log2_moments(levels, genes)
+    for cohort in cohorts:
+        mean, sd = _log2_moments(cohort, genes)
         allowed = allowed & (mean >= max(_LOWEST_MEAN, np.quantile(mean, _WEAKEST_SHARE)))
         variation += sd / np.maximum(mean, _LOWEST_MEAN)
     candidates = np.flatnonzero(allowed)
     return np.isin(np.arange(len(genes)), candidates[np.argsort(-variation[candidates], kind="stable")[:size]])
 
 
-def _log2_moments(levels: Levels, genes: pd.Index) -> tuple[np.ndarray, np.ndarray]:
-    cohort, sums = levels.cohort, np.zeros((3, len(genes)))
+def _log2_moments(cohort: Cohort, genes: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    sums = np.zeros((3, len(genes)))
     below_zero = cohort.facts.scale != "linear" and np.nanmin(cohort.values) < 0
-    for rows in blocks(*cohort.values.shape):
-        values = levels.values(genes, "highest", log2=True, rows=rows)
+    for _, values in gene_blocks(cohort, genes, log2=True):
         values = np.log2(np.exp2(values) + 1) if below_zero else values
         sums += np.isfinite(values).sum(axis=0), np.nansum(values, axis=0), np.nansum(values**2, axis=0)
     n, mean = sums[0], sums[1] / sums[0]

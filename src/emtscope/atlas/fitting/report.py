@@ -1,29 +1,24 @@
 """A fitted atlas and its diagnostics in tables, words and figures."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import numpy as np
 
+from emtscope.atlas.fitting.cautions import cohort_r2_of_map
 from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.model import Atlas
-from emtscope.atlas.store import PACKED
-from emtscope.cohort.model import Dataset
-from emtscope.core.wording import count, listing, shorten
-from emtscope.report.inputs import InputSummary, with_inputs
-from emtscope.report.parts import Finding, Report
+from emtscope.atlas.store import PACKED, pack, write_files
+from emtscope.core.citations import Citation, Cited
+from emtscope.core.wording import count, listing
+from emtscope.report.parts import Finding, Report, Section
 
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-
-REFERENCES = (
+_RONCHI_2024 = Citation(
+    "Ronchi et al. 2024",
     "Ronchi C, Haider S, Brisken C. EMBER creates a unified space for independent breast cancer transcriptomic "
     "datasets enabling precision oncology. npj Breast Cancer 2024;10:56.",
-    "Bhuva DD, Cursons J, Davis MJ. Nucleic Acids Res 2020;48:e113.",
 )
-_LISI = "Korsunsky I, et al. Nat Methods 2019;16:1289."
-_MUCH_BIOLOGY, _MUCH_COHORT, _UNSTEADY = 0.5, 0.2, 0.4
+_BHUVA_2020 = Citation("Bhuva et al. 2020", "Bhuva DD, Cursons J, Davis MJ. Nucleic Acids Res 2020;48:e113.")
+_KORSUNSKY_2019 = Citation("Korsunsky et al. 2019", "Korsunsky I, et al. Nat Methods 2019;16:1289.")
 
 
 def atlas_method(atlas: Atlas) -> str:
@@ -35,14 +30,16 @@ def atlas_method(atlas: Atlas) -> str:
         "analysis, whose first two components are the map, and samples are placed by regression on the genes they have."
     )
     cohorts = atlas.reference.labels["cohort"].cat.categories
-    return (
+    return Cited(
         f"An atlas of {len(atlas.reference.points):,} samples from {count(len(cohorts), 'cohort')} was fitted after "
-        f"EMBER (Ronchi et al. 2024); it is not the published one. Each sample's ranks among {len(atlas.panel):,} "
-        f"genes were divided by the mean rank of {len(atlas.stable)} stable genes (Bhuva et al. 2020). {recipe}"
+        f"EMBER ({_RONCHI_2024}); it is not the published one. Each sample's ranks among {len(atlas.panel):,} "
+        f"genes were divided by the mean rank of {len(atlas.stable)} stable genes ({_BHUVA_2020}). {recipe}",
+        _RONCHI_2024,
+        _BHUVA_2020,
     )
 
 
-def fit_part(fit: AtlasFit) -> Report:
+def atlas_report(fit: AtlasFit) -> Report:
     """Present an atlas with its diagnostics."""
     atlas = fit.atlas
     tables = {
@@ -53,28 +50,25 @@ def fit_part(fit: AtlasFit) -> Report:
         "missing_genes": fit.missing_genes,
         "makeup": fit.makeup,
     }
-    diagnosis = (
-        "Mixing was measured by the local inverse Simpson index (LISI; Korsunsky et al. 2019), and stability by the "
-        f"Jaccard index of neighbourhoods after refitting on {len(fit.stability)} random subsets."
+    diagnosis = Cited(
+        f"Mixing was measured by the local inverse Simpson index (LISI; {_KORSUNSKY_2019}), and stability by the "
+        f"Jaccard index of neighbourhoods after refitting on {len(fit.stability)} random subsets.",
+        _KORSUNSKY_2019,
     )
     record = {"recipe": atlas.recipe, "panel": len(atlas.panel), "genes": len(atlas.genes), "radius": atlas.radius}
-    findings = [_overview(fit), *_warnings(fit), *_mixing(fit), _steadiness(fit), _sharing(atlas)]
+    findings = [_overview(fit), *_mixing(fit), _steadiness(fit), _sharing(atlas)]
 
-    def sections() -> list["Section"]:
+    def sections() -> list[Section]:
         from emtscope.atlas.sections import fit_sections
 
         return fit_sections(fit)
 
-    return Report(
-        tables, findings, sections, [atlas_method(atlas), diagnosis], [*REFERENCES, _LISI], fit.notes,
-        {"seed": atlas.seed, "atlas": record},
-    )  # fmt: skip
+    def save(folder: Path) -> None:
+        write_files(atlas, folder)
+        pack(folder)
 
-
-def with_cohorts(part: Report, cohorts: Mapping[str, Dataset]) -> Report:
-    """Lead with what was read of each cohort, and give the evidence for the report's checks."""
-    notes = [*(f"{name}: {note}" for name, cohort in cohorts.items() for note in cohort.facts.notes), *part.notes]
-    return replace(with_inputs(part, [InputSummary.of(cohort, name) for name, cohort in cohorts.items()]), notes=notes)
+    methods = [atlas_method(atlas), diagnosis]
+    return Report(tables, findings, sections, methods, record={"seed": atlas.seed, "atlas": record}, save=save)
 
 
 def _overview(fit: AtlasFit) -> Finding:
@@ -87,46 +81,15 @@ def _overview(fit: AtlasFit) -> Finding:
     )
 
 
-def _warnings(fit: AtlasFit) -> list[Finding]:
-    found = []
-    if len(unlike := fit.makeup[fit.makeup["flagged"]].sort_values("difference", ascending=False)):
-        worst = unlike.iloc[0]
-        spelling = (
-            " Two share no value; if only the spelling differs, mend that." if worst["difference"] > 0.999 else ""
-        )
-        found.append(Finding(
-            f"Caution: the cohorts differ in make-up ({listing(unlike['label'].unique())}), and that biology is "
-            "removed with the platforms' difference. Use cohorts of a like mix, or give those of one platform as one."
-            + spelling,
-            f"Most in '{shorten(worst['label'])}': {worst['difference']:.0%} of the samples would have to change for "
-            f"{shorten(worst['first'])} and {shorten(worst['second'])} to agree.",
-        ))  # fmt: skip
-    if fit.biology_removed > _MUCH_BIOLOGY:
-        cause = "PC1 and PC2" if fit.atlas.recipe == "paper" else "the cohorts' mean profiles"
-        way_out = "Use the default recipe." if fit.atlas.recipe == "paper" else "Give cohorts of one platform as one."
-        found.append(Finding(
-            f"Caution: removing {cause} takes {fit.biology_removed:.0%} of a main axis along which samples differ "
-            f"within their cohorts, so the map misses it. {way_out}"
-        ))  # fmt: skip
-    if fit.stability["jaccard"].mean() < _UNSTEADY:
-        found.append(Finding(
-            "Caution: other samples give another map, so neighbourhoods say little. There are too few samples, or no "
-            "two axes of variation stand out; components.tsv shows their sizes."
-        ))  # fmt: skip
-    return found
-
-
 def _mixing(fit: AtlasFit) -> list[Finding]:
     shares = fit.coordinates["cohort"].value_counts(normalize=True)
     if len(shares) < 2:
         return []
-    own = fit.components[(fit.components["recipe"] == fit.atlas.recipe) & (fit.components["axis"] != "")]
-    x, y = own["cohort_r2"]
-    apart = " The map shows the cohorts as much as the biology." if max(x, y) > _MUCH_COHORT else ""
+    x, y = cohort_r2_of_map(fit.components, fit.atlas.recipe)
     return [
         Finding(
             f"The cohorts mix with a mean LISI of {fit.samples['lisi'].mean():.2f}, where 1 is apart and "
-            f"{1 / np.square(shares).sum():.2f} is fully mixed.{apart}",
+            f"{1 / np.square(shares).sum():.2f} is fully mixed.",
             f"Cohort explains {x:.1%} of the variance of x and {y:.1%} of y"
             + ("." if fit.atlas.recipe == "paper" else "; this recipe removes it by design, so LISI is the test."),
         )

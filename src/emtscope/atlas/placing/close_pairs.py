@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from scipy.special import stdtr, stdtrit
 
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.stats.multiple import benjamini_hochberg
 
@@ -40,8 +41,8 @@ def check_two_groups(groups: pd.Series) -> None:
     """Refuse a column that has not exactly two values."""
     if len(found := groups.cat.categories) != 2:
         raise InputError(
-            f"--group needs two groups, and '{shorten(groups.name)}' has {count(len(found), 'value')} "
-            f"({listing(found)}). Keep two with --where."
+            f"{option('group')} needs two groups, and '{shorten(groups.name)}' has {count(len(found), 'value')} "
+            f"({listing(found)}). Keep two with {option('where')}."
         )
 
 

@@ -1,6 +1,6 @@
 """Each sample's place, verdict and ASIS, which depend on nothing but the sample and the atlas."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,12 @@ from emtscope.atlas.space import (
     placeable,
 )
 from emtscope.cohort.filtering import looks_filtered
-from emtscope.cohort.gene_sets import find_genes
+from emtscope.cohort.gene_matching import match_genes
+from emtscope.cohort.gene_matrix import genes_of
+from emtscope.cohort.model import Cohort
+from emtscope.core.progress import advance
+from emtscope.pathways.comparable import gene_blocks
 from emtscope.pathways.coverage import FoundSets
-from emtscope.pathways.levels import Levels
 from emtscope.pathways.walks import set_sums
 
 _REASONS = {
@@ -31,12 +34,11 @@ _REASONS = {
 }
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(NamedTuple):
     """Some samples. ``labels`` counts their neighbours by label and value; the last three are samples by sets."""
 
-    components: np.ndarray
     status: pd.DataFrame
+    components: np.ndarray
     labels: np.ndarray
     asis: np.ndarray
     mean: np.ndarray
@@ -44,27 +46,35 @@ class Located:
 
 
 class Locator:
-    """Places blocks of a cohort's samples."""
+    """Places a cohort's samples, block by block."""
 
-    def __init__(self, levels: Levels, atlas: Atlas, radius: float) -> None:
-        self._levels, self._atlas = levels, atlas
-        found = find_genes(atlas.genes, levels.genes, keep_ids=levels.cohort.facts.keep_ids)
-        self._genes = pd.Index(list(found.values()))
+    def __init__(self, cohort: Cohort, atlas: Atlas, radius: float) -> None:
+        self._cohort, self._atlas, held = cohort, atlas, genes_of(cohort)
+        found = match_genes(atlas.genes, held, keep_ids=cohort.facts.keep_ids)
+        self._genes = [found.get(gene, gene) for gene in atlas.genes]
         self._panel = pd.Index(atlas.genes).get_indexer(atlas.panel)
         self._stable = stable_columns(atlas.panel, atlas.stable)
         self._scale = asis_scale(atlas.genes, atlas.stable, atlas.recipe)
         self._neighbours = Neighbours(atlas.reference.points, radius)
         self._labels = pd.get_dummies(atlas.reference.labels).to_numpy(np.int32)
         self._last: tuple[bytes, SetModel] | None = None
-        self.measured = pd.Index(atlas.genes)[self._genes != ""]
+        self.measured = list(found)
         """The atlas's genes that the cohort has."""
         lacking = len(self.measured) < len(atlas.genes)
-        self.filtered = atlas.corrects_input and lacking and looks_filtered(levels.genes)
+        self.filtered = atlas.corrects_input and lacking and looks_filtered(held)
         """Whether a filter took the others. A platform's own gaps are part of what tells it from the atlas's."""
 
-    def locate(self, rows: slice, sets: FoundSets | None) -> Located:
+    def locate(self, sets: FoundSets | None) -> Located:
         """Place the samples, and score ``sets``, which are over the atlas's genes."""
-        atlas, values = self._atlas, self._levels.to_rank(self._genes, rows)
+        cohort, parts = self._cohort, []
+        for rows, values in gene_blocks(cohort, self._genes):
+            parts.append(self._locate_block(values, sets))
+            advance("Placing samples", rows.stop, len(cohort.samples))
+        status, *arrays = zip(*parts, strict=True)
+        return Located(pd.concat(status).set_axis(cohort.samples.index), *map(np.vstack, arrays))
+
+    def _locate_block(self, values: np.ndarray, sets: FoundSets | None) -> Located:
+        atlas = self._atlas
         panel, profiles = normalise(values[:, self._panel], self._stable), normalise(values, self._scale)
         if self.filtered:
             profiles = allow_for_missing(profiles, atlas.familiarity.means.mean(axis=0))
@@ -91,11 +101,11 @@ class Locator:
         status.loc[flat, "note"] = "all its values are equal"
 
         if sets is None:
-            return Located(components, status, labels, *np.empty((3, len(values), 0)))
+            return Located(status, components, labels, *np.empty((3, len(values), 0)))
         corrected = atlas.gene_space.rebuilt(profiles) if atlas.recipe == "paper" else fitted.corrected
         compared = {row: (near[row], cohort[row]) for row in np.flatnonzero(described & (verdict == FAMILIAR)).tolist()}
         return Located(
-            components, status, labels, *self._score(np.where(placed[:, None], corrected, np.nan), sets, compared)
+            status, components, labels, *self._score(np.where(placed[:, None], corrected, np.nan), sets, compared)
         )
 
     def _score(self, corrected: np.ndarray, sets: FoundSets, compared: dict[int, tuple[np.ndarray, int]]) -> np.ndarray:

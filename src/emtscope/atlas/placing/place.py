@@ -1,5 +1,6 @@
 """Place samples in an atlas."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
@@ -8,32 +9,41 @@ import numpy as np
 import pandas as pd
 
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED
-from emtscope.atlas.fitting.cohorts import cohort_names, to_be_ranked
 from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.labels import COHORT
 from emtscope.atlas.model import Atlas, SetModel
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS, against_neighbours, check_radius
 from emtscope.atlas.placing.close_pairs import ClosePairs, check_two_groups, compare_close_pairs
-from emtscope.atlas.placing.locate import Locator
+from emtscope.atlas.placing.locate import Located, Locator
+from emtscope.atlas.samples import corrected_for_length
 from emtscope.atlas.space import coordinate_table
-from emtscope.atlas.store import as_atlas
+from emtscope.atlas.store import DESCRIPTION, as_atlas
 from emtscope.clinical.variables import grouping
-from emtscope.cohort.frames import Expression
+from emtscope.cohort.bulk import bulk_samples
+from emtscope.cohort.detect.batches import one_batch
+from emtscope.cohort.gene_matrix import genes_of, with_own_names
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets, match_gene_sets
+from emtscope.cohort.load import Clinical, Expression, load_cohort
 from emtscope.cohort.model import Facts
-from emtscope.cohort.named_genes import named_cohort
+from emtscope.cohort.several import cohort_names
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.limits import check_size
-from emtscope.core.options import InputOptions
-from emtscope.core.progress import advance
-from emtscope.core.wording import listing
+from emtscope.core.notes import Note
+from emtscope.core.options import SampleOptions
+from emtscope.core.public import public
+from emtscope.core.spelling import option
+from emtscope.core.wording import listing, shorten
 from emtscope.pathways.choices import LEAST_COVERAGE_IF_FILTERED, LEAST_SET_COVERAGE
+from emtscope.pathways.comparable import require_comparable_genes
 from emtscope.pathways.coverage import FoundSets, find_sets
-from emtscope.pathways.levels import Levels, require_comparable_genes
 from emtscope.pathways.ranks import blocks
 from emtscope.pathways.walks import membership
+from emtscope.report.inputs import InputSummary
+from emtscope.report.result import SampleResult
 
 _MOST_SCORES = 20_000_000
+_MOST_PROFILES, _PROFILES_BY_DEFAULT = 50, 3
+_MUCH_MISSING = 0.1
 
 
 @dataclass(frozen=True)
@@ -67,11 +77,18 @@ class PlacedPathways:
 
 
 @dataclass(frozen=True)
-class Placement:
-    """Samples in an atlas.
+class Placement(
+    SampleResult,
+    command="atlas-place",
+    title="Samples in an atlas",
+    presenter="emtscope.atlas.placing.report:placement_report",
+):
+    """The result of ``place_in_atlas``.
 
     Attributes
     ----------
+    atlas, radius
+        The atlas, and the radius of the neighbourhoods.
     coordinates
         ``cohort x y``, then each component, indexed by sample.
     status
@@ -80,6 +97,8 @@ class Placement:
         ``sample label value neighbours share``, among the neighbours that have the label.
     pathways, close_pairs
         None without ``sets``, or without ``group``.
+    profiled
+        The samples that get a page each in the report.
     """
 
     atlas: Atlas
@@ -89,19 +108,32 @@ class Placement:
     labels: pd.DataFrame
     pathways: PlacedPathways | None
     close_pairs: ClosePairs | None
-    notes: tuple[str, ...]
-    facts: Facts
+    profiled: tuple[str, ...]
+
+    @property
+    def by_sample(self) -> pd.DataFrame:
+        """The samples' ``x``, ``y`` and ``atlas_verdict``, and each set's ASIS."""
+        table = self.coordinates[["x", "y"]].assign(atlas_verdict=self.status["verdict"])
+        return table if self.pathways is None else table.join(self.pathways.asis.add_prefix("asis_"))
+
+    def write(self, folder: str | Path, *, report: bool = True) -> Path:
+        """Write what ``atlas place`` writes. The tables name samples, so they never go into an atlas's folder."""
+        if Path(folder, DESCRIPTION).exists():
+            raise InputError(f"{folder} holds an atlas, which may get shared. Write the results to another folder.")
+        return super().write(folder, report=report)
 
 
+@public
 def place_in_atlas(
     data: Expression,
     atlas: Atlas | AtlasFit | str | Path,
     *,
     sets: GeneSets | None = None,
-    clinical: pd.DataFrame | None = None,
+    clinical: Clinical = None,
     group: str | None = None,
+    profile: Sequence[str] = (),
     radius: float | None = None,
-    **options: Unpack[InputOptions],
+    **options: Unpack[SampleOptions],
 ) -> Placement:
     """Place each sample in an atlas, describe its neighbours, and score gene sets by ASIS (Ronchi et al. 2024).
 
@@ -109,76 +141,98 @@ def place_in_atlas(
 
     Parameters
     ----------
-    data
-        An AnnData, or a DataFrame with genes in either rows or columns.
     atlas
         The result of ``fit_atlas`` or ``read_atlas``, or an atlas's folder.
-    sets
-        As for ``score_pathways``.
-    clinical, group
-        A table to join besides ``obs``, and a column of two groups whose close pairs are compared.
+    group
+        A column of two groups. Their samples that lie close together are paired, and compared in the ``sets``.
+    profile
+        The samples that get a page each in the report; by default the first three that are placed.
     radius
         Of neighbourhoods, in place of the atlas's own. Close pairs lie within half of it.
-    **options
-        ``units``, ``scale``, ``platform`` and the other options of ``read_expression``.
+
+    Returns
+    -------
+    Placement
+        Each sample's place and verdict, its neighbours' labels, and its pathways against theirs.
 
     Raises
     ------
     NotComputableError
         If no sample can be placed.
+
+    Examples
+    --------
+    >>> counts, clinical = emtscope.simulate_cohort(41, 0)
+    >>> fit = emtscope.fit_atlas(counts.iloc[:, :40], clinical=clinical)
+    >>> placement = emtscope.place_in_atlas(counts.iloc[:, 40:], fit, sets="emt")
+    >>> calls = placement.pathways.neighbourhood[["set", "score", "call"]]
     """
     check_radius(radius)
     if group is not None and sets is None:
-        raise InputError("--group compares the pathways of close pairs. Give --sets too.")
-    atlas, notes = as_atlas(atlas), list[str]()
-    radius, cohort = radius or atlas.radius, named_cohort(data, options | {"pool": True}, clinical)
+        raise InputError(f"{option('group')} compares the pathways of close pairs. Give {option('sets')} too.")
+    atlas, listed, notes = as_atlas(atlas), None if sets is None else load_gene_sets(sets), list[Note]()
+    read = one_batch(load_cohort(data, clinical, options, any_batches=True), pool=True)
+    cohort, radius, index = with_own_names(bulk_samples(read)), radius or atlas.radius, read.samples.index
     require_comparable_genes(cohort)
+    _check_profiles(profile, index)
     groups = None if group is None else grouping(cohort.samples, group, notes)
     if groups is not None:
         check_two_groups(groups)
-    levels = Levels(to_be_ranked(cohort, atlas.corrects_input, notes))
-    locator = Locator(levels, atlas, radius)
-    index = pd.Index(data.obs_names if hasattr(data, "obs_names") else cohort.samples.index, object, name="sample")
-    found = None if sets is None else _sets(sets, atlas, locator, cohort.facts, len(index))
-    parts = []
-    for rows in blocks(*cohort.values.shape):
-        parts.append(locator.locate(rows, found))
-        advance("Placing samples", rows.stop, len(index))
-    status = pd.concat([part.status for part in parts]).set_axis(index)
+    locator = Locator(corrected_for_length(cohort, atlas.corrects_input, notes), atlas, radius)
+    found = None if listed is None else _sets(listed, atlas, locator, cohort.facts, len(index))
+    located = locator.locate(found)
+    status = located.status
     if (status["verdict"] == NOT_PLACED).all():
         raise NotComputableError(
             f"No sample of {cohort.facts.source} can be placed. Of the first, {listing(index[:1])}: "
-            f"{status['note'].iloc[0]}. Its rows are {listing(levels.genes, 3)}. Give the whole transcriptome "
-            "uncentred, with --platform if the rows are probes, or fit an atlas with a cohort of this platform."
+            f"{status['note'].iloc[0]}. Its rows are {listing(genes_of(cohort), 3)}. Give the whole transcriptome "
+            f"uncentred, with {option('platform')} if the rows are probes, or fit an atlas with a cohort of this "
+            "platform."
         )
-    components, counts, asis, mean, sd = (
-        np.vstack([getattr(part, name) for part in parts]) for name in ("components", "labels", "asis", "mean", "sd")
-    )
     source = pd.Series(cohort_names([Path(cohort.facts.source)])[0], index)
-    coordinates = coordinate_table(components, source, atlas.recipe)
+    coordinates = coordinate_table(located.components, source, atlas.recipe)
+    placed = coordinates["x"].notna()
     pathways = close_pairs = None
     if found is not None:
-        scores = pd.DataFrame(asis, index, found.coverage["set"].tolist())
-        calibrated = scores.mul(np.where(status["verdict"] == FAMILIAR, 1, np.nan), axis=0)
-        compared = against_neighbours(calibrated, status["neighbours"].to_numpy(), mean, sd)
-        model = atlas.set_model(found.matrix)
-        pathways = PlacedPathways(calibrated, scores, compared, found.coverage, _gradients(atlas, found, model), model)
+        pathways = _pathways(atlas, located, found)
         notes += found.notes
         if groups is not None:
-            points = coordinates[["x", "y"]].to_numpy(copy=True)
-            points[status["verdict"] == FOREIGN] = np.nan
-            calls = compared["call"].cat.codes.to_numpy().reshape(asis.shape)
-            close_pairs = compare_close_pairs(points, groups, scores, calls, radius / 2)
-    if atlas.recipe == "paper" and (most := 1 - status["coverage"][coordinates["x"].notna()].min()):
-        notes.append(
-            f"Up to {most:.1%} of the panel is missing. The paper's recipe shrinks such samples to the centre."
-        )
-    shares = _shares(atlas, counts, index)
-    return Placement(atlas, radius, coordinates, status, shares, pathways, close_pairs, tuple(notes), cohort.facts)
+            points = coordinates[["x", "y"]].where(status["verdict"] != FOREIGN, axis=0).to_numpy()
+            calls = pathways.neighbourhood["call"].cat.codes.to_numpy().reshape(located.asis.shape)
+            close_pairs = compare_close_pairs(points, groups, pathways.uncalibrated, calls, radius / 2)
+    if atlas.recipe == "paper" and (most := 1 - status["coverage"][placed].min()):
+        told = f"Up to {most:.1%} of the panel is missing. The paper's recipe shrinks such samples to the centre."
+        notes.append(Note("shrunk-to-centre", told, "caution" if most > _MUCH_MISSING else "information"))
+    return Placement(
+        atlas,
+        radius,
+        coordinates,
+        status,
+        _shares(atlas, located.labels, index),
+        pathways,
+        close_pairs,
+        tuple(dict.fromkeys(profile) or index[placed][:_PROFILES_BY_DEFAULT]),
+        notes=tuple(notes),
+        inputs=(InputSummary.of(read),),
+    )
 
 
-def _sets(sets: GeneSets, atlas: Atlas, locator: Locator, facts: Facts, samples: int) -> FoundSets:
-    listed = load_gene_sets(sets)
+def _check_profiles(asked: Sequence[str], samples: pd.Index) -> None:
+    if unknown := [name for name in asked if name not in samples]:
+        raise InputError(f"{option('profile')} names '{shorten(unknown[0])}', but the samples are {listing(samples)}.")
+    if (n := len(set(asked))) > _MOST_PROFILES:
+        raise InputError(f"{option('profile')} takes up to {_MOST_PROFILES} samples, not {n:,}. Split them over runs.")
+
+
+def _pathways(atlas: Atlas, located: Located, found: FoundSets) -> PlacedPathways:
+    status, model = located.status, atlas.set_model(found.matrix)
+    scores = pd.DataFrame(located.asis, status.index, found.coverage["set"].tolist())
+    calibrated = scores.where(status["verdict"] == FAMILIAR, axis=0)
+    compared = against_neighbours(calibrated, status["neighbours"].to_numpy(), located.mean, located.sd)
+    return PlacedPathways(calibrated, scores, compared, found.coverage, _gradients(atlas, found, model), model)
+
+
+def _sets(listed: dict[str, list[str]], atlas: Atlas, locator: Locator, facts: Facts, samples: int) -> FoundSets:
     check_size("The placement", samples * len(listed), _MOST_SCORES, "scores (samples times sets)")
     keep_ids = facts.keep_ids or atlas.keep_ids
     found = find_sets(

@@ -33,9 +33,9 @@ def sample_profile(placement: Placement, sample: str, *, ax: Axes | None = None)
     ax.set_axis_off()
     status, place = placement.status.loc[[sample]].iloc[0], placement.coordinates.loc[[sample]].iloc[0]
     facts = (
-        f"{status['verdict'].capitalize()}; {status['coverage']:.0%} of the panel; {status['neighbours']:,} neighbours."
+        f"{status['verdict'].capitalize()}; {status['coverage']:.0%} of the panel; {status['neighbours']:,} neighbours"
     )
-    words = f"{facts} {status['note'][:1].upper()}{status['note'][1:]}{'.' if status['note'] else ''}"
+    words = "; ".join(filter(None, [facts, status["note"]])) + "."
     ax.text(0, 1, shorten(sample), fontsize=13, fontweight="bold", va="top", transform=ax.transAxes)
     inch = 1 / page_inches(placement, sample)[1]
     ax.text(0, 1 - 0.29 * inch, textwrap.fill(words, 110), va="top", transform=ax.transAxes)
@@ -74,8 +74,8 @@ def _map(ax: Axes, placement: Placement, place: pd.Series) -> None:
     ax.add_patch(Circle((place["x"], place["y"]), placement.radius, fill=False, color=INK, linewidth=0.8))
     ax.scatter(place["x"], place["y"], marker="*", s=150, color=INK, edgecolors="white", linewidths=0.7, zorder=3)
     ax.set_title(f"The atlas by {shorten(title, 24)}")
-    marks, names = zip(*entries[:_MOST_IN_LEGEND], strict=True)
-    names = tuple(shorten(name.rpartition(" (")[0], 16) for name in names)
+    marks, values, _ = zip(*entries[:_MOST_IN_LEGEND], strict=True)
+    names = [shorten(value, 16) for value in values]
     ax.legend(marks, names, loc="upper left", bbox_to_anchor=(0.97, 1), fontsize=7.5, handletextpad=0, borderpad=0)
 
 

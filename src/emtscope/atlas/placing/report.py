@@ -1,19 +1,18 @@
 """Placed samples in tables, words and figures."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED, UNFAMILIAR
-from emtscope.atlas.fitting.report import REFERENCES, atlas_method
+from emtscope.atlas.fitting.report import atlas_method
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS
 from emtscope.atlas.placing.close_pairs import FEWEST_PAIRS, ClosePairs
 from emtscope.atlas.placing.place import PlacedPathways, Placement
+from emtscope.core.citations import Cited
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
-from emtscope.pathways.report import coverage_in_words, set_references
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
-
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
+from emtscope.pathways.report import coverage_in_words, set_citations
+from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section
 
 _MOST_LABELS_TOLD = 4
 _SUMMED = {
@@ -30,7 +29,12 @@ _WITHHELD = {
 
 
 def placement_part(placement: Placement, profiles: Sequence[str] = ()) -> Report:
-    """Present a placement, with a page for each of the samples in ``profiles``."""
+    """Present a placement with its notes."""
+    return replace(replace(placement, profiled=tuple(profiles)).report, notes=placement.notes)
+
+
+def placement_report(placement: Placement) -> Report:
+    """Present the places, and the pathways and close pairs if there are any."""
     pathways, pairs = placement.pathways, placement.close_pairs
     tables = {
         "coordinates": placement.coordinates.reset_index(),
@@ -38,19 +42,18 @@ def placement_part(placement: Placement, profiles: Sequence[str] = ()) -> Report
         "neighbour_labels": placement.labels,
     }
     findings, methods = [*_verdicts(placement), *_neighbours(placement)], [atlas_method(placement.atlas)]
-    references = list(REFERENCES)
     if pathways is not None:
         tables |= {"asis": pathways.asis.reset_index(), "neighbourhood": pathways.neighbourhood}
         tables |= {"asis_coverage": pathways.coverage, "asis_gradients": pathways.gradients}
         if placement.status["verdict"].isin([UNFAMILIAR, FOREIGN]).any():
             tables["asis_uncalibrated"] = pathways.uncalibrated.reset_index()
         findings.append(_pathways(pathways))
-        references += set_references(pathways.coverage["set"])
-        methods.append(
+        scoring = (
             f"Gene sets were scored by ASIS, as the sum over their genes of {_SUMMED[placement.atlas.recipe]}, "
             "and compared with the 95% predictive interval (Student's t) of the atlas's samples within a radius of "
             f"{placement.radius:.3g}."
         )
+        methods.append(Cited(scoring, *set_citations(pathways.coverage["set"])))
     if pairs is not None:
         tables |= {"close_pairs": pairs.pairs, "close_pair_pathways": pairs.pathways}
         findings.append(_pairs(pairs))
@@ -60,12 +63,12 @@ def placement_part(placement: Placement, profiles: Sequence[str] = ()) -> Report
         )
     record = {"atlas": {"recipe": placement.atlas.recipe, "radius": placement.radius}}
 
-    def sections() -> list["Section"]:
+    def sections() -> list[Section]:
         from emtscope.atlas.sections import placement_sections
 
-        return placement_sections(placement, tables, profiles)
+        return placement_sections(placement, tables)
 
-    return Report(tables, findings, sections, methods, references, placement.notes, record)
+    return Report(tables, findings, sections, methods, record=record)
 
 
 def _verdicts(placement: Placement) -> list[Finding]:
@@ -82,9 +85,8 @@ def _verdicts(placement: Placement) -> list[Finding]:
     ]
     alone = verdict.isin([FAMILIAR, UNFAMILIAR]) & (status["neighbours"] < FEWEST_NEIGHBOURS)
     kinds = {words: verdict == kind for kind, words in _WITHHELD.items()}
-    kinds[f"With under {FEWEST_NEIGHBOURS} neighbours, too few to describe: {{}}. A larger --radius finds more."] = (
-        alone
-    )
+    way_out = f"A larger {option('radius')} finds more."
+    kinds[f"With under {FEWEST_NEIGHBOURS} neighbours, too few to describe: {{}}. {way_out}"] = alone
     return found + [
         Finding(words.format(count(rows.sum(), "sample")), listing(status.index[rows]))
         for words, rows in kinds.items()
@@ -105,7 +107,8 @@ def _neighbours(placement: Placement) -> list[Finding]:
 
 
 def _pathways(pathways: PlacedPathways) -> Finding:
-    table, coverage = pathways.neighbourhood.dropna(subset="call"), coverage_in_words(pathways.coverage)
+    table = pathways.neighbourhood.dropna(subset="call")
+    coverage = coverage_in_words(pathways.coverage, pathways.gradients["set"])
     if pathways.asis.isna().all(axis=None):
         return Finding(
             "No sample has a calibrated ASIS. asis_uncalibrated.tsv compares samples of this platform with each other; "
@@ -132,7 +135,7 @@ def _pairs(pairs: ClosePairs) -> Finding:
     first, second = shorten(pairs.first), shorten(pairs.second)
     start = f"Found {count(len(pairs.pairs), 'close pair')} of {first} and {second} ('{shorten(pairs.by)}')"
     if len(pairs.pairs) < FEWEST_PAIRS:
-        return Finding(f"{start}, and {FEWEST_PAIRS} are needed to compare pathways. Try a larger --radius.")
+        return Finding(f"{start}, and {FEWEST_PAIRS} are needed to compare pathways. Try a larger {option('radius')}.")
     differing = pairs.pathways[pairs.pathways["q"] < SIGNIFICANT]
     sides = [
         f"{'higher' if higher else 'lower'} in {second}, {listing(rows['set'], 3)}"

@@ -9,11 +9,15 @@ import pandas as pd
 from emtscope.clinical.columns import levels, text
 from emtscope.clinical.patients import one_per_patient
 from emtscope.clinical.where import matching
+from emtscope.cohort.failed_samples import flat_samples, incomplete_samples
+from emtscope.cohort.gene_matching import match_genes
 from emtscope.cohort.lengths import has_lengths
 from emtscope.cohort.model import Cohort
-from emtscope.cohort.named_genes import GeneList, cohort_genes, emt_genes, gene_names, mostly_missing
-from emtscope.core.choices import Repeats
+from emtscope.cohort.named_genes import GeneList, emt_genes, gene_names
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.options import OutcomeOptions
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.pairs.choices import Adjustment
 from emtscope.pairs.fitting.screen import MOST_SAMPLES, as_ranks, screen
@@ -23,7 +27,7 @@ _MOST_PAIRS = 2_000_000_000
 
 
 @dataclass(frozen=True)
-class Staged:
+class StageGroups:
     """A cohort, and which of its samples stand for the patients of the late and the early stages."""
 
     cohort: Cohort
@@ -31,7 +35,7 @@ class Staged:
     early: np.ndarray
 
 
-def in_stages(cohort: Cohort, column: str, stages: Sequence[str], option: str) -> np.ndarray:
+def in_stages(cohort: Cohort, column: str, stages: Sequence[str], keyword: str) -> np.ndarray:
     """Tell which samples have one of these values, reading the column as stages whatever its name."""
     table = pd.DataFrame({"stage": text(cohort.samples, column)})
     try:
@@ -39,37 +43,38 @@ def in_stages(cohort: Cohort, column: str, stages: Sequence[str], option: str) -
     except InputError:
         held = listing(levels(table, "stage", most=None).cat.categories, 10) or "nothing"
         raise InputError(
-            f"No sample has {listing(stages)} in '{shorten(column)}', which holds {held}. Check --stage and {option}."
+            f"No sample has {listing(stages)} in '{shorten(column)}', which holds {held}. Check "
+            f"{option('stage')} and {option(keyword)}."
         ) from None
 
 
 def stage_groups(
-    cohort: Cohort, column: str, late: Sequence[str], early: Sequence[str], patient: str | None, repeats: Repeats
-) -> Staged:
+    cohort: Cohort, column: str, late: Sequence[str], early: Sequence[str], options: OutcomeOptions
+) -> StageGroups:
     """Choose one tumour for each patient of those stages."""
-    is_late, is_early = in_stages(cohort, column, late, "--late"), in_stages(cohort, column, early, "--early")
+    is_late, is_early = in_stages(cohort, column, late, "late"), in_stages(cohort, column, early, "early")
     if (is_late & is_early).any():
-        raise InputError("--late and --early share samples. Give each stage to one of them.")
+        raise InputError(f"{option('late')} and {option('early')} share samples. Give each stage to one of them.")
     usable = (is_late | is_early) & measured(cohort)
+    patient, repeats = options.get("patient"), options.get("repeats") or "stop"
     usable &= one_per_patient(cohort.samples, usable, patient=patient, repeats=repeats, used=None) == ""
     if not (usable & is_late).any() or not (usable & is_early).any() or usable.sum() > MOST_SAMPLES:
         raise InputError(
             f"The screen takes both late and early tumours, {MOST_SAMPLES:,} at most, and has "
-            f"{(usable & is_late).sum():,} and {(usable & is_early).sum():,}. Check --where."
+            f"{(usable & is_late).sum():,} and {(usable & is_early).sum():,}. Check {option('where')}."
         )
-    return Staged(cohort, usable & is_late, usable & is_early)
+    return StageGroups(cohort, usable & is_late, usable & is_early)
 
 
 def measured(cohort: Cohort) -> np.ndarray:
     """Tell the samples that are neither mostly missing nor all one value."""
-    values = cohort.values
-    return ~mostly_missing(values) & (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
+    return ~(incomplete_samples(cohort) | flat_samples(cohort))
 
 
 def discover(
-    cohorts: Sequence[Staged],
+    cohorts: Sequence[StageGroups],
     training: np.ndarray,
-    notes: list[str],
+    notes: list[Note],
     *,
     genes: GeneList | None,
     restrict_genes: GeneList | None,
@@ -78,8 +83,8 @@ def discover(
     adjust: Adjustment,
     threads: int | None,
     scheduler: str | None,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Give the screened pairs, led by ``high low``, and the ``step cohort n`` that led to them.
+) -> tuple[pd.DataFrame, list[tuple[str, int, int]]]:
+    """Give the screened pairs, led by ``high low``, and the steps that led to them, each with its cohort and count.
 
     ``training`` marks further samples of the first cohort in which a gene must not be missing.
     """
@@ -96,10 +101,13 @@ def discover(
         steps.append(("stable", number, own_stable.sum()))
     if not complete.all():
         gaps = np.array(shared)[~complete]
-        notes.append(f"Left out {count(len(gaps), 'gene')} with missing values or no length: {listing(gaps, 3)}.")
+        told = f"Left out {count(len(gaps), 'gene')} with missing values or no length: {listing(gaps, 3)}."
+        notes.append(Note("genes-left-out", told))
     is_emt, is_reference = complete & np.isin(shared, emt), complete & stable & ~np.isin(shared, emt)
     if (tests := int(is_emt.sum()) * int(is_reference.sum())) > _MOST_PAIRS:
-        raise InputError(f"The genes make {tests:,} pairs, past the limit of {_MOST_PAIRS:,}. List fewer --genes.")
+        raise InputError(
+            f"The genes make {tests:,} pairs, past the limit of {_MOST_PAIRS:,}. List fewer {option('genes')}."
+        )
     ranks = [
         as_ranks(own[:, is_emt], own[:, is_reference], staged.late[staged.late | staged.early])
         for own, staged in zip(values, cohorts, strict=True)
@@ -115,7 +123,7 @@ def discover(
     pairs = pairs.assign(emt=names[is_emt][pairs["emt"]], reference=names[is_reference][pairs["reference"]])
     pairs.insert(0, "high", pairs["emt"].where(pairs["direction"] > 0, pairs["reference"]))
     pairs.insert(1, "low", pairs["reference"].where(pairs["direction"] > 0, pairs["emt"]))
-    return pairs, pd.DataFrame(steps, columns=["step", "cohort", "n"])
+    return pairs, steps
 
 
 def _stable(log2: np.ndarray, max_cv: float) -> np.ndarray:
@@ -123,24 +131,27 @@ def _stable(log2: np.ndarray, max_cv: float) -> np.ndarray:
 
 
 def _genes(
-    cohorts: Sequence[Cohort], genes: GeneList | None, restrict: GeneList | None, notes: list[str]
+    cohorts: Sequence[Cohort], genes: GeneList | None, restrict: GeneList | None, notes: list[Note]
 ) -> tuple[list[str], list[str]]:
     """Give the genes that every cohort has and that are allowed, and the EMT genes among them."""
     first = cohorts[0]
     shared = set.intersection(*(set(cohort.features["gene"]) for cohort in cohorts)) - {""}
     if restrict is not None:
-        shared &= set(cohort_genes(gene_names(restrict), first).values())
+        shared &= set(match_genes(gene_names(restrict), first).values())
     if genes is None:
         emt = emt_genes(first)
     else:
         names = gene_names(genes)
-        emt = list((found := cohort_genes(names, first)).values())
+        emt = list((found := match_genes(names, first)).values())
         if missing := [name for name in names if name not in found]:
-            notes.append(f"The data lack {len(missing):,} of the {count(len(names), 'EMT gene')}: {listing(missing)}.")
+            told = f"The data lack {len(missing):,} of the {count(len(names), 'EMT gene')}: {listing(missing)}."
+            notes.append(Note("emt-genes-missing", told))
     if not shared.intersection(emt):
         where = "in every cohort" if len(cohorts) > 1 else f"in {first.facts.source}"
+        where += "" if restrict is None else f" and in {option('restrict_genes')}"
         raise InputError(
-            f"None of the EMT genes is {where}{'' if restrict is None else ' and in --restrict-genes'}; the data have "
-            f"{listing(first.features.index, 3)}. List them with --genes, or give probes a --platform."
+            f"None of the EMT genes is {where}; the data have "
+            f"{listing(first.features.index, 3)}. List them with {option('genes')}, or give probes a "
+            f"{option('platform')}."
         )
     return sorted(shared), emt

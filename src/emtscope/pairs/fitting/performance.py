@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.core.errors import NotComputableError
-from emtscope.pairs.fitting.discovery import Staged
+from emtscope.pairs.fitting.discovery import StageGroups
 from emtscope.pairs.fitting.training_group import TrainingGroup
 from emtscope.stats.concordance import Concordance, concordance
 from emtscope.stats.cox import fit_cox
@@ -25,7 +25,7 @@ def limits(c: float, se: float) -> tuple[float, float, float]:
 
 
 def summary(
-    staged: Staged, group: TrainingGroup, risk: pd.DataFrame, held_out: pd.DataFrame, shuffled: pd.DataFrame
+    staged: StageGroups, group: TrainingGroup, risk: pd.DataFrame, held_out: pd.DataFrame, shuffled: pd.DataFrame
 ) -> pd.DataFrame:
     """Give ``statistic estimate lower upper``. For the shuffles, the limits hold their middle 95%."""
     high = (risk["risk"] == "high").to_numpy()[group.rows]

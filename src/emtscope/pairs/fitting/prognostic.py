@@ -17,7 +17,7 @@ _FOLDS, _SHUFFLES = 0, 1
 
 
 @dataclass(frozen=True)
-class Patients:
+class CoxFilter:
     """The training patients by falling time, and the rule by which pairs are kept."""
 
     time: np.ndarray
@@ -53,8 +53,8 @@ def distinct_patterns(packed: np.ndarray, patients: int) -> tuple[np.ndarray, np
     return np.unpackbits(distinct, axis=1, count=patients).view(bool), pattern_of.ravel()
 
 
-def check(
-    patients: Patients, folds: int, repeats: int, shuffles: int, seed: int, threads: int | None, scheduler: str | None
+def cross_validate_and_shuffle(
+    patients: CoxFilter, folds: int, repeats: int, shuffles: int, seed: int, threads: int | None, scheduler: str | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give ``repeat c se high_risk pairs`` of each cross-validation, and ``shuffle c pairs`` of each shuffle.
 
@@ -85,7 +85,7 @@ def check(
     )
 
 
-def _calls(patients: Patients, task: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, int]:
+def _calls(patients: CoxFilter, task: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, int]:
     return patients.calls(*task)
 
 

@@ -1,21 +1,20 @@
 """The fit of a gene-pair signature as tables, words and figures."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from emtscope.core.citations import Cited
+from emtscope.core.spelling import either, option
 from emtscope.core.wording import all_of, count, interval, p_value
+from emtscope.outcomes.citations import COX_1972
+from emtscope.pairs.citations import WANG_2020
 from emtscope.pairs.fitting.fit import PairFit
+from emtscope.pairs.store import FILE, write_signature
 from emtscope.pairs.table import to_table
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-
-WANG = (
-    "Wang K, et al. Identification of EMT-related high-risk stage II colorectal cancer and characterisation of "
-    "metastasis-related genes. Br J Cancer 2020. doi:10.1038/s41416-020-0902-y."
-)
 # With fewer, p cannot fall under the level.
 _FEWEST_SHUFFLES = round(1 / SIGNIFICANT)
 _STEPS = {
@@ -38,16 +37,18 @@ _STEPS = {
 }
 
 
-def fit_part(fit: PairFit, seed: int) -> Report:
+def fit_report(fit: PairFit) -> Report:
     """Lead with the cross-validated and shuffled figures; if no pair is left, with the step that removed the last."""
     steps = fit.steps.assign(meaning=fit.steps["step"].map(_STEPS))
     tables = {"pairs": fit.pairs, "steps": steps, "screen": fit.screen}
-    record: dict[str, object] = {"seed": seed, "settings": fit.settings, "pairs": len(fit.pairs)}
+    record: dict[str, object] = {"seed": fit.seed, "settings": fit.settings, "pairs": len(fit.pairs)}
+    if len(fit.inputs) == 1:
+        record["further_inputs"] = []
     findings = [_why_empty(fit), _funnel(fit)]
     if fit.signature is not None:
         tables |= {
             "pairs": to_table(fit.signature),
-            "risk": fit.risk.rename_axis("sample").reset_index(),
+            "risk": fit.risk.reset_index(),
             "performance": fit.performance,
             "cross_validation": fit.cross_validation,
             "shuffles": fit.shuffles,
@@ -55,7 +56,12 @@ def fit_part(fit: PairFit, seed: int) -> Report:
         }
         record["threshold"] = fit.signature.threshold
         findings = [*_checks(fit), _training(fit), _funnel(fit)]
-    return Report(tables, findings, lambda: _sections(fit, steps), [_method(fit)], [WANG], fit.notes, record)
+
+    def save(folder: Path) -> None:
+        if fit.signature is not None:
+            write_signature(fit.signature, folder / FILE)
+
+    return Report(tables, findings, lambda: _sections(fit, steps), _methods(fit), record=record, save=save)
 
 
 def _n(fit: PairFit, step: str) -> list[int]:
@@ -83,7 +89,7 @@ def _verdict(fit: PairFit) -> str:
         return ", which is no evidence, as the held-out patients helped to choose the pairs"
     doubt = ". That is above chance (0.5), but the interval is approximate, and"
     if len(fit.shuffles) < _FEWEST_SHUFFLES:
-        return f"{doubt} a verdict also needs {_FEWEST_SHUFFLES} or more --shuffles"
+        return f"{doubt} a verdict also needs {_FEWEST_SHUFFLES} or more {option('shuffles')}"
     if (p := figures["estimate"]["shuffled_p"]) >= SIGNIFICANT:
         return f"{doubt} the shuffled outcomes do not confirm it ({p_value(p)}): not clearly better than chance"
     return ": better than chance (0.5) on held-out patients, which the shuffled outcomes confirm"
@@ -108,15 +114,7 @@ def _checks(fit: PairFit) -> list[Finding]:
             f"{training:.2f} {verdict} ({p_value(p)}, {count(len(fit.shuffles), 'shuffle')})."
         )
         findings.append(Finding(headline, f"They keep a median of {fit.shuffles['pairs'].median():,.0f} pairs."))
-    if not findings:
-        return [Finding("The signature was neither cross-validated nor tested against shuffled outcomes.")]
-    if shared := _n(fit, "also_screened")[0]:
-        headline = (
-            f"These checks are optimistic: they do not repeat the screen, which saw "
-            f"{count(shared, 'training patient')}. Train on stages that the screen does not use."
-        )
-        findings.append(Finding(headline))
-    return findings
+    return findings or [Finding("The signature was neither cross-validated nor tested against shuffled outcomes.")]
 
 
 def _training(fit: PairFit) -> Finding:
@@ -130,7 +128,7 @@ def _training(fit: PairFit) -> Finding:
     return Finding(
         f"The signature has {count(len(fit.pairs), 'pair')}, and its threshold for high risk is "
         f"{count(int(fit.signature.threshold or 0), 'vote')}. "
-        "Test it on another cohort with 'pairs predict' before relying on it.",
+        f"Test it on another cohort with {either('pairs predict', 'evaluate_signature')!r} before relying on it.",
         f"The training figures are optimistic: among {_each(fit, 'patients')} patients with "
         f"{_each(fit, 'events')} events, {estimate['training_high_risk']:.0%} are at high risk, the hazard ratio is "
         f"{hr}, and C is "
@@ -141,7 +139,7 @@ def _training(fit: PairFit) -> Finding:
 
 def _funnel(fit: PairFit) -> Finding:
     overlap = ""
-    if len(_n(fit, "late")) > 1:
+    if len(fit.inputs) > 1:
         overlap = f"; {_each(fit, 'overlap')} did so in every cohort, {_each(fit, 'screened')} in one direction"
     return Finding(
         f"{_each(fit, 'emt')} EMT genes and {_each(fit, 'reference')} reference genes make {_each(fit, 'tested')} "
@@ -154,54 +152,57 @@ def _funnel(fit: PairFit) -> Finding:
 def _why_empty(fit: PairFit) -> Finding:
     settings, tested = fit.settings, _n(fit, "tested")[0]
     if not _n(fit, "emt")[0]:
-        why = "every EMT gene has missing values. Leave out the samples that lack them with --where"
+        why = f"every EMT gene has missing values. Leave out the samples that lack them with {option('where')}"
     elif not tested:
         why = (
             f"no gene besides the EMT genes is stable, with a coefficient of variation under {settings['max_cv']:g}. "
-            "Give uncentred values of all genes, or raise --max-cv"
+            f"Give uncentred values of all genes, or raise {option('max_cv')}"
         )
     elif not all(_n(fit, "significant")):
-        where = "" if len(_n(fit, "late")) == 1 else f" in cohort {_n(fit, 'significant').index(0) + 1}"
+        where = "" if len(fit.inputs) == 1 else f" in {fit.inputs[_n(fit, 'significant').index(0)].name}"
         why = (
             f"no pair passed the screen{where}. Before adjustment {_each(fit, 'unadjusted')} had p < "
             f"{settings['screen_p']:g}, where chance alone gives up to {settings['screen_p'] * tested:,.0f}. More "
-            "tumours or fewer --genes give more power; --screen-p and --adjust loosen the test"
+            f"tumours or fewer {option('genes')} give more power; {option('screen_p')} and "
+            f"{option('adjust')} loosen the test"
         )
     elif not len(fit.screen):
-        why = "no pair passed in every cohort in one direction. Screen fewer cohorts, or raise --screen-p"
+        why = f"no pair passed in every cohort in one direction. Screen fewer cohorts, or raise {option('screen_p')}"
     else:
         why = (
             f"no screened pair has a hazard ratio above 1 with p < {settings['cox_p']:g} among the "
-            f"{_each(fit, 'patients')} training patients ({_each(fit, 'events')} events). Widen --train-where, or "
-            "raise --cox-p"
+            f"{_each(fit, 'patients')} training patients ({_each(fit, 'events')} events). Widen "
+            f"{option('train_where')}, or raise {option('cox_p')}"
         )
     return Finding(f"There is no signature: {why}.", "That is a usual result, and no limit was relaxed to avoid it.")
 
 
-def _method(fit: PairFit) -> str:
+def _methods(fit: PairFit) -> list[str]:
     settings = fit.settings
     adjusted = f", adjusted for {all_of(settings['covariates'])}" if settings["covariates"] else ""
     method = (
-        "Following Wang et al. 2020, each EMT gene was paired with each reference gene (coefficient of variation of "
+        f"Following {WANG_2020}, each EMT gene was paired with each reference gene (coefficient of variation of "
         f"log2 values under {settings['max_cv']:g}), and their order was compared between stages "
         f"{'/'.join(settings['late'])} and {'/'.join(settings['early'])} by two-sided Fisher tests "
         f"({'Benjamini-Hochberg ' * (settings['adjust'] == 'bh')}{_level(fit)}, in every cohort). A pair was kept if "
         f"its late-stage order had a hazard ratio above 1 and Wald p < {settings['cox_p']:g} by Cox regression "
-        f"(Cox 1972; {settings['ties'].title()}'s ties{adjusted}) in patients with "
+        f"({COX_1972}; {settings['ties'].title()}'s ties{adjusted}) in patients with "
         f"{all_of(settings['train_where']) or 'stage II'}. The vote threshold maximises Harrell's C."
     )
-    checks = [f"{settings['cv_repeats']} times {settings['folds']}-fold cross-validation"] * bool(
-        len(fit.cross_validation)
-    )
-    checks += [f"{len(fit.shuffles):,} shuffles of the outcomes"] * bool(len(fit.shuffles))
-    return method + (f" The last two steps were repeated in {all_of(checks)}." if checks else "")
+    checks = {
+        f"{settings['cv_repeats']} times {settings['folds']}-fold cross-validation": fit.cross_validation,
+        f"{len(fit.shuffles):,} shuffles of the outcomes": fit.shuffles,
+    }
+    made = all_of([check for check, results in checks.items() if len(results)])
+    return [Cited(method, WANG_2020, COX_1972), made and f"The last two steps were repeated in {made}."]
 
 
-def _sections(fit: PairFit, steps: pd.DataFrame) -> "list[Section]":
+def _sections(fit: PairFit, steps: pd.DataFrame) -> list[Section]:
     from emtscope.pairs import figures as plot
-    from emtscope.report.parts import Picture, Section, Table, panel
 
-    shown = steps.assign(cohort=steps["cohort"].astype(str).replace("0", "all"))[["meaning", "cohort", "n"]]
+    shown = steps.assign(cohort=np.array(["all", *(summary.name or "1" for summary in fit.inputs)])[steps["cohort"]])[
+        ["meaning", "cohort", "n"]
+    ]
     tables = [Table("What each step left.", shown.rename(columns={"meaning": "step"}), "steps.tsv")]
     tables += [Table("The screened pairs.", fit.screen, "screen.tsv")] * bool(len(fit.screen))
     screen = Section("Step by step", tables=tables)

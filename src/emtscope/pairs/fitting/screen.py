@@ -15,6 +15,7 @@ import pandas as pd
 from emtscope.core.errors import InputError
 from emtscope.core.parallel import map_chunks
 from emtscope.core.progress import advance
+from emtscope.core.spelling import option
 from emtscope.pairs.choices import Adjustment
 from emtscope.stats.compiled import kernel
 from emtscope.stats.fisher import fisher_lookup
@@ -45,7 +46,7 @@ class Ranks:
 
 
 @dataclass(frozen=True)
-class Screen:
+class ScreenedPairs:
     """The pairs that pass in every cohort in one direction, and how many reached each step."""
 
     pairs: pd.DataFrame
@@ -71,7 +72,7 @@ def screen(
     *,
     threads: int | None = None,
     scheduler: str | None = None,
-) -> Screen:
+) -> ScreenedPairs:
     """Keep the pairs whose two-sided Fisher p, adjusted over all pairs of a cohort, is under ``level``."""
     emt, reference = cohorts[0].emt.shape[1], cohorts[0].reference.shape[1]
     width = int(np.clip(_PAIRS_IN_TILE // max(emt, 1), *_WIDTH))
@@ -108,7 +109,10 @@ def screen(
     for in_all, rows in over(tiles, "Collecting pairs", _collect, verdicts):
         overlap, total = overlap + in_all, total + len(rows)
         if total > MOST_SCREENED:
-            raise InputError(f"Over {MOST_SCREENED:,} pairs pass the screen. Lower --screen-p, or list fewer --genes.")
+            raise InputError(
+                f"Over {MOST_SCREENED:,} pairs pass the screen. Lower {option('screen_p')}, or list fewer "
+                f"{option('genes')}."
+            )
         kept.append(rows)
     rows = np.concatenate(kept)
     rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
@@ -118,7 +122,7 @@ def screen(
         pairs[f"late_above{ending}"], pairs[f"early_above{ending}"] = np.divmod(cells, cohort.early + 1)
         pairs[f"p{ending}"] = p[number][cells]
         pairs[f"q{ending}"] = q[number].where(q[number] < level).reindex(cells).to_numpy()
-    return Screen(pairs, [int(tally.sum()) for tally in tallies], significant, overlap)
+    return ScreenedPairs(pairs, [int(tally.sum()) for tally in tallies], significant, overlap)
 
 
 def _adjusted(p: np.ndarray, tally: np.ndarray, tests: int) -> pd.Series:

@@ -2,101 +2,96 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
 from typing import Unpack
 
 from emtscope.clinical.columns import numbers
 from emtscope.clinical.outcome.read import read_outcome
-from emtscope.clinical.patients import NORMAL, tissue_kinds
 from emtscope.clinical.variables import covariates_of
-from emtscope.cohort.bulk import Clinical
-from emtscope.cohort.frames import Expression
-from emtscope.cohort.named_genes import named_cohort
-from emtscope.core.choices import Repeats
+from emtscope.cohort.bulk import bulk_samples
+from emtscope.cohort.load import Clinical, Expression, load_cohort
 from emtscope.core.errors import InputError
-from emtscope.core.options import InputOptions, as_list
-from emtscope.pairs.predict import predict_risk
+from emtscope.core.notes import Note
+from emtscope.core.options import SampleOutcomeOptions
+from emtscope.core.public import public
+from emtscope.core.spelling import option
+from emtscope.core.wording import all_of
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import SignatureSource, as_signature
-from emtscope.pairs.validation.signatures import Signatures, with_outcome
+from emtscope.pairs.validation.signatures import Signatures, judge_signatures
+from emtscope.report.inputs import InputSummary
 from emtscope.tables.table import make_unique
 
 
+@public
 def evaluate_signature(
     data: Expression,
     clinical: Clinical = None,
     *,
     signature: SignatureSource | Sequence[SignatureSource] | Mapping[str, SignatureSource],
-    time: str | Sequence[str] | None = None,
-    event: str | None = None,
-    start: str | None = None,
     covariates: Sequence[str] = (),
     compare: Sequence[str] = (),
     horizon: float | None = None,
     threshold: float | Sequence[float] | None = None,
     ignore_units: bool = False,
-    id: str | None = None,
-    patient: str | None = None,
-    where: Sequence[str] = (),
-    event_values: Sequence[str] = (),
-    time_unit: str | None = None,
-    repeats: Repeats = "stop",
     seed: int = 0,
-    **options: Unpack[InputOptions],
+    **options: Unpack[SampleOutcomeOptions],
 ) -> Signatures:
     """Call each sample high or low risk and, given outcomes, test the calls, as ``pairs predict`` does.
 
     Parameters
     ----------
-    data, clinical, id, where, **options
-        As for ``compare``.
-    signature, threshold, ignore_units
-        As for ``predict_risk``. Several signatures come as a list or by name, and take their thresholds in order.
-    time, event, start, covariates, patient, event_values, time_unit, repeats
-        As for ``survival``.
-    compare, seed
-        Columns of other scores, higher meaning riskier, and the seed of the bootstrap that compares their C-indices.
+    signature
+        The result of ``fit_pairs`` or ``read_signature``, a table ``high low [weight]``, or the path of a signature.
+        Several come in a list, or in a dict by name.
+    compare
+        Columns of other scores, higher meaning riskier, whose C-indices are compared by a paired bootstrap.
     horizon
         The time of the AUC; by default the median follow-up time.
+    threshold
+        The least votes that mean high risk, in place of the signature's own; for several signatures, a list in order.
+    ignore_units
+        Apply the signature even to values whose genes are known to stand in another order than in training.
 
     Returns
     -------
     Signatures
-        ``risks`` holds each signature's calls by its name, which is ``"signature"`` for a single one. ``judgement``
-        has the tables ``performance``, ``cox`` and ``differences``, and the ``curves``.
+        Each signature's calls and, given ``time`` and ``event``, how well they predict the outcome.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> counts, clinical = emtscope.simulate_cohort(60)
+    >>> pairs = pd.DataFrame({"high": ["VIM", "VIM", "ZEB1"], "low": ["CDH1", "CLDN7", "GRHL2"]})
+    >>> tested = emtscope.evaluate_signature(counts, clinical, signature=pairs, time="os_months", event="status")
+    >>> c = tested.judgement.performance[["marker", "c", "lower", "upper"]]
     """
-    if (time is None) != (event is None) or (time is None and (start or covariates or compare or horizon is not None)):
-        raise InputError("Give both --time and --event, which --start, --covariates, --compare and --horizon need.")
+    time, event = options.get("time"), options.get("event")
+    needs_outcome = options.get("start") or covariates or compare or horizon is not None
+    if (time is None) != (event is None) or (time is None and needs_outcome):
+        needing = all_of([option(name) for name in ("start", "covariates", "compare", "horizon")])
+        raise InputError(f"Give both {option('time')} and {option('event')}, which {needing} need.")
     signatures = _by_name(signature)
     thresholds = [] if threshold is None else list(threshold) if isinstance(threshold, Sequence) else [threshold]
     if len(thresholds) > len(signatures):
-        raise InputError("There are more of --threshold than of --signature. Thresholds go to the signatures in order.")
-    cohort = named_cohort(data, options, clinical, id=id, patient=patient, where=where)
-    samples, notes, outcome = cohort.samples, list(cohort.facts.notes), None
-    adjusters = covariates_of(samples, as_list(covariates), notes)
-    scores = [numbers(samples, name) for name in as_list(compare)]
-    if event is not None:
-        outcome = read_outcome(
-            samples,
-            {
-                "time": time,
-                "event": event,
-                "start": start,
-                "event_values": as_list(event_values),
-                "time_unit": time_unit,
-                "patient": patient,
-                "repeats": repeats,
-            },
-        )
-        notes += outcome.notes
-    risks = {
-        name: predict_risk(cohort, one, threshold=given, ignore_units=ignore_units)
-        for (name, one), given in zip_longest(signatures.items(), thresholds)
-    }
-    tumours = tissue_kinds(samples) != NORMAL
-    result = with_outcome(risks, tumours | ~tumours.any(), outcome, adjusters, scores, horizon=horizon, seed=seed)
-    return replace(result, notes=(*notes, *result.notes))
+        raise InputError(f"{option('threshold')} has more values than there are signatures. Give one each, in order.")
+    cohort, notes = bulk_samples(load_cohort(data, clinical, options)), list[Note]()
+    adjusters = covariates_of(cohort.samples, covariates, notes)
+    scores = [numbers(cohort.samples, name) for name in compare]
+    outcome = None if event is None else read_outcome(cohort.samples, options)
+    notes += outcome.notes if outcome else ()
+    result = judge_signatures(
+        cohort,
+        signatures,
+        outcome,
+        adjusters,
+        scores,
+        thresholds=thresholds,
+        ignore_units=ignore_units,
+        horizon=horizon,
+        seed=seed,
+    )
+    return replace(result, notes=(*notes, *result.notes), inputs=(InputSummary.of(cohort),))
 
 
 def _by_name(given: object) -> dict[str, Signature]:

@@ -1,54 +1,70 @@
 """The words and figures of gene-pair signatures applied to a cohort."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from emtscope.core.citations import Cited
 from emtscope.core.wording import all_of, count, estimate, interval, shorten
-from emtscope.outcomes import report as standard
-from emtscope.outcomes.report import curve_finding
+from emtscope.outcomes.citations import BLANCHE_2013, COX_1972, UNO_2007
+from emtscope.outcomes.report import curve_finding, curve_tables, kaplan_meier
+from emtscope.pairs.citations import WANG_2020
 from emtscope.pairs.predict import Risk
+from emtscope.pairs.rule import predict_option
 from emtscope.pairs.validation.risk_outcome import RESAMPLES, Judgement
-from emtscope.report.parts import Finding
-
-if TYPE_CHECKING:
-    from emtscope.pairs.validation.signatures import Signatures
-    from emtscope.report.parts import Section
+from emtscope.pairs.validation.signatures import Signatures
+from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 
 _RULES = {
     "saved": "",
     "given": ", as given",
     "share": ", which keeps the training share of high risk with the pairs found",
     "refitted": ", refitted on the training patients for the pairs found",
-    "half": ", which is half of them, as its table gives none ('pairs predict --threshold' sets another)",
+    "half": ", which is half of them, as its table gives none ({option} sets another)",
 }
-_SHIFTED = 0.2
-_SPOKEN = {"minus gs76": "gs76 with its sign reversed"}
 
 
-def calls_table(risk: Risk) -> pd.DataFrame:
-    """Give ``risk.tsv``."""
-    return risk.table.rename_axis("sample").reset_index()
+def risk_report(risk: Risk) -> Report:
+    """Present one signature's calls."""
+    return signatures_report(Signatures({"signature": risk}))
 
 
-def findings(result: "Signatures") -> list[Finding]:
-    """Describe each signature's calls and what to beware of, then the outcome."""
-    found = []
-    for name, risk in result.risks.items():
-        lead = f"{shorten(name, 30)}: " if len(result.risks) > 1 else ""
-        own = [*_calls(risk, result.described), *map(Finding, risk.cautions)]
-        found += [Finding(lead + headline, detail) for headline, detail in own]
-    return found + ([] if result.judgement is None else _outcome(result.judgement, result))
+def signatures_report(result: Signatures) -> Report:
+    """Describe each signature's calls, then how they go with outcome."""
+    tables, findings, records = dict[str, pd.DataFrame](), [], {}
+    for number, (name, risk) in enumerate(result.risks.items(), 1):
+        ending = f"_{number}" if number > 1 else ""
+        tables |= {f"risk{ending}": risk.table.reset_index(), f"pairs_found{ending}": risk.pairs}
+        findings += [Finding(_lead(result, name) + told) for told in _calls(risk)]
+        records[name] = {
+            "pairs": len(risk.pairs),
+            "found": int(risk.pairs["found"].sum()),
+            "threshold": None if np.isnan(risk.threshold) else risk.threshold,
+            "rule": risk.rule,
+        }
+    votes = f"A gene pair votes for high risk where its first gene exceeds its second within the sample ({WANG_2020})."
+    methods: list[str] = [Cited(votes, WANG_2020)]
+    if (judgement := result.judgement) is not None:
+        own = {"cox": judgement.cox, "performance": judgement.performance, "differences": judgement.differences}
+        tables |= {result.prefix + name: table for name, table in (curve_tables(judgement.curves) | own).items()}
+        findings += _outcome(judgement, result)
+        methods += _methods(judgement)
+    record = {"seed": result.seed, "signatures": records}
+    return Report(tables, findings, lambda: _sections(result), methods, record=record)
 
 
-def _calls(risk: Risk, described: np.ndarray) -> list[Finding]:
+def _lead(result: Signatures, name: str) -> str:
+    return f"{shorten(name, 30)}: " if len(result.risks) > 1 else ""
+
+
+def _calls(risk: Risk) -> list[str]:
+    described, threshold = risk.described, predict_option("threshold")
     table, held = risk.table[described], risk.pairs["found"]
     called, high = table["risk"].count(), int((table["risk"] == "high").sum())
     pairs = count(len(held), "pair") if held.all() else f"{held.sum():,} of its {count(len(held), 'pair')}"
     if risk.rule == "none":
-        return [Finding(f"The signature's weighted votes come from {pairs}. Calls need 'pairs predict --threshold'.")]
+        return [f"The signature's weighted votes come from {pairs}. Calls need {threshold}."]
     found = []
     if called:
         training = "" if np.isnan(risk.training_high_risk) else f", against {risk.training_high_risk:.0%} in training"
@@ -56,19 +72,17 @@ def _calls(risk: Risk, described: np.ndarray) -> list[Finding]:
         if len(table) == 1:
             only = table.iloc[0]
             told = f"{shorten(only.name)} is called {only.risk}-risk, with {only.votes:g} votes."
-        told += f" The signature uses {pairs}, with threshold {risk.threshold:g}{_RULES[risk.rule]}."
+        whence = _RULES[risk.rule].format(option=threshold)
+        told += f" The signature uses {pairs}, with threshold {risk.threshold:g}{whence}."
         normal = f" Normal tissue ({(~described).sum():,}) is called in risk.tsv, but not counted here."
-        found.append(Finding(told + normal * (not described.all())))
-        if (shift := abs(high / called - risk.training_high_risk)) > _SHIFTED and shift > 1 / np.sqrt(called):
-            detail = "Either these patients differ from the training ones, or the platform orders the genes otherwise."
-            found.append(Finding("That share is far from training: the threshold may not suit these data.", detail))
+        found.append(told + normal * (not described.all()))
     if len(withheld := table["note"][table["risk"].isna()]):
         such = f"such as {shorten(withheld.index[0])}: {withheld.iloc[0]}"
-        found.append(Finding(f"The call is withheld for {count(len(withheld), 'sample')}, {such}."))
+        found.append(f"The call is withheld for {count(len(withheld), 'sample')}, {such}.")
     return found
 
 
-def _outcome(judgement: Judgement, result: "Signatures") -> list[Finding]:
+def _outcome(judgement: Judgement, result: Signatures) -> list[Finding]:
     risks, name = result.risks, next(iter(result.risks))
     first, cox = judgement.performance.iloc[0], judgement.cox
     ratios = [
@@ -79,9 +93,8 @@ def _outcome(judgement: Judgement, result: "Signatures") -> list[Finding]:
     unit = "per standard deviation" if judgement.curves is None else "of high against low risk"
     verdict = "predicts outcome here" if first.lower > 0.5 else "is not shown to predict outcome here"
     verdict = verdict if result.independent else "cannot be validated on patients that a signature was made from"
-    lead = f"{shorten(name, 30)}: " if len(risks) > 1 else ""
     headline = (
-        f"{lead}The {'vote count' if judgement.curves is None else 'call'} {verdict}: "
+        f"{_lead(result, name)}The {'vote count' if judgement.curves is None else 'call'} {verdict}: "
         f"C is {interval(first.c, first.lower, first.upper)} in "
         f"{count(first.n, 'patient')} with {count(first.events, 'event')}."
     )
@@ -96,8 +109,8 @@ def _outcome(judgement: Judgement, result: "Signatures") -> list[Finding]:
     return found
 
 
-def _against_rivals(result: "Signatures", rivals: pd.DataFrame, c: pd.Series) -> Finding:
-    names = rivals["second"].map(lambda name: _SPOKEN.get(name, shorten(name, 30)))
+def _against_rivals(result: Signatures, rivals: pd.DataFrame, c: pd.Series) -> Finding:
+    names = rivals["second"].map(lambda name: result.spoken.get(name, shorten(name, 30)))
     scored = names + rivals["second"].map(lambda name: f" (C {c[name]:.2f})")
     above, below = rivals["lower"] > 0, rivals["upper"] < 0
     verdicts = {"better than": above, "worse than": below, "not clearly better or worse than": ~above & ~below}
@@ -114,38 +127,33 @@ def _against_rivals(result: "Signatures", rivals: pd.DataFrame, c: pd.Series) ->
     )
 
 
-def methods(result: "Signatures") -> list[str]:
-    """Describe the votes and the analyses that ran."""
-    used = [
-        "A gene pair votes for high risk where its first gene exceeds its second within the sample (Wang et al. 2020)."
-    ]
-    if (judgement := result.judgement) is not None:
-        used += [] if judgement.curves is None else [standard.kaplan_meier(judgement.curves)]
-        used.append(
-            "Hazard ratios come from Cox regression (Cox 1972) with Efron's method for ties. Harrell's C has "
-            f"infinitesimal-jackknife intervals, and its differences percentile intervals from {RESAMPLES:,} paired "
-            "bootstrap resamples. The AUC compares patients who had the event "
-            f"by {judgement.when}, weighted for censoring (Uno et al. 2007), with those known to be free of it then; "
-            "its intervals follow Blanche et al. 2013."
-        )
-    return used
+def _methods(judgement: Judgement) -> list[str]:
+    tests = Cited(
+        f"Hazard ratios come from Cox regression ({COX_1972}) with Efron's method for ties. Harrell's C has "
+        f"infinitesimal-jackknife intervals, and its differences percentile intervals from {RESAMPLES:,} paired "
+        "bootstrap resamples. The AUC compares patients who had the event "
+        f"by {judgement.when}, weighted for censoring ({UNO_2007}), with those known to be free of it then; "
+        f"its intervals follow {BLANCHE_2013}.",
+        COX_1972,
+        UNO_2007,
+        BLANCHE_2013,
+    )
+    return [tests] if judgement.curves is None else [kaplan_meier(judgement.curves), tests]
 
 
-def sections(result: "Signatures", prefix: str) -> "list[Section]":
+def _sections(result: Signatures) -> list[Section]:
     """Show the first signature's votes, then the outcome."""
     from emtscope.outcomes.figures.survival import survival_curves
     from emtscope.outcomes.sections import forest_picture
     from emtscope.pairs.figures import concordances, votes
-    from emtscope.report.parts import Picture, Section, Table, panel
 
     name, risk = next(iter(result.risks.items()))
-    shown, pictures = replace(risk, table=risk.table[result.described]), []
-    if shown.table["votes"].count():
-        caption = f"The {shorten(name, 30)} votes of each sample." + " The dashed line is the threshold." * (
-            risk.rule != "none"
-        )
-        pictures.append(Picture("votes", caption, [panel(votes, shown)], (4.6, 2.4)))
-    tables = [Table("Votes and calls.", calls_table(risk), "risk.tsv")]
+    prefix, pictures = result.prefix, []
+    if risk.table["votes"][risk.described].count():
+        line = "" if risk.rule == "none" else " The dashed line is the threshold."
+        caption = f"The {shorten(name, 30)} votes of each sample.{line}"
+        pictures.append(Picture("votes", caption, [panel(votes, risk)], (4.6, 2.4)))
+    tables = [Table("Votes and calls.", risk.table.reset_index(), "risk.tsv")]
     if (judgement := result.judgement) is not None:
         if judgement.curves is not None:
             caption = "Kaplan-Meier curves by call. Ticks mark censoring, and bands are 95% intervals."

@@ -9,12 +9,14 @@ import pandas as pd
 
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.notes import Note
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.progress import advance
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, number, shorten
 from emtscope.outcomes.curves import Curves, compare_curves
 from emtscope.outcomes.discrimination import discrimination
-from emtscope.outcomes.regression import cox_model
+from emtscope.outcomes.per_column import cox_per_column
 from emtscope.pairs.fitting.performance import limits, without_ties
 from emtscope.stats.concordance import concordance
 
@@ -38,7 +40,6 @@ class Judgement:
     when: str
     """The horizon in words, with its unit."""
     covariates: tuple[str, ...]
-    notes: tuple[str, ...]
 
 
 def judge(
@@ -46,27 +47,33 @@ def judge(
     markers: pd.DataFrame,
     calls: Sequence[str],
     covariates: Sequence[pd.Series],
+    notes: list[Note],
     *,
     horizon: float | None = None,
     seed: int = 0,
 ) -> Judgement:
     """Judge each column, higher meaning riskier; those named in ``calls`` are 0 or 1. All have a row a sample."""
     if horizon is not None and not horizon > 0:
-        raise InputError("--horizon is a positive time, by which the cases of the AUC have had their event.")
+        raise InputError(f"{option('horizon')} is a positive time, by which the cases of the AUC have had their event.")
     markers, covariates = markers[outcome.used], [column[outcome.used] for column in covariates]
-    notes = [f"'{name}' is missing for every patient with an outcome." for name in markers if not markers[name].count()]
+    for name in markers.columns[markers.isna().all()]:
+        notes.append(Note("marker-missing", f"'{name}' is missing for every patient with an outcome."))
     markers = markers.dropna(axis=1, how="all")
     complete = markers.notna().all(axis=1).to_numpy()
     if markers.empty or not outcome.event[complete].any():
-        raise NotComputableError("No patient with an event has votes and every score. Check --compare and --event.")
+        raise NotComputableError(
+            f"No patient with an event has votes and every score. Check {option('compare')} and {option('event')}."
+        )
     if not complete.all():
         gaps = listing(f"{name} ({n:,})" for name, n in markers.isna().sum().items() if n)
-        notes.append(f"C and AUC leave out {count((~complete).sum(), 'patient')} with missing values: {gaps}.")
+        told = f"C and AUC leave out {count((~complete).sum(), 'patient')} with missing values: {gaps}."
+        notes.append(Note("incomplete-patients", told))
     curves = None
     if markers.columns[0] in calls:
         groups = markers.iloc[:, 0].map({0: "low", 1: "high"}).astype(pd.CategoricalDtype(["low", "high"]))
         curves = compare_curves(outcome, groups.rename("risk"))
-    cox = _hazard_ratios(outcome, markers, calls, covariates, notes)
+    models = {"alone": [], "adjusted": covariates} if covariates else {"alone": covariates}
+    cox = cox_per_column(outcome, markers, models, notes, per_unit=calls).rename(columns={"column": "marker"})
 
     time, event, values = outcome.time[complete], outcome.event[complete], markers[complete]
     found = [concordance(time, event, values[name].to_numpy()) for name in values]
@@ -85,32 +92,12 @@ def judge(
             replace(outcome, time=time, event=event), [values[name] for name in values], horizon=horizon
         )
     except NotComputableError as error:
-        notes.append(f"No AUC: {error}")
+        notes.append(Note("no-auc", f"No AUC: {error}"))
     else:
         performance[["auc", "auc_lower", "auc_upper"]] = areas.auc[["auc", "lower", "upper"]].to_numpy()
     differences = _differences(time, event, values, performance["c"].to_numpy(), seed)
     names = tuple(str(column.name) for column in covariates)
-    return Judgement(curves, cox, performance, differences, horizon, when, names, tuple(dict.fromkeys(notes)))
-
-
-def _hazard_ratios(
-    outcome: Outcome, markers: pd.DataFrame, calls: Sequence[str], covariates: list[pd.Series], notes: list[str]
-) -> pd.DataFrame:
-    tables = []
-    for name, marker in markers.items():
-        if marker.nunique() < 2:
-            notes.append(f"No hazard ratio for '{name}': it is the same in all patients.")
-            continue
-        others = [column for column in covariates if column.name != name]
-        for model, terms in {"alone": others[:0], **({"adjusted": others} if others else {})}.items():
-            try:
-                fit = cox_model(outcome, [marker if name in calls else marker / marker.std(), *terms])
-            except NotComputableError as error:
-                notes.append(f"No Cox model of '{name}' ({model}): {error}.")
-                continue
-            tables.append(fit.terms.assign(marker=name, model=model, **fit.summary[["n", "events"]].astype(int)))
-            notes += fit.notes
-    return pd.concat(tables, ignore_index=True)[_COX_COLUMNS] if tables else pd.DataFrame(columns=_COX_COLUMNS)
+    return Judgement(curves, cox[_COX_COLUMNS], performance, differences, horizon, when, names)
 
 
 def _differences(time: np.ndarray, event: np.ndarray, markers: pd.DataFrame, c: np.ndarray, seed: int) -> pd.DataFrame:

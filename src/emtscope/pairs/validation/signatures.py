@@ -1,73 +1,101 @@
 """Gene-pair signatures in a cohort: their calls, and how those go with outcome."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 
 from emtscope.clinical.outcome.read import Outcome
+from emtscope.cohort.bulk import bulk_samples
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
+from emtscope.core.notes import Note, caution
 from emtscope.core.wording import count
-from emtscope.outcomes.report import curve_tables
-from emtscope.pairs.fitting.report import WANG
-from emtscope.pairs.predict import Risk, predict_risk
+from emtscope.pairs.predict import Risk, call_risk
 from emtscope.pairs.signature import Signature
-from emtscope.pairs.validation import report as signature_page
 from emtscope.pairs.validation.risk_outcome import Judgement, judge
 from emtscope.report.parts import Report
+from emtscope.report.result import SampleResult
 from emtscope.study.setting import Setting
 
 
 @dataclass(frozen=True)
-class Signatures:
-    """Each signature's calls by its name, and their ``judgement`` if there is an outcome."""
+class Signatures(
+    SampleResult,
+    command="pairs-predict",
+    title="Risk by gene pairs",
+    presenter="emtscope.pairs.validation.report:signatures_report",
+):
+    """The result of ``evaluate_signature``.
+
+    Attributes
+    ----------
+    risks
+        Each signature's ``Risk`` by its name, which is ``"signature"`` for a single one.
+    judgement
+        The tables ``performance``, ``cox`` and ``differences``, and the ``curves``; None without an outcome.
+    independent
+        False if the judgement rests on patients that a signature was made from, and so validates nothing.
+    seed
+        Of the bootstrap behind the differences.
+    """
 
     risks: Mapping[str, Risk]
-    described: np.ndarray
-    """Which samples the findings describe."""
-    judgement: Judgement | None
-    notes: tuple[str, ...]
+    judgement: Judgement | None = None
     independent: bool = True
-    """False if the judgement rests on patients that a signature was made from, and so validates nothing."""
+    seed: int = 0
+    prefix: str = ""
+    """Starts the names of the judgement's tables and figures, to keep them apart from a study's others."""
+    spoken: Mapping[str, str] = field(default_factory=dict)
+    """What the findings call other scores, where their names would not do."""
+
+    @property
+    def by_sample(self) -> pd.DataFrame:
+        """The samples' ``votes`` and ``risk``; with several signatures, each under its signature's name."""
+        several = len(self.risks) > 1
+        return pd.concat([risk.by_sample.add_prefix(f"{name}_" * several) for name, risk in self.risks.items()], axis=1)
 
 
-def apply_signature(setting: Setting, signature: Signature) -> Signatures:
-    """Call a study's samples, and set the signature beside the EMT scores.
-
-    ``setting.cohort`` must hold the values that its facts describe.
-    """
-    risk = predict_risk(setting.cohort, signature)
-    # Mesenchymal counts as riskier, and 76GS is low there.
-    scores = [setting.scores.table[name] for name in setting.main_scores]
-    scores = [(-score).rename("minus gs76") if score.name == "gs76" else score for score in scores]
-    return with_outcome(
-        {"signature": risk}, setting.described, setting.outcome, setting.covariates, scores, seed=setting.seed
-    )
-
-
-def with_outcome(
-    risks: Mapping[str, Risk],
-    described: np.ndarray,
+def judge_signatures(
+    cohort: Cohort,
+    signatures: Mapping[str, Signature],
     outcome: Outcome | None,
     covariates: Sequence[pd.Series] = (),
     scores: Sequence[pd.Series] = (),
     *,
+    thresholds: Sequence[float] = (),
+    ignore_units: bool = False,
     horizon: float | None = None,
     seed: int = 0,
 ) -> Signatures:
-    """Judge each signature's call and votes, and the other ``scores``, higher meaning riskier.
+    """Call the samples, and judge each signature's call and votes beside the other ``scores``, higher meaning riskier.
 
     Patients that a signature was made from are left out. Where they are the majority they stay, without a verdict.
     """
-    if outcome is None:
-        return Signatures(risks, described, None, ())
-    seen = np.any([risk.seen.any(axis=1) for risk in risks.values()], axis=0) & outcome.used
-    independent, notes = bool(2 * seen.sum() <= outcome.used.sum()), []
-    if independent and seen.any():
-        new = ~seen[outcome.used]
-        outcome = replace(outcome, time=outcome.time[new], event=outcome.event[new], used=outcome.used & ~seen)
-        notes.append(f"The test leaves out the {count(seen.sum(), 'patient')} that a signature was made from.")
+    risks = {
+        name: call_risk(cohort, signature, threshold, ignore_units)
+        for (name, signature), threshold in zip_longest(signatures.items(), thresholds)
+    }
+    notes = [note.about(name) if len(risks) > 1 else note for name, risk in risks.items() for note in risk.notes]
+    judgement, independent = None, True
+    if outcome is not None:
+        seen = np.any([risk.seen.any(axis=1) for risk in risks.values()], axis=0) & outcome.used
+        if (independent := bool(2 * seen.sum() <= outcome.used.sum())) and seen.any():
+            new = ~seen[outcome.used]
+            outcome = replace(outcome, time=outcome.time[new], event=outcome.event[new], used=outcome.used & ~seen)
+            told = f"The test leaves out the {count(seen.sum(), 'patient')} that a signature was made from."
+            notes.append(Note("training-samples-left-out", told))
+        try:
+            judgement = judge(outcome, *_markers(risks, scores), covariates, notes, horizon=horizon, seed=seed)
+        except NotComputableError as error:
+            notes.append(caution("not-judged", f"The calls were not related to outcome. {error}"))
+    return Signatures(risks, judgement, independent, seed, notes=tuple(notes))
+
+
+def _markers(risks: Mapping[str, Risk], scores: Sequence[pd.Series]) -> tuple[pd.DataFrame, list[str]]:
+    """Give samples by calls, votes and scores, and which of these are calls."""
     markers, calls = {}, []
     for name, risk in risks.items():
         if risk.table["risk"].count():
@@ -78,39 +106,24 @@ def with_outcome(
         markers[f"{name} votes"] = risk.table["votes"] / share_used
     markers |= {str(score.name): score for score in scores}
     table = pd.DataFrame({name: column.to_numpy(float, na_value=np.nan) for name, column in markers.items()})
-    try:
-        judgement = judge(outcome, table, calls, covariates, horizon=horizon, seed=seed)
-    except NotComputableError as error:
-        return Signatures(risks, described, None, (*notes, f"The calls were not related to outcome. {error}"))
-    return Signatures(risks, described, judgement, (*notes, *judgement.notes), independent)
+    return table, calls
 
 
-def signature_part(result: Signatures, prefix: str = "signature_") -> Report:
-    """Present the result; ``prefix`` keeps its tables and figures apart from the other parts of a study."""
-    tables = {}
-    for number, risk in enumerate(result.risks.values(), 1):
-        ending = f"_{number}" if number > 1 else ""
-        tables[f"risk{ending}"] = signature_page.calls_table(risk)
-        tables[f"pairs_found{ending}"] = risk.pairs
-    if (judgement := result.judgement) is not None:
-        own = {"cox": judgement.cox, "performance": judgement.performance, "differences": judgement.differences}
-        tables |= {prefix + name: table for name, table in (curve_tables(judgement.curves) | own).items()}
-    return Report(
-        tables,
-        signature_page.findings(result),
-        lambda: signature_page.sections(result, prefix),
-        signature_page.methods(result),
-        [WANG],
-        list(dict.fromkeys([*(note for risk in result.risks.values() for note in risk.notes), *result.notes])),
-        {"signatures": {name: _record(risk) for name, risk in result.risks.items()}},
+def apply_signature(setting: Setting, signature: Signature) -> Signatures:
+    """Call a study's samples, and set the signature beside the EMT scores."""
+    scores = [setting.scores.table[name] for name in setting.main_scores]
+    scores = [(-score).rename("minus gs76") if score.name == "gs76" else score for score in scores]
+    result = judge_signatures(
+        bulk_samples(setting.cohort),
+        {"signature": signature},
+        setting.outcome,
+        setting.covariates,
+        scores,
+        seed=setting.seed,
     )
+    return replace(result, prefix="signature_", spoken={"minus gs76": "gs76 with its sign reversed"})
 
 
-def _record(risk: Risk) -> dict[str, object]:
-    threshold = None if np.isnan(risk.threshold) else risk.threshold
-    return {
-        "pairs": len(risk.pairs),
-        "found": int(risk.pairs["found"].sum()),
-        "threshold": threshold,
-        "rule": risk.rule,
-    }
+def signature_part(result: Signatures) -> Report:
+    """Present the result with its notes."""
+    return replace(result.report, notes=result.notes)

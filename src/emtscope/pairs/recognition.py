@@ -18,7 +18,7 @@ def checksums(values: np.ndarray) -> list[str]:
     return [sha256(sample.tobytes()).hexdigest()[:16] for sample in ordered]
 
 
-def familiar(signature: Signature, values: np.ndarray, votes: np.ndarray, found: np.ndarray) -> pd.DataFrame:
+def recognise(signature: Signature, values: np.ndarray, votes: np.ndarray, found: np.ndarray) -> pd.DataFrame:
     """Tell for each sample whether it was used in ``training``, and whether it was ``screened``.
 
     ``votes`` are samples by the pairs ``found``. The same values settle it. In other units or with other genes, a

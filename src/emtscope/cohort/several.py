@@ -1,0 +1,143 @@
+"""Several cohorts: their names, which clinical tables belong to which, and how each is loaded."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+import pandas as pd
+
+from emtscope.clinical.join import join_tables
+from emtscope.clinical.tables import Tables, named_tables
+from emtscope.cohort.load import Clinical, Expression, load_cohort, read_values
+from emtscope.cohort.model import Dataset
+from emtscope.core.errors import EmtscopeError, InputError
+from emtscope.core.notes import Note
+from emtscope.core.options import SampleOptions, SampleOutcomeOptions
+from emtscope.core.spelling import option
+from emtscope.core.wording import listing
+from emtscope.tables.table import make_unique
+
+_ENDINGS = re.compile(r"(\.(tsv|csv|txt|gct|xlsx?|h5ad|gz))+$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class CohortSource:
+    """All that is needed to load one cohort. It shares no state with the others, so any worker can load it."""
+
+    name: str
+    data: Expression
+    clinical: Clinical = None
+    options: SampleOutcomeOptions = field(default_factory=lambda: SampleOutcomeOptions())
+
+    def load(self) -> Dataset:
+        """Read the data, join the clinical tables and choose the samples."""
+        return load_cohort(self.data, self.clinical, self.options)
+
+    @contextmanager
+    def under_its_name(self, notes: list[Note]) -> Iterator[list[Note]]:
+        """Yield a list for the notes on this cohort, which then join ``notes``. They and any error get its name."""
+        own = list[Note]()
+        try:
+            yield own
+        except EmtscopeError as error:
+            raise (type(error)(f"{self.name}: {error}") if self.name else error) from None
+        notes += [note.about(self.name) if self.name else note for note in own]
+
+
+class Cohorts(tuple[CohortSource, ...]):
+    """Named cohorts in order, not yet loaded."""
+
+
+SeveralCohorts: TypeAlias = "Cohorts | Mapping[str, Expression] | Sequence[Expression] | Expression"
+SeveralClinical: TypeAlias = "Tables | Mapping[str, Tables] | None"
+
+
+def as_cohorts(
+    data: SeveralCohorts, clinical: SeveralClinical, options: SampleOptions, *, all_need_clinical: bool = False
+) -> Cohorts:
+    """Give each cohort its name, its clinical tables, and those ``options`` that it does not set itself.
+
+    Tables in a dict go to the cohorts of those names. Otherwise a single cohort takes them all, and a single table
+    goes to every cohort if they ``all_need_clinical`` data. Any others are shared out by their identifiers.
+    """
+    sources = [replace(one, options=cast("SampleOutcomeOptions", {**options, **one.options})) for one in _named(data)]
+    if not sources:
+        raise InputError("Give at least one cohort.")
+    tables: list[Any] = [] if clinical is None else list(clinical) if isinstance(clinical, list | tuple) else [clinical]
+    if not tables:
+        return Cohorts(sources)
+    if isinstance(data, Cohorts):
+        raise InputError(f"These cohorts bring their own clinical tables. Leave out {option('clinical')}.")
+    if isinstance(clinical, Mapping):
+        by_name = {str(name): own for name, own in clinical.items()}
+        if not set(by_name) <= set(names := [source.name for source in sources]):
+            raise InputError(f"{option('clinical')} names {listing(by_name)}, but the cohorts are {listing(names)}.")
+        return Cohorts(replace(source, clinical=by_name.get(source.name)) for source in sources)
+    if len(sources) == 1 or (all_need_clinical and len(tables) == 1):
+        return Cohorts(replace(source, clinical=tables) for source in sources)
+    return _share_out(sources, tables)
+
+
+def cohort_names(paths: Sequence[Path]) -> list[str]:
+    """Name cohorts after their files, or after their folders where the files' names repeat."""
+    names = [_ENDINGS.sub("", path.name) or path.resolve().name for path in paths]
+    folders = [path.resolve().parent.name for path in paths]
+    return make_unique(folders if len(set(folders)) == len(paths) > len(set(names)) else names)
+
+
+def _named(data: Any) -> Sequence[CohortSource]:
+    if isinstance(data, Cohorts):
+        return data
+    if isinstance(data, Mapping):
+        return [CohortSource(str(name), one) for name, one in data.items()]
+    listed = data if isinstance(data, list | tuple) else [data]
+    paths = [Path(one if isinstance(one, str | Path) else f"cohort {n}") for n, one in enumerate(listed, 1)]
+    return list(map(CohortSource, cohort_names(paths), listed))
+
+
+def _share_out(sources: Sequence[CohortSource], given: Sequence[Tables]) -> Cohorts:
+    """Give each cohort the tables that describe its samples. To know those, its values are read now, and kept.
+
+    With a table for each cohort they pair up in order, if they can: cohorts may number their samples alike.
+    """
+    tables = [
+        named_tables(table if isinstance(table, str | Path) else {f"table {number}": table})
+        for number, table in enumerate(given, 1)
+    ]
+    cohorts = []
+    for source in sources:
+        with source.under_its_name([]):
+            cohorts.append(read_values(source.data, source.options))
+    options = sources[0].options
+    patient = options.get("patient") or next(iter(options.get("pseudobulk", ())), None)
+
+    def refusal(cohort: Dataset, chosen: Mapping[str, pd.DataFrame]) -> InputError | None:
+        try:
+            join_tables(cohort.samples, chosen, id=options.get("id"), patient=patient)
+        except InputError as error:
+            return error
+        return None
+
+    in_order = len(tables) == len(cohorts) and not any(map(refusal, cohorts, tables))
+    shares: list[dict[str, pd.DataFrame]] = tables if in_order else [{} for _ in cohorts]
+    for table in () if in_order else tables:
+        refusals = [refusal(cohort, share | table) for cohort, share in zip(cohorts, shares, strict=True)]
+        if None not in refusals and refusals[0] is not None:
+            raise refusals[0]
+        takers = [cohort.samples.index for cohort, refused in zip(cohorts, refusals, strict=True) if not refused]
+        if len(twice := (names := takers[0].append(takers[1:]))[names.duplicated()]):
+            raise InputError(
+                f"{next(iter(table))} fits several cohorts that name samples alike ({listing(twice, 3)}), so its rows "
+                f"could mean either. Give one {option('clinical')} for each cohort, in order; the same table if the "
+                "samples are the same."
+            )
+        for share, refused in zip(shares, refusals, strict=True):
+            share |= {} if refused else table
+    return Cohorts(
+        # A cohort without a table need not have the tables' column of identifiers.
+        CohortSource(source.name, cohort, share, options if share else options | {"id": None})
+        for source, cohort, share in zip(sources, cohorts, shares, strict=True)
+    )
