@@ -27,6 +27,8 @@ Expression = Annotated[
 Tables = Annotated[
     list[Path], typer.Argument(metavar="TABLE", help="Tables, joined by identifier.", show_default=False)
 ]
+# Typer turns [] into None, which would make a list that was given as empty mean the default.
+_EMPTY_LIST = [","]
 _PARSED_AS: dict[str | None, Any] = {"FILE": Path, "COLUMN": str}
 
 
@@ -36,6 +38,8 @@ def option(heading: str | None, metavar: str | None, help: str, *flags: str, par
     def read(given: Any) -> Any:
         if metavar == "LIST" and given:
             given = [item.strip() for entry in given for item in entry.split(",") if item.strip()]
+            if not given:
+                return _EMPTY_LIST
         if parse is None or given is None:
             return given
         try:
@@ -97,7 +101,9 @@ def command(
 
     def decorate(declaration: Callable[..., None]) -> Callable[..., None]:
         def run(out: Path | None, no_report: bool, **options: Any) -> None:
-            given = {name: value for name, value in options.items() if value not in (None, [])}
+            given = {
+                name: [] if value == _EMPTY_LIST else value for name, value in options.items() if value is not None
+            }
             try:
                 with on_command_line():
                     if isinstance(runs, str):

@@ -17,6 +17,7 @@ from emtscope.core.spelling import option
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_LISTS = (Sequence[str], Sequence[float])
 named_columns: ContextVar[frozenset[str]] = ContextVar("named_columns", default=frozenset())
 """Whatever the options of the call under way could mean as a column. It chooses among a workbook's sheets."""
 
@@ -71,16 +72,10 @@ def _with_options_described(docstring: str, names: Iterable[str]) -> str:
 
 def _checked(parameter: inspect.Parameter, value: Any) -> Any:
     kinds = (parameter.annotation, *get_args(parameter.annotation))
-    if parameter.annotation in (Sequence[str], Sequence[float]):
-        return (
-            []
-            if value is None
-            else list(value)
-            if isinstance(value, Iterable) and not isinstance(value, str)
-            else [value]
-        )
     if value is None:
-        return None
+        return [] if parameter.annotation in _LISTS else None
+    if parameter.annotation in _LISTS or parameter.annotation == Sequence[str] | None:
+        return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
     if choices and get_origin(parameter.annotation) is not Sequence and value not in choices:
         raise InputError(f"{option(parameter.name)} must be one of {', '.join(choices)}, not {value!r}.")
