@@ -6,8 +6,7 @@ import pytest
 
 import emtscope
 from emtscope.cohort.detect.batch_search import find_batches
-from emtscope.cohort.frames import understood
-from emtscope.cohort.load import load_expression
+from emtscope.cohort.load import load_expression, read_values
 from emtscope.genes.reference import typical
 
 SCORES = ["mu", "gs76", "ks_tumour"]
@@ -37,7 +36,7 @@ def beside(first, second, at=12):
 
 
 def batches(table, **options):
-    return np.bincount(find_batches(understood(table, options))[0])[1:].tolist()
+    return np.bincount(find_batches(read_values(table, options))[0])[1:].tolist()
 
 
 @pytest.mark.parametrize("logged", [False, True])
@@ -88,7 +87,7 @@ def test_samples_that_differ_by_a_factor_are_scaled_or_stop(simulated, cpm, tpm)
         assert "scaled to a million" in ours.facts.notes[0]
     assert batches(beside(np.log2(tpm / 3 + 1), np.log2(tpm + 1))) == [12, 12]
     logged = np.log2(tpm + 1)
-    assert understood(beside(logged.sub(logged.mean(axis=1), axis=0), logged, 15), {}).facts.batches
+    assert read_values(beside(logged.sub(logged.mean(axis=1), axis=0), logged, 15), {}).facts.batches
     assert batches(beside(np.log(tpm + 1), np.log2(tpm + 1))) == [12, 12]
 
 

@@ -1,4 +1,4 @@
-"""What --sets names, and how its genes find a cohort's."""
+"""What the option ``sets`` names, and how its genes find a cohort's."""
 
 import hashlib
 import threading
@@ -9,7 +9,7 @@ import pytest
 
 import emtscope
 from emtscope.cohort import gene_sets
-from emtscope.cohort.gene_sets import gene_set_files, load_gene_sets, match_gene_sets
+from emtscope.cohort.gene_sets import load_gene_sets, match_gene_sets
 from emtscope.core.errors import DownloadError
 from emtscope.io import download
 
@@ -44,7 +44,7 @@ def test_hallmark_is_downloaded_once_and_again_if_the_cached_copy_is_damaged(pub
 
 def test_a_download_with_another_checksum_is_not_kept(published):
     published.write_text(GMT + "second\tabout\tZEB1\n")
-    with pytest.raises(DownloadError, match=r"checksum differs.*give it with --sets"):
+    with pytest.raises(DownloadError, match=r"checksum differs.*give it with sets="):
         load_gene_sets("hallmark")
     assert not list(download.cache_folder().iterdir())
 
@@ -53,7 +53,6 @@ def test_sources_can_be_listed(write):
     path = write(GMT, "mine.gmt")
     sets = load_gene_sets([f"SET ER/PR, {path}", {"one": "ESR1"}])
     assert {name: len(genes) for name, genes in sets.items()} == {"SET_ERPR": 18, "first": 2, "one": 1}
-    assert gene_set_files(f"emt,{path}") == [path]
     assert load_gene_sets(str(write(GMT, "a, b.gmt"))) == {"first": ["EPCAM", "VIM"]}
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from emtscope.cohort.frames import as_cohort
-from emtscope.cohort.lengths import length_corrected
+from emtscope.cohort.lengths import correct_for_length
+from emtscope.cohort.load import read_values
 from emtscope.genes.reference import exon_lengths
 
 
@@ -30,27 +30,27 @@ def test_lengths_are_those_of_gencode_36():
 def test_counts_and_cpm_become_tpm_or_fpkm(reads, units, scale, keep_ids):
     values = reads if units == "counts" else per_million(reads)
     values = values if scale == "linear" else np.log2(values + 1)
-    cohort = as_cohort(values, {"units": units, "scale": scale, "keep_ids": keep_ids})
+    cohort = read_values(values, {"units": units, "scale": scale, "keep_ids": keep_ids})
     rates = per_million(reads).div(exon_lengths()[reads.index], axis=0) * 1e3
-    np.testing.assert_allclose(length_corrected(cohort, "fpkm").values.T, rates, atol=1e-9)
-    np.testing.assert_allclose(length_corrected(cohort).values.T, per_million(rates), atol=1e-9)
+    np.testing.assert_allclose(correct_for_length(cohort, "fpkm").values.T, rates, atol=1e-9)[0]
+    np.testing.assert_allclose(correct_for_length(cohort).values.T, per_million(rates), atol=1e-9)[0]
 
 
 @pytest.mark.parametrize("units", ["umi", "tpm", "fpkm", "array"])
 def test_units_without_length_bias_stay(reads, units):
-    cohort = as_cohort(reads, {"units": units})
-    assert length_corrected(cohort) is cohort
+    cohort = read_values(reads, {"units": units})
+    assert correct_for_length(cohort)[0] is cohort
 
 
 def test_a_panel_of_whole_numbers_may_count_molecules(reads):
-    panel = as_cohort(reads.iloc[-700:], {})
+    panel = read_values(reads.iloc[-700:], {})
     assert panel.facts.units == "counts"
-    assert length_corrected(panel) is panel
+    assert correct_for_length(panel)[0] is panel
 
 
 def test_own_lengths_come_first_and_no_gene_is_lost():
-    cohort = as_cohort(pd.DataFrame({"a": [5, 6, 7]}, ["VIM", "A1BG", "not_a_gene"]), {"units": "counts"})
+    cohort = read_values(pd.DataFrame({"a": [5, 6, 7]}, ["VIM", "A1BG", "not_a_gene"]), {"units": "counts"})
     for own, expected in ((1000, 1000), (90_000, exon_lengths()["VIM"])):
         features = cohort.features.assign(length=[own, np.nan, 0])
-        corrected = length_corrected(replace(cohort, features=features))
+        corrected = correct_for_length(replace(cohort, features=features))[0]
         assert corrected.features["length"].tolist() == [expected, 4000, exon_lengths().median()]

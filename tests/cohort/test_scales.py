@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import emtscope
+from emtscope.cohort.load import read_values
 from emtscope.genes import signatures
 from emtscope.genes.reference import typical
 
@@ -47,7 +48,7 @@ def test_a_well_without_signal_is_the_lowest_level(run, write, word):
     run("convert", write(cycles)).refused("--scale ct")
     expected = [[0, 19.5, 9, 0], [0, 15, np.nan, 10]]
     np.testing.assert_array_equal(emtscope.read_expression(write(cycles), scale="ct").X, expected)
-    np.testing.assert_array_equal(emtscope.cohort.frames.as_cohort(cycles, {"scale": "ct"}).values, expected)
+    np.testing.assert_array_equal(read_values(cycles, {"scale": "ct"}).values, expected)
 
 
 def test_a_long_export_with_replicate_wells(run, write):

@@ -267,9 +267,10 @@ def test_a_local_file_causes_no_download(geo, run, write):
     assert not download.cache_folder().exists()
 
 
-def test_gencode_gives_the_lengths_that_nothing_else_does(geo, run, write):
+def test_gencode_is_downloaded_when_it_is_named(geo, run, write):
     exon = '1\tx\texon\t1\t{}\t.\t+\t.\tgene_id "g{}"; gene_name "{}";\n'
     gtf = exon.format(1000, 1, "CDH1") + exon.format(3000, 2, "VIM")
     geo["/pub/databases/gencode/Gencode_human/release_36/gencode.v36.annotation.gtf.gz"] = gzip.compress(gtf.encode())
-    done = run("convert", write("gene\ta\nCDH1\t50\nVIM\t50\n"), "--units", "counts", "--to", "tpm")
+    counts = write("gene\ta\nCDH1\t50\nVIM\t50\n")
+    done = run("convert", counts, "--units", "counts", "--to", "tpm", "--gene-lengths", "gencode")
     assert done.table("expression")["a"].tolist() == pytest.approx([750_000, 250_000])

@@ -202,7 +202,8 @@ def test_lengths_of_the_input(run):
     rate = counts.iloc[:, 5] / counts["Length"]
     ours = run("convert", "counts/featurecounts.txt", "--to", "tpm").table("expression")
     assert ours.iloc[:, 0]["TARDBP"] == pytest.approx(1e6 * (5336 / 4622) / rate.sum())
-    run("convert", "tables/SRP029880.raw_counts.tsv", "--to", "tpm").refused("include introns")
+    # This table lists each gene's span, introns and all.
+    assert "the built-in gene lengths" in run("convert", "tables/SRP029880.raw_counts.tsv", "--to", "tpm").said
 
 
 def test_salmon_counts_over_lengths_give_its_tpm(run):

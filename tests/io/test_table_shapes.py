@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import emtscope
+from emtscope.cohort.load import read_values
 
 SMALL = pd.DataFrame(
     {"kiwi": [900, 40, 700, 5, 1200, 30], "plum": [20, 5000, 9, 310, 44, 2600], "fig": [400, 800, 260, 60, 500, 700]},
@@ -214,7 +215,7 @@ def test_rows_about_the_samples(write, rows):
     data = assert_read(write(f"{header}\n{rows}{body}"), SMALL)
     assert data.obs["group"].tolist() == ["ctrl", "ctrl", "TGFb"]
     frame = pd.read_csv(io.StringIO(f"{header}\n{rows}{body}"), sep="\t", index_col=0)
-    assert emtscope.cohort.frames.as_cohort(frame, {}).values.tolist() == SMALL.T.to_numpy().tolist()
+    assert read_values(frame, {}).values.tolist() == SMALL.T.to_numpy().tolist()
 
 
 def test_groups_above_the_names_and_numbers_below_the_genes(write):

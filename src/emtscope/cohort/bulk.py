@@ -12,6 +12,7 @@ from emtscope.cohort.load import with_clinical
 from emtscope.cohort.model import Cohort, Dataset, Facts
 from emtscope.core.errors import InputError
 from emtscope.core.options import InputOptions, as_list
+from emtscope.core.spelling import option
 
 Clinical: TypeAlias = pd.DataFrame | pd.Series | Sequence[pd.DataFrame | pd.Series] | None
 
@@ -46,5 +47,6 @@ def single_cells(facts: Facts) -> InputError:
     """Say what to do with single cells."""
     return InputError(
         f"{facts.source} holds single cells, which are not independent and in which most genes read zero. Sum them "
-        "into samples with --pseudobulk COLUMN, or give --bulk if they are samples."
+        f"into samples with {option('pseudobulk', 'COLUMN')}, or give {option('single_cell', False)} if they are "
+        "samples."
     )

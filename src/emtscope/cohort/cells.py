@@ -15,6 +15,7 @@ from emtscope.core import limits
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution
 from emtscope.core.options import GIVEN
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
 from emtscope.tables.table import make_unique
 
@@ -45,7 +46,10 @@ def log2_genes(cells: Cells, genes: Sequence[str]) -> Iterator[Any]:
 
 def _as_log2(values: Any, depth: np.ndarray, facts: Facts, repeated: bool) -> Any:
     if not (np.isfinite(values.data).all() and np.isfinite(depth).all()):
-        raise InputError(f"{facts.source} is read as single cells, but has missing values. For samples, give --bulk.")
+        raise InputError(
+            f"{facts.source} is read as single cells, but has missing values. For samples, give "
+            f"{option('single_cell', False)}."
+        )
     if facts.scale != "linear":
         values.data *= np.log2(LOG_BASE[facts.scale])
         if not repeated:
@@ -53,7 +57,8 @@ def _as_log2(values: Any, depth: np.ndarray, facts: Facts, repeated: bool) -> An
         values.data = np.exp2(values.data) - 1
     elif (values.data < 0).any():
         raise InputError(
-            f"{facts.source} is read as counts of cells, but has negative values. Give --scale or --layer."
+            f"{facts.source} is read as counts of cells, but has negative values. Give {option('scale')} or "
+            f"{option('layer')}."
         )
     if repeated:
         values.sum_duplicates()
@@ -67,12 +72,14 @@ def pseudobulk(cells: Dataset, columns: Sequence[str]) -> Cohort:
     """Sum the cells that agree in ``columns``. The samples keep every column that is the same in all their cells."""
     if not isinstance(cells, Cells):
         raise InputError(
-            f"--pseudobulk sums cells, but {cells.facts.source} is read as bulk samples. Try --single-cell."
+            f"{option('pseudobulk')} sums cells, but {cells.facts.source} is read as bulk samples. Try "
+            f"{option('single_cell', True)}."
         )
     facts = cells.facts
     if facts.centred:
         raise InputError(
-            f"The cells of {facts.source} look gene-centred, and cannot be summed. Give their counts (--layer)."
+            f"The cells of {facts.source} look gene-centred, and cannot be summed. Give their counts "
+            f"({option('layer')})."
         )
     labels = pd.concat([levels(cells.samples, name, most=None) for name in columns], axis=1).reset_index(drop=True)
     grouped = labels.groupby([labels.iloc[:, i] for i in range(len(columns))], observed=True)
@@ -94,17 +101,9 @@ def pseudobulk(cells: Dataset, columns: Sequence[str]) -> Cohort:
     if len(small := [name for name, size in zip(names, sizes, strict=True) if size < _FEW_CELLS]):
         said = f"These have under {_FEW_CELLS} cells, so their scores are noisy: {listing(small)}."
         notes.append(caution("few-cells", said))
-    units, evidence = facts.units, facts.units_evidence
-    if evidence != GIVEN and not facts.format.startswith("10x"):
-        units, evidence = units_of_summed_cells(values, cells.features["gene"].to_numpy())
-    facts = replace(
-        facts.noting(*notes),
-        single_cell=False,
-        units=units,
-        units_evidence=evidence,
-        scale="linear",
-        scale_evidence="summed cells",
-    )
+    if facts.units_evidence != GIVEN and not facts.format.startswith("10x"):
+        facts = facts.with_units(*units_of_summed_cells(values, cells.features["gene"].to_numpy()))
+    facts = replace(facts, single_cell=False).with_scale("linear", "summed cells").noting(*notes)
     return Cohort(values, samples.set_axis(pd.Index(names, name="sample")), cells.features, facts)
 
 
@@ -115,7 +114,7 @@ def as_dense(data: Dataset) -> Cohort:
     if (size := len(data.samples) * len(data.features)) > limits.CELL_VALUES_AS_TABLE:
         raise InputError(
             f"As a table these cells would be {size:,} values, past the limit of {limits.CELL_VALUES_AS_TABLE:,}. Sum "
-            "them with --pseudobulk, or keep fewer with --where. Scoring needs neither."
+            f"them with {option('pseudobulk')}, or keep fewer with {option('where')}. Scoring needs neither."
         )
     return Cohort(
         _summed(data, np.arange(len(data.rows)), len(data.rows), None), data.samples, data.features, data.facts

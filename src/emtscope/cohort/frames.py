@@ -14,7 +14,7 @@ from emtscope.cohort.witnesses import are_unchanged, witnesses_of
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
 from emtscope.core.options import InputOptions, check_options, stated_in
-from emtscope.io.expression.matrix import Matrix
+from emtscope.io.expression.matrix import Matrix, Request
 from emtscope.io.expression.single_cell.h5ad import from_anndata
 from emtscope.io.expression.table.delimited import from_frame
 from emtscope.tables.table import make_unique
@@ -43,7 +43,7 @@ def understood(data: Expression, options: InputOptions, *, prefer_counts: bool =
         return prepare(from_frame(data, options.get("orientation"), options.get("units")), options)
     if not hasattr(data, "obs_names"):
         raise InputError(f"Expression data must be paths, a DataFrame or an AnnData, not {type(data).__name__}.")
-    matrix = from_anndata(data, layer=options.get("layer"), prefer_counts=prefer_counts)
+    matrix = from_anndata(data, Request(layer=options.get("layer"), prefer_counts=prefer_counts))
     if "witnesses" not in data.uns.get(_UNS_KEY, {}):
         return prepare(matrix, options)
     return _read_before(matrix, data.var, data.uns[_UNS_KEY], options)
@@ -70,6 +70,7 @@ def _read_before(matrix: Matrix, var: pd.DataFrame, stored: dict[str, Any], opti
         format=facts.format,
         orientation=facts.orientation,
         platform=facts.platform,
+        rows=facts.identifiers,
         notes=notes + matrix.notes,
         files=tuple(facts.files),  # type: ignore[arg-type]
     )

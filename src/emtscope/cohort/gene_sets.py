@@ -1,4 +1,4 @@
-"""Gene sets: from what ``--sets`` names to the genes of a cohort."""
+"""Gene sets: from what the option ``sets`` names to the genes of a cohort."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +9,7 @@ import pandas as pd
 
 from emtscope.cohort.gene_matching import match_genes
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import shorten
 from emtscope.genes import signatures
 from emtscope.io.download import fetch_from_github
@@ -55,7 +56,9 @@ def load_gene_sets(source: GeneSets) -> dict[str, list[str]]:
     for part in _parts(source):
         for name, genes in _load(part).items():
             if sets.setdefault(name, genes) != genes:
-                raise InputError(f"--sets gives two different sets named '{shorten(name)}'. Rename or leave out one.")
+                raise InputError(
+                    f"{option('sets')} gives two different sets named '{shorten(name)}'. Rename or leave out one."
+                )
     if not sets:
         raise InputError("No gene sets were given. Give a GMT file, or one of hallmark, set-erpr and emt.")
     return sets
@@ -104,12 +107,12 @@ def _load(source: _Source) -> dict[str, list[str]]:
         }
     key = name_key(str(source))
     if not _is_file(source) and key == "hallmark":
-        return read_gmt(fetch_from_github(_HALLMARK, _HALLMARK_SHA256, by_hand="give it with --sets"))
+        return read_gmt(fetch_from_github(_HALLMARK, _HALLMARK_SHA256, by_hand=f"give it with {option('sets')}"))
     if not _is_file(source) and key in _BUILT_IN:
         return _load(_BUILT_IN[key])
     if not os.path.lexists(source):
         raise InputError(
-            f"--sets names '{shorten(source)}', which is no file. Give a GMT file, hallmark, set-erpr or emt."
+            f"{option('sets')} names '{shorten(source)}', which is no file. Give a GMT file, hallmark, set-erpr or emt."
         )
     return read_gmt(Path(source))
 

@@ -10,6 +10,7 @@ from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
 from emtscope.core.options import check_choice
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 
 
@@ -21,7 +22,7 @@ def loggable_cohort(dataset: Dataset) -> Cohort:
     if facts.centred and facts.scale == "linear" and np.nanmin(cohort.values) < 0:
         raise InputError(
             f"{facts.source} looks gene-centred on a linear scale, and cannot be logged. Give the values before "
-            "centring, or --scale log2 if they are logarithms."
+            f"centring, or {option('scale', 'log2')} if they are logarithms."
         )
     return cohort
 
@@ -44,8 +45,8 @@ def reasons_to_leave_out(
         raise InputError(
             f"Samples repeat within a group for {count(len(repeated), 'patient')}, and would count as independent; "
             f"{shorten(repeated[0])} has {listing(samples.index[patients == repeated[0]])}. Choose among them with "
-            "--where, or keep each patient's first by name with --repeats first. If they are different patients, name "
-            "the column that tells patients apart with --patient."
+            f"{option('where')}, or keep each patient's first by name with {option('repeats', 'first')}. If they are "
+            f"different patients, name the column that tells patients apart with {option('patient')}."
         )
     return reasons
 

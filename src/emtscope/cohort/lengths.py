@@ -14,6 +14,7 @@ from emtscope.core.choices import Species, TargetUnits
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
 from emtscope.core.options import GIVEN
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import bare, gene_likeness, kind_of, species_of
 from emtscope.genes.reference import exon_lengths
@@ -21,7 +22,6 @@ from emtscope.genes.resolve import resolve
 from emtscope.io.lengths import gencode, read_lengths
 from emtscope.tables.cell_text import name_key
 
-GENCODE = Path("gencode")
 # The median human gene has under 5,000 bases of exons, and spans over 20,000.
 _SHORTEST_MEDIAN, _LONGEST_MEDIAN = 50, 12_000
 # Whole numbers for fewer genes may be NanoString's, which count molecules whatever their length.
@@ -29,44 +29,44 @@ _FEWEST_SEQUENCED_GENES = 1000
 
 
 def correct_for_length(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> tuple[Cohort, tuple[Note, ...]]:
-    """Give values in which the genes of a sample can be compared, and the note that says what was done, if anything."""
-    corrected = length_corrected(cohort, units)
-    if corrected is cohort:
-        return cohort, ()
-    notes = cohort.facts.notes
-    return replace(corrected, facts=replace(corrected.facts, notes=notes)), corrected.facts.notes[len(notes) :]
-
-
-def length_corrected(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> Cohort:
     """Give values in which the genes of a sample can be compared. Every method that does so starts here.
 
-    Read counts and CPM, logged or not, come back as linear TPM or FPKM, with each feature's ``length`` and a note in
-    the facts. No gene becomes missing. Anything else, UMI counts included, comes back as the same object.
+    Read counts and CPM, logged or not, come back as linear TPM or FPKM, with each feature's ``length`` and a note. No
+    gene becomes missing. Anything else, UMI counts included, comes back as the same object, without a note.
     """
-    if not needs_lengths(cohort):
-        return cohort
-    facts = cohort.facts
+    return per_length(cohort, units) if needs_lengths(cohort) else (cohort, ())
+
+
+def per_length(cohort: Cohort, units: Literal["tpm", "fpkm"]) -> tuple[Cohort, tuple[Note, ...]]:
+    """Divide counts or CPM by the best length that there is for each feature, and say whose lengths they are."""
+    counts = cohort.facts.units == "counts"
     length, whose = _best_lengths(cohort)
-    linear = to_linear(cohort.values, facts.scale)
+    linear = to_linear(cohort.values, cohort.facts.scale)
     values = linear / length
     if units == "tpm":
         values *= 1e6 / _totals(values)
     else:
-        values *= 1e3 * (1e6 / _totals(linear) if facts.units == "counts" else 1)
-    read = "Counts" if facts.units == "counts" else "CPM values"
-    note = f"{read} were converted to {units.upper()}, using {whose}."
-    return _converted(cohort, values, cohort.features.assign(length=length), units, note)
+        values *= 1e3 * (1e6 / _totals(linear) if counts else 1)
+    said = f"{'Counts' if counts else 'CPM values'} were converted to {units.upper()}, using {whose}."
+    cohort = replace(cohort, features=cohort.features.assign(length=length))
+    return _converted(cohort, values, units), (Note("length-corrected", said),)
+
+
+def length_corrected(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> Cohort:
+    """Give the values of ``correct_for_length``, with its note in the facts."""
+    corrected, notes = correct_for_length(cohort, units)
+    return replace(corrected, facts=corrected.facts.noting(*notes)) if notes else cohort
 
 
 def corrected_with_note(cohort: Cohort, notes: list[str]) -> Cohort:
     """Give ``length_corrected`` values, and add to ``notes`` what was done."""
-    corrected = length_corrected(cohort)
-    notes += corrected.facts.notes[len(cohort.facts.notes) :]
+    corrected, said = correct_for_length(cohort)
+    notes += said
     return corrected
 
 
 def needs_lengths(cohort: Cohort) -> bool:
-    """Tell whether ``length_corrected`` would change the values."""
+    """Tell whether ``correct_for_length`` would change the values."""
     facts = cohort.facts
     sequenced = len(cohort.features) >= _FEWEST_SEQUENCED_GENES or facts.units_evidence == GIVEN
     return has_lengths(cohort) or (facts.units in LENGTH_BIASED and not facts.centred and sequenced)
@@ -97,7 +97,7 @@ def _best_lengths(cohort: Cohort) -> tuple[np.ndarray, str]:
 
 def with_lengths(features: pd.DataFrame, source: Path, species: Species) -> pd.DataFrame:
     """Give the features a ``length``, matching by their own identifiers first and then by gene."""
-    path = gencode(species) if source == GENCODE and not source.is_file() else source
+    path = gencode(species) if source == Path("gencode") and not source.is_file() else source
     table = read_lengths(path)
     named = [column for column in table if re.search("length|width|size|bases", name_key(column))]
     if not named and (table.shape[1] != 2 or not is_numeric(table, table.columns[1])):
@@ -136,45 +136,40 @@ def has_lengths(cohort: Cohort) -> bool:
 
 
 def to_units(cohort: Cohort, units: TargetUnits) -> Cohort:
-    """Convert to linear CPM, FPKM or TPM, with GENCODE's lengths if the cohort has none. A gene without one is NaN."""
-    facts, features = cohort.facts, cohort.features
+    """Convert to linear CPM, FPKM or TPM, by the cohort's own lengths where it needs any. A gene without one is NaN."""
+    facts = cohort.facts
     possible = {"counts": "cpm fpkm tpm", "cpm": "cpm fpkm tpm", "umi": "cpm tpm", "fpkm": "fpkm tpm", "tpm": "tpm"}
     if facts.centred or units not in possible.get(facts.units, ""):
         held = "gene-centred" if facts.centred else f"in {facts.units} units"
         raise InputError(
-            f"{facts.source} is {held}, which cannot become {units.upper()}. If that is wrong, give --units."
+            f"{facts.source} is {held}, which cannot become {units.upper()}. If that is wrong, give {option('units')}."
         )
     values = to_linear(cohort.values, facts.scale)
     if facts.units in ("counts", "umi"):
         values = values / _totals(values) * 1e6
-    note = f"The {facts.units} values were converted to {units.upper()}."
     if facts.units in LENGTH_BIASED and units != "cpm":
-        if "length" not in features:
-            features = with_lengths(features, GENCODE, "mouse" if facts.species == "mouse" else "human")
-        length = features["length"].where(features["length"] > 0)
+        length = cohort.features["length"].where(cohort.features["length"] > 0)
         _check_exon_lengths(length)
         values = values / length.to_numpy() * 1e3
-        if length.isna().any():
-            note += f" {count(length.isna().sum(), 'feature')} without a length became missing."
     if units == "tpm" and facts.units != "tpm":
         values = values / _totals(values) * 1e6
-    return _converted(cohort, values, features, units, note)
+    return _converted(cohort, values, units)
 
 
 def _check_exon_lengths(length: pd.Series) -> None:
     if length.median() > _LONGEST_MEDIAN:
         raise InputError(
             f"The gene lengths have a median of {length.median():,.0f} bases, so they include introns. Give exon "
-            "lengths with --gene-lengths FILE, or --gene-lengths gencode."
+            f"lengths with {option('gene_lengths', 'FILE')}, or {option('gene_lengths', 'gencode')}."
         )
     if length.median() < _SHORTEST_MEDIAN:
         raise InputError(f"The gene lengths have a median of {length.median():.3g}. Give them in bases.")
 
 
-def _converted(cohort: Cohort, values: np.ndarray, features: pd.DataFrame, units: TargetUnits, note: str) -> Cohort:
+def _converted(cohort: Cohort, values: np.ndarray, units: TargetUnits) -> Cohort:
     evidence = f"converted from {cohort.facts.units}"
-    facts = replace(cohort.facts, units=units, units_evidence=evidence, scale="linear", scale_evidence=evidence)
-    return Cohort(values, cohort.samples, features, facts.noting(Note("units-converted", note)))
+    facts = cohort.facts.with_units(units, evidence).with_scale("linear", evidence)
+    return replace(cohort, values=values, facts=facts)
 
 
 def _totals(values: np.ndarray) -> np.ndarray:

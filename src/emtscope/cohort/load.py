@@ -22,6 +22,7 @@ from emtscope.core.file_names import file_names
 from emtscope.core.options import InputOptions, SampleOptions, check_options
 from emtscope.core.origin import note_input
 from emtscope.io.clinical import read_clinical_table
+from emtscope.io.expression.matrix import Request
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -46,7 +47,8 @@ def read_values(data: Expression, options: SampleOptions) -> Dataset:
     paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if not all(isinstance(path, str | Path) for path in paths):
         return understood(data, options, prefer_counts=prefer_counts)
-    cohort = prepare(*read_sources(list(map(Path, paths)), options, prefer_counts=prefer_counts))
+    request = Request(options.get("orientation"), options.get("units"), options.get("layer"), prefer_counts)
+    cohort = prepare(*read_sources(list(map(Path, paths)), options, request))
     for file in cohort.facts.files:
         note_input(Path(file))
     return cohort
@@ -65,7 +67,7 @@ def join_and_select(cohort: Dataset, tables: Mapping[str, pd.DataFrame], options
 def load_expression(paths: Sequence[Path], options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
     """Read and understand expression data."""
     check_options(options)
-    return prepare(*read_sources(paths, options, prefer_counts=prefer_counts))
+    return read_values(list(paths), {**options, "pseudobulk": ["yes"] * prefer_counts})  # type: ignore[typeddict-item]
 
 
 def load_tables(paths: Sequence[Path]) -> dict[str, pd.DataFrame]:

@@ -28,17 +28,17 @@ class Facts:
     identifiers: str
     species: str
     platform: str
-    units: Units
-    units_evidence: str
-    scale: Scale
-    scale_evidence: str
-    centred: str
+    units: Units = "unknown"
+    units_evidence: str = "no values"
+    scale: Scale = "linear"
+    scale_evidence: str = "no values"
+    centred: str = ""
     """Why the values look gene-centred; empty when they do not."""
-    single_cell: bool
-    keep_ids: bool
-    lengths_given: bool
-    files: tuple[str, ...]
-    notes: tuple[Note, ...]
+    single_cell: bool = False
+    keep_ids: bool = False
+    lengths_given: bool = False
+    files: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     stated: dict[str, str | bool] = field(default_factory=dict)
     """The options that the user gave, apart from all that was detected."""
     batches: str = ""
@@ -47,6 +47,14 @@ class Facts:
     def noting(self, *notes: Note) -> Self:
         """Give these facts with further notes."""
         return replace(self, notes=(*self.notes, *notes))
+
+    def with_units(self, units: Units, evidence: str) -> Self:
+        """Give these facts with other units."""
+        return replace(self, units=units, units_evidence=evidence)
+
+    def with_scale(self, scale: Scale, evidence: str) -> Self:
+        """Give these facts with another scale."""
+        return replace(self, scale=scale, scale_evidence=evidence)
 
     @property
     def observation(self) -> str:

@@ -9,8 +9,8 @@ from emtscope.core.notes import Note
 from emtscope.core.public import named_columns
 from emtscope.core.wording import listing, shorten
 from emtscope.io import geo
+from emtscope.io.expression import series_matrix
 from emtscope.io.expression.formats import holds_expression
-from emtscope.io.expression.series_matrix import is_series_matrix, read_series_samples
 from emtscope.tables import excel
 from emtscope.tables.cell_text import NO_NUMBER, looks_numeric, name_key
 from emtscope.tables.source import Text
@@ -45,8 +45,8 @@ def read_clinical_table(path: Path) -> pd.DataFrame:
 
 
 def _read(text: Text) -> pd.DataFrame:
-    if is_series_matrix(text):
-        return read_series_samples(text).rename_axis("geo_accession").reset_index().rename_axis("row")
+    if series_matrix.SIGN.search(text.data[:4096]):
+        return series_matrix.read_series_samples(text).rename_axis("geo_accession").reset_index().rename_axis("row")
     table = read_table(text)
     labels = _label_rows(table)
     # Tables that were pasted one below the other bring their headers along.

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from emtscope.core.errors import InputError, NotOnServerError, RefusedError, WebPageError
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing
 from emtscope.io.download import cached, download, fetch
 from emtscope.io.expression.series_matrix import geo_folder, read_series_matrix
@@ -49,15 +50,15 @@ def fetch_counts(series: str) -> Path:
     name = f"{series}_raw_counts_GRCh38.p13_NCBI.tsv.gz"
     url = f"https://www.ncbi.nlm.nih.gov/geo/download/?type=rnaseq_counts&acc={series}&format=file&file={name}"
     by_hand = (
-        "give it as the expression data, with the series matrix as --clinical. Only some human series have such "
-        f"counts; the authors' own files are at {geo_folder(series)}suppl/"
+        f"give it as the expression data, with the series matrix as {option('clinical')}. Only some human series have "
+        f"such counts; the authors' own files are at {geo_folder(series)}suppl/"
     )
     try:
         return fetch(url, name, lambda path: read_delimited(_text(path)), by_hand=by_hand)
     except NotOnServerError:
         raise InputError(
             f"{series} has no values in its series matrix, and NCBI has no counts for it. Download the authors' table "
-            f"from {geo_folder(series)}suppl/ and give it with the series matrix as --clinical. {_MAY_PASS}"
+            f"from {geo_folder(series)}suppl/ and give it with the series matrix as {option('clinical')}. {_MAY_PASS}"
         ) from None
 
 
@@ -68,10 +69,11 @@ def fetch_platform(platform: str) -> Path:
         f"https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={platform}&form=text&view=full",
         f"{platform}.txt",
     )
+    by_hand = f"give it with {option('platform')}"
     failures: list[InputError | RefusedError] = []
     for url, name in sorted([curated, submitted], key=lambda source: not cached(source[1])):
         try:
-            return fetch(url, name, lambda path: platform_genes(_text(path)), by_hand="give it with --platform")
+            return fetch(url, name, lambda path: platform_genes(_text(path)), by_hand=by_hand)
         except (InputError, RefusedError) as error:
             failures.append(error)
         except NotOnServerError:
@@ -79,7 +81,7 @@ def fetch_platform(platform: str) -> Path:
     if failures:
         raise failures[-1]
     raise InputError(
-        f"GEO has no annotation for {platform}. Give a table of probes and genes with --platform. {_MAY_PASS}"
+        f"GEO has no annotation for {platform}. Give a table of probes and genes with {option('platform')}. {_MAY_PASS}"
     )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from emtscope.core import limits
 from emtscope.core.choices import Species
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.io.download import fetch
 from emtscope.tables.source import open_bytes, read_head, read_text
 from emtscope.tables.table import read_annotation
@@ -27,7 +28,7 @@ _LONGEST_LINE = 2**20
 def gencode(species: Species) -> Path:
     """Download GENCODE 36, which the GDC counts by, or M25 for the mouse."""
     url = _GENCODE[species]
-    return fetch(url, url.rpartition("/")[2], read_gtf, by_hand="give it with --gene-lengths")
+    return fetch(url, url.rpartition("/")[2], read_gtf, by_hand=f"give it with {option('gene_lengths')}")
 
 
 def read_lengths(path: Path) -> pd.DataFrame:

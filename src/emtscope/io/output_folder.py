@@ -13,6 +13,7 @@ from typing import Any
 from emtscope.core.errors import OutputError
 from emtscope.core.notes import Note, caution
 from emtscope.core.origin import checksum
+from emtscope.core.spelling import either
 from emtscope.core.wording import listing
 from emtscope.io.swap import EARLIER, settled, swap
 
@@ -80,7 +81,7 @@ def writing_to(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise OutputError(
             f"Cannot write to {folder}: {error.strerror or error}. Earlier results are unchanged; free some space or "
-            "choose another folder with -o."
+            f"choose another folder{either(' with -o', '')}."
         ) from error
 
 
@@ -114,5 +115,6 @@ def _check_free(folder: Path, names: Iterable[str], replaceable: Container[str])
     if foreign := [name for name in names if os.path.lexists(folder / name) and name not in replaceable]:
         raise OutputError(
             f"{folder} already holds {listing(foreign)}, which emtscope did not write, or which was edited since or is "
-            "an input of this run. Nothing was replaced; move it away or choose another folder with -o."
+            "an input of this run. Nothing was replaced; move it away or choose another "
+            f"folder{either(' with -o', '')}."
         )

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from emtscope.core.errors import OutputError
+from emtscope.core.spelling import either
 from emtscope.core.wording import listing
 
 EARLIER = "emtscope-earlier-results"
@@ -23,11 +24,7 @@ def settled(folder: Path) -> Iterator[None]:
         yield
 
 
-def swap(
-    folder: Path,
-    leaving: Iterable[str],
-    new: Path,
-) -> None:
+def swap(folder: Path, leaving: Iterable[str], new: Path) -> None:
     """Remove some files of a ``settled`` folder, and move in those of ``new``."""
     earlier, arriving = folder / EARLIER, {file.name: _stamp(file) for file in new.iterdir()}
     (new / _ARRIVING).write_text(json.dumps(arriving), encoding="utf-8")
@@ -68,7 +65,7 @@ def _put_back(folder: Path) -> None:
     if blocked := sorted(file.name for file in earlier.iterdir()):
         raise OutputError(
             f"{earlier} holds the results from before a run that was killed, and {folder} has other files of the same "
-            f"names ({listing(blocked)}). Move that folder away, or choose another with -o."
+            f"names ({listing(blocked)}). Move that folder away, or choose another{either(' with -o', '')}."
         )
     earlier.rmdir()
 

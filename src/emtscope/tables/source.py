@@ -37,7 +37,7 @@ _WRONG_KINDS = [
     (rb"MATLAB \d\.\d MAT", "a MATLAB file. Save the table as TSV or CSV"),
     (rb"BAM\x01|CRAM[\x02-\x04]|@(HD|SQ)\t|@.*\r?\n[ACGTN]{20,}\r?\n\+",
      "a file of sequencing reads. Count them by gene first, with a program such as salmon or STAR"),
-    (rb"##fileformat=VCF", "a VCF file of variants. Convert it to a MAF, and give that with --mutations"),
+    (rb"##fileformat=VCF", "a VCF file of variants. Convert it to a MAF, and give that as the mutations"),
     (rb"MuData ", "a MuData (.h5mu) file. Save its RNA part as .h5ad: mdata['rna'].write('rna.h5ad')"),
     (rb"\x89HDF", "an HDF5 file, where a text table is needed"),
 ]  # fmt: skip

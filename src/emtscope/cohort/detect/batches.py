@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort.detect.batch_search import find_batches
-from emtscope.cohort.detect.values import described_again
+from emtscope.cohort.detect.values import detect_again
 from emtscope.cohort.model import LENGTH_BIASED, Cohort, Dataset
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import either, option
 from emtscope.core.wording import count, listing
 
 BATCH_COLUMN = "detected_batch"
@@ -22,8 +23,8 @@ def with_batches(cohort: Cohort) -> Cohort:
     if not evidence:
         return replace(cohort, facts=facts)
     genes = cohort.features["gene"].to_numpy()
-    if len({described_again(facts, cohort.values[batch == i], genes).units in LENGTH_BIASED for i in set(batch)}) > 1:
-        facts = replace(facts, units="unknown", units_evidence="the batches differ in them")
+    if len({detect_again(facts, cohort.values[batch == i], genes).units in LENGTH_BIASED for i in set(batch)}) > 1:
+        facts = facts.with_units("unknown", "the batches differ in them")
     return replace(cohort, samples=cohort.samples.assign(**{BATCH_COLUMN: batch}), facts=facts)
 
 
@@ -37,7 +38,7 @@ def one_batch(data: Dataset, *, pool: bool = False) -> Dataset:
     if len(batches := np.unique(batch)) == 1:
         measured = ~np.isnan(data.values).all(axis=0)
         values = data.values.compress(measured, axis=1)
-        return Cohort(values, data.samples, data.features[measured], described_again(facts, values, genes[measured]))
+        return Cohort(values, data.samples, data.features[measured], detect_again(facts, values, genes[measured]))
     if (scaled := _per_million(replace(data, facts=facts), batch)) is not None:
         return scaled
     said = f"{len(batches)} batches: {data.facts.batches}"
@@ -47,8 +48,9 @@ def one_batch(data: Dataset, *, pool: bool = False) -> Dataset:
     told = [f"batch {i} has {count((batch == i).sum(), 'sample')} ({listing(names[batch == i], 2)})" for i in batches]
     raise InputError(
         f"The samples of {facts.source} look like {said}; {'; '.join(told[:4])}. Pooled, scores and fold changes would "
-        f"measure the batch. Analyse each by itself, with --where {BATCH_COLUMN}={batches[0]} and so on; 'emtscope "
-        "convert' lists each sample's batch. If the difference is biological, or you adjust for it, give --pool."
+        f"measure the batch. Analyse each by itself, with {option('where', f'{BATCH_COLUMN}={batches[0]}')} and so on; "
+        f"'{either('emtscope convert', 'emtscope.convert')}' lists each sample's batch. If the difference is "
+        f"biological, or you adjust for it, give {option('pool', True)}."
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from emtscope.cohort.detect.scale import HIGHEST_LOG
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, number
 from emtscope.genes.reference import typical
 from emtscope.io.expression.matrix import Matrix
@@ -44,8 +45,9 @@ def check_direction(source: str, values: np.ndarray, genes: np.ndarray) -> None:
     else:
         return
     raise InputError(
-        f"{source} looks like qPCR cycle thresholds, which fall as expression rises: {sign}. Give --scale ct for Ct or "
-        "delta Ct values, or --scale log2 or linear if higher values do mean more expression."
+        f"{source} looks like qPCR cycle thresholds, which fall as expression rises: {sign}. Give "
+        f"{option('scale', 'ct')} for Ct or delta Ct values, or {option('scale', 'log2')} or linear if higher values "
+        "do mean more expression."
     )
 
 
@@ -55,7 +57,9 @@ def from_cycles(matrix: Matrix) -> Matrix:
     silent = np.isin(cycles, _NO_SIGNAL)
     measured = cycles[~silent & ~np.isnan(cycles)]
     if matrix.tiles is not None or not len(measured) or np.abs(measured).max() > _MOST_CYCLES:
-        raise InputError(f"{matrix.source} is no table of cycle thresholds under {_MOST_CYCLES}. Check --scale ct.")
+        raise InputError(
+            f"{matrix.source} is no table of cycle thresholds under {_MOST_CYCLES}. Check {option('scale', 'ct')}."
+        )
     if raw := not ((measured != 0) & (measured < _EARLIEST)).any():
         silent, measured = silent | (cycles == 0), measured[measured != 0]
     # Delta Ct values have no last cycle, so a well without a signal goes just past the latest one.

@@ -11,8 +11,8 @@ from emtscope.cohort.detect.cycles import from_cycles
 from emtscope.cohort.detect.features import Identified, gene_notes, identify
 from emtscope.cohort.detect.scale import check_one_scale
 from emtscope.cohort.detect.transcripts import sum_transcripts
-from emtscope.cohort.detect.values import described, mostly_zero, some_samples
-from emtscope.cohort.detect.xenografts import Separated, one_species, without_other_species
+from emtscope.cohort.detect.values import detect_values, mostly_zero, some_samples
+from emtscope.cohort.detect.xenografts import SpeciesSplit, one_species, without_other_species
 from emtscope.cohort.lengths import with_lengths
 from emtscope.cohort.model import RAW_COUNTS, Cells, Cohort, Dataset, Facts
 from emtscope.core import limits
@@ -21,10 +21,10 @@ from emtscope.core.errors import InputError
 from emtscope.core.file_names import file_name
 from emtscope.core.notes import Note
 from emtscope.core.options import GIVEN, InputOptions, stated_in
+from emtscope.core.spelling import either, option
 from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import Kind, gene_likeness, kind_of
 from emtscope.io import geo
-from emtscope.io.expression import series_matrix
 from emtscope.io.expression.matrix import Matrix, tidy
 from emtscope.io.expression.single_cell.tiles import Tiles
 from emtscope.io.platform import read_platform
@@ -44,32 +44,14 @@ def prepare(
     ``earlier`` is what was concluded about these very values before. It holds wherever no option says otherwise.
     """
     _check_stated_units(matrix, options.get("units"))
-    platform, separated = None, None
+    platform, split = None, None
     if identified is None:
         platform = _platform_file(options.get("platform"))
-        matrix, identified, separated = _with_genes(matrix, options, platform)
+        matrix, identified, split = _with_genes(matrix, options, platform)
     features = identified.features
     if (lengths := options.get("gene_lengths")) is not None and not identified.lengths_given:
         features = with_lengths(features, Path(lengths), identified.species)
-    facts = Facts(
-        source=matrix.source,
-        format=matrix.format,
-        orientation=matrix.orientation,
-        identifiers=identified.kind,
-        species=identified.species,
-        platform=matrix.platform or ("" if platform is None else file_name(platform)),
-        units="unknown",
-        units_evidence="no values",
-        scale="linear",
-        scale_evidence="no values",
-        centred="",
-        single_cell=False,
-        keep_ids=bool(options.get("keep_ids") or (features["match"] == "as written").any()),
-        lengths_given=lengths is not None,
-        files=tuple(map(str, [*matrix.files, *filter(None, [platform])])),
-        notes=(),
-        stated=stated_in(options),
-    )
+    facts = _facts_of_source(matrix, identified, options, platform)
     if not len(features):
         return Cohort(matrix.values, matrix.samples, features, facts.noting(*matrix.notes))
 
@@ -78,50 +60,63 @@ def prepare(
     if matrix.tiles is not None and not single_cell:
         matrix = tidy(replace(matrix, values=_dense(matrix.tiles), tiles=None))
         features = features[features.index.isin(matrix.features.index)]
-    if (stated_scale := options.get("scale")) == "ct" and not (earlier and earlier.stated.get("scale") == "ct"):
+    if options.get("scale") == "ct" and not (earlier and earlier.stated.get("scale") == "ct"):
         matrix = from_cycles(matrix)
-    scale = _OF_CYCLES if stated_scale == "ct" else _known(stated_scale, matrix.scale)
+    scale = _OF_CYCLES if (stated := options.get("scale")) == "ct" else _known(stated, matrix.scale)
     units = _known(options.get("units"), matrix.units)
     facts = replace(facts, single_cell=single_cell, notes=tuple(dict.fromkeys([*matrix.notes, *gene_notes(features)])))
     if earlier and single_cell == earlier.single_cell and (scale is None or scale[0] == earlier.scale):
-        scale, units = (
-            scale or (earlier.scale, earlier.scale_evidence),
-            units or (earlier.units, earlier.units_evidence),
-        )
-        facts = replace(facts, scale=scale[0], scale_evidence=scale[1], units=units[0], units_evidence=units[1])
         facts = replace(facts, centred=earlier.centred, batches=earlier.batches)
+        facts = facts.with_scale(*scale or (earlier.scale, earlier.scale_evidence))
+        facts = facts.with_units(*units or (earlier.units, earlier.units_evidence))
     else:
-        facts, earlier = described(facts, matrix.values, features["gene"].to_numpy(), scale, units), None
+        facts, earlier = detect_values(facts, matrix.values, features["gene"].to_numpy(), scale, units), None
 
     if single_cell:
         tiles = matrix.tiles or Tiles(matrix.source, matrix.values)
         cells = Cells(tiles, np.arange(len(matrix.samples)), matrix.samples, features, facts)
-        return without_other_species(cells, separated) if separated else cells
+        return without_other_species(cells, split) if split else cells
     cohort = Cohort(matrix.values, matrix.samples, features, facts)
     if earlier:
         return cohort
-    return with_batches(_checked(without_other_species(cohort, separated) if separated else cohort))
+    return with_batches(_checked(without_other_species(cohort, split) if split else cohort))
+
+
+def _facts_of_source(matrix: Matrix, identified: Identified, options: InputOptions, platform: Path | None) -> Facts:
+    """Give what is known before the values are looked at."""
+    return Facts(
+        source=matrix.source,
+        format=matrix.format,
+        orientation=matrix.orientation,
+        identifiers=identified.kind,
+        species=identified.species,
+        platform=matrix.platform or ("" if platform is None else file_name(platform)),
+        keep_ids=bool(options.get("keep_ids") or (identified.features["match"] == "as written").any()),
+        lengths_given=options.get("gene_lengths") is not None,
+        files=tuple(map(str, [*matrix.files, *filter(None, [platform])])),
+        stated=stated_in(options),
+    )
 
 
 def _with_genes(
     matrix: Matrix, options: InputOptions, platform: Path | None
-) -> tuple[Matrix, Identified, Separated | None]:
-    species, keep_ids, separated = options.get("species"), options.get("keep_ids", False), None
+) -> tuple[Matrix, Identified, SpeciesSplit | None]:
+    species, keep_ids, split = options.get("species"), options.get("keep_ids", False), None
     genes = None if platform is None else read_platform(platform)
     if not keep_ids:
-        matrix, separated = one_species(matrix, species, genes)
-    species = separated.species if separated else species
+        matrix, split = one_species(matrix, species, genes)
+    species = split.species if split else species
     identified = identify(matrix.features, _kind(matrix), platform=genes, species=species, keep_ids=keep_ids)
     if identified.kind == "transcript" and matrix.units and not keep_ids:
         matrix, identified = sum_transcripts(matrix, identified)
-    return matrix, identified, separated
+    return matrix, identified, split
 
 
 def _check_stated_units(matrix: Matrix, stated: Units | None) -> None:
     if stated and matrix.units and stated != matrix.units and not {stated, matrix.units} <= set(RAW_COUNTS):
         raise InputError(
-            f"{matrix.source} ({matrix.format}) can only hold {matrix.units}. --units says what the values are; to "
-            "convert counts, use 'emtscope convert --to'."
+            f"{matrix.source} ({matrix.format}) can only hold {matrix.units}. {option('units')} says what the values "
+            f"are; to convert counts, use '{either('emtscope convert --to', 'emtscope.convert(data, to=...)')}'."
         )
 
 
@@ -132,14 +127,11 @@ def _platform_file(platform: str | Path | None) -> Path | None:
 
 
 def _kind(matrix: Matrix) -> Kind:
-    kind = kind_of(matrix.features.index.tolist())
-    if (
-        matrix.format in ("salmon", "kallisto", "RSEM isoforms")
-        and gene_likeness(matrix.features.index.tolist()) < 0.25
-    ):
+    kind = kind_of(ids := matrix.features.index.tolist())
+    if matrix.rows == "transcript" and gene_likeness(ids) < 0.25:
         return "transcript"
-    # The rows of a series matrix are its platform's own numbers, whatever they look like.
-    return "probe" if kind == "entrez" and matrix.format == series_matrix.FORMAT else kind
+    # A platform's own numbers may look like Entrez identifiers.
+    return "probe" if matrix.rows == "probe" and kind == "entrez" else kind
 
 
 def _known(by_user: _Fact | None, by_format: _Fact | None) -> tuple[_Fact, str] | None:
@@ -175,12 +167,13 @@ def _checked(cohort: Cohort) -> Cohort:
         sample = int(np.argmax(impossible))
         raise InputError(
             f"{facts.source} has an infinite value for {cohort.features.index[np.argmax(np.isinf(values[sample]))]} in "
-            f"{names[sample]}. Correct it, or leave it empty if it is missing. For qPCR cycles, give --scale ct."
+            f"{names[sample]}. Correct it, or leave it empty if it is missing. For qPCR cycles, give "
+            f"{option('scale', 'ct')}."
         )
     if facts.units in RAW_COUNTS and facts.scale == "linear" and (lowest < 0).any():
         raise InputError(
             f"{facts.source} is read as counts, but has negative values in {listing(names[lowest < 0])}. Leave missing "
-            "values empty, or state --units and --scale."
+            f"values empty, or state {option('units')} and {option('scale')}."
         )
     if not facts.centred and not (facts.scale == "linear" and facts.scale_evidence == GIVEN):
         check_one_scale(facts.source, values, names, facts.scale, lowest, highest)

@@ -6,6 +6,7 @@ import pandas as pd
 from emtscope.cohort.model import LOG_BASE
 from emtscope.core.choices import Scale
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing, number
 from emtscope.genes.reference import typical
 from emtscope.stats.ranks import midranks, spearman
@@ -69,7 +70,7 @@ def _base_by_height(source: str, values: np.ndarray, genes: np.ndarray, span: st
         return "log10", f"{span}, too low for log2 of the most expressed genes"
     if values.shape[1] < _PANEL and bottom < 0:
         return "log2", f"{span}; base 2 is assumed of relative values"
-    raise _untold(source, f"the {span}, which suits a panel or weakly expressed genes on any scale")
+    raise _unclear_scale(source, f"the {span}, which suits a panel or weakly expressed genes on any scale")
 
 
 def _base_by_sums(source: str, values: np.ndarray, span: str) -> tuple[Scale, str]:
@@ -79,12 +80,14 @@ def _base_by_sums(source: str, values: np.ndarray, span: str) -> tuple[Scale, st
     if steadier and np.mean((as_ln > 6e5) & (as_ln < 1.05e6)) >= 0.8:
         return "ln", f"{span}; only natural logarithms give like sums, near a million"
     if len(values) > 2 and np.median(as_ln) < 5e5:
-        raise _untold(source, f"the {span}, which is low for log2 and suits natural logarithms as well")
+        raise _unclear_scale(source, f"the {span}, which is low for log2 and suits natural logarithms as well")
     return "log2", span
 
 
-def _untold(source: str, reason: str) -> InputError:
-    return InputError(f"The scale of {source} cannot be told: {reason}. Give --scale log2, log10, ln or linear.")
+def _unclear_scale(source: str, reason: str) -> InputError:
+    return InputError(
+        f"The scale of {source} cannot be told: {reason}. Give {option('scale', 'log2')}, log10, ln or linear."
+    )
 
 
 def check_one_scale(
@@ -111,7 +114,7 @@ def check_one_scale(
     if len(odd):
         raise InputError(
             f"{source} is read on a {scale} scale, but has {kind}, in {listing(names[odd])}. Put all samples on one "
-            "scale, leave missing values empty, and check --scale if you gave it."
+            f"scale, leave missing values empty, and check {option('scale')} if you gave it."
         )
 
 

@@ -12,19 +12,20 @@ from emtscope.core.file_names import file_name
 from emtscope.core.notes import Note, caution
 from emtscope.core.options import InputOptions
 from emtscope.core.progress import advance
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.io import geo
 from emtscope.io.expression.affymetrix import cdf, cel
 from emtscope.io.expression.folder import expression_files
 from emtscope.io.expression.formats import read_matrix
-from emtscope.io.expression.matrix import Matrix, tidy
+from emtscope.io.expression.matrix import Matrix, Request, tidy
 from emtscope.io.expression.merge import merge
-from emtscope.io.expression.per_sample import gdc
+from emtscope.io.expression.per_sample import gdc, htseq
 from emtscope.tables.source import out_of_memory, read_head
 
 
-def read_sources(paths: Sequence[Path], options: InputOptions, *, prefer_counts: bool) -> tuple[Matrix, InputOptions]:
+def read_sources(paths: Sequence[Path], options: InputOptions, request: Request) -> tuple[Matrix, InputOptions]:
     """Give the matrix, and the options with whatever the source adds to them."""
     if not paths:
         raise InputError("No expression data were named.")
@@ -49,10 +50,10 @@ def read_sources(paths: Sequence[Path], options: InputOptions, *, prefer_counts:
         if scans:
             matrix = _from_scans(files, scans, [Path(given)] if (given := options.get("cdf")) else chips, options)
         else:
-            matrix = _from_files(files, options, prefer_counts)
+            matrix = _from_files(files, options, request)
     except MemoryError:
         raise out_of_memory(paths[0]) from None
-    if sheets or matrix.format in ("GDC STAR counts", "HTSeq counts"):
+    if sheets or matrix.format in (gdc.FORMAT, htseq.FORMAT):
         matrix = gdc.named_by_sheet(matrix, sheets or gdc.sheets_near(files))
     named = paths if len(paths) == 1 else files
     more = f" and {count(len(named) - 1, 'more file')}" if len(named) > 1 else ""
@@ -67,23 +68,17 @@ def _from_scans(files: list[Path], scans: list[Path], chips: list[Path], options
         raise InputError(f"CEL files cannot be read together with {listing(others, 2)}, which is none or is damaged.")
     if len(chips) != 1:
         chip = cel.read_cel(scans[0]).chip or "this chip"
-        raise InputError(f"RMA needs the one CDF file that defines {chip}. Name it with --cdf.")
+        raise InputError(f"RMA needs the one CDF file that defines {chip}. Name it with {option('cdf')}.")
     return rma(scans, chips[0], quantile=options.get("quantile") is not False)
 
 
-def _from_files(files: list[Path], options: InputOptions, prefer_counts: bool) -> Matrix:
+def _from_files(files: list[Path], options: InputOptions, request: Request) -> Matrix:
     describing: list[Matrix] = []
     kinds: dict[str, str] = {}
 
     def with_values() -> Iterator[Matrix]:
         for i, file in enumerate(files):
-            matrix = read_matrix(
-                file,
-                orientation=options.get("orientation"),
-                units=options.get("units"),
-                layer=options.get("layer"),
-                prefer_counts=prefer_counts,
-            )
+            matrix = read_matrix(file, request)
             if len(files) > 1:
                 advance("Reading files", i + 1, len(files))
                 if not len(matrix.features):
@@ -120,7 +115,9 @@ def _kind_of_values(matrix: Matrix, options: InputOptions) -> str:
 def _from_geo(accession: str, options: InputOptions) -> tuple[Matrix, InputOptions]:
     series, _, named = accession.partition("-")
     given = str(options.get("platform") or "").upper()
-    matrix = read_matrix(geo.fetch_series(series, named or (given if geo.PLATFORM.fullmatch(given) else None)))
+    matrix = read_matrix(
+        geo.fetch_series(series, named or (given if geo.PLATFORM.fullmatch(given) else None)), Request()
+    )
     if named and matrix.platform not in ("", named):
         raise InputError(f"{series} was measured on {matrix.platform}, not on {named}. Give {series} alone.")
     if len(matrix.features):
@@ -128,7 +125,7 @@ def _from_geo(accession: str, options: InputOptions) -> tuple[Matrix, InputOptio
         are_genes = kind_of(ids) in ("symbol", "ensembl") and gene_likeness(ids) > 0.5
         platform = options.get("platform") or (None if are_genes else matrix.platform or None)
         return replace(matrix, source=accession), options | {"platform": platform}
-    counts = read_matrix(geo.fetch_counts(series))
+    counts = read_matrix(geo.fetch_counts(series), Request())
     counted = counts.samples.index.isin(matrix.samples.index)
     if not counted.any():
         raise InputError(

@@ -19,7 +19,7 @@ _SAMPLES_LOOKED_AT = 32
 _SINGLE_CELL_ZEROS = 0.6
 
 
-def described(
+def detect_values(
     facts: Facts,
     values: np.ndarray,
     genes: np.ndarray,
@@ -33,15 +33,14 @@ def described(
     if scale is None:
         check_direction(facts.source, seen, genes)
         scale = detect_scale(facts.source, seen, genes, single_cell=single_cell, centred=bool(centred))
-    facts = replace(facts, scale=scale[0], scale_evidence=scale[1], centred=centred)
-    units = units or _units(seen, genes, facts)
-    return replace(facts, units=units[0], units_evidence=units[1])
+    facts = replace(facts, centred=centred).with_scale(*scale)
+    return facts.with_units(*units or _units(seen, genes, facts))
 
 
-def described_again(facts: Facts, values: np.ndarray, genes: np.ndarray) -> Facts:
+def detect_again(facts: Facts, values: np.ndarray, genes: np.ndarray) -> Facts:
     """Judge some of a cohort's samples by themselves. What was stated holds."""
     scale = (facts.scale, facts.scale_evidence) if "scale" in facts.stated else None
-    return described(facts, values, genes, scale, (facts.units, GIVEN) if "units" in facts.stated else None)
+    return detect_values(facts, values, genes, scale, (facts.units, GIVEN) if "units" in facts.stated else None)
 
 
 def some_samples(source: str, values: np.ndarray) -> np.ndarray:
@@ -64,11 +63,8 @@ def _units(seen: np.ndarray, genes: np.ndarray, facts: Facts) -> tuple[Units, st
     if facts.centred and facts.identifiers != "probe":
         return "unknown", "gene-centred values have no units"
     if facts.single_cell:
-        return (
-            ("umi", "assumed of single cells")
-            if facts.scale == "linear"
-            else ("cpm", "logged cells are taken as scaled for depth")
-        )
+        logged = facts.scale != "linear"
+        return ("cpm", "logged cells are taken as scaled for depth") if logged else ("umi", "assumed of single cells")
     if facts.identifiers == "probe" and not np.mean(seen == 0) > 0.01:
         return "array", "the rows are probes"
     if facts.stated.get("scale") == "ct":

@@ -24,7 +24,7 @@ _Data = TypeVar("_Data", Cohort, Cells)
 
 
 @dataclass(frozen=True)
-class Separated:
+class SpeciesSplit:
     """The species that was kept, and the matrix as it was, with a mark on that species' features."""
 
     species: Species
@@ -32,7 +32,9 @@ class Separated:
     kept: np.ndarray
 
 
-def one_species(matrix: Matrix, species: Species | None, platform: pd.Series | None) -> tuple[Matrix, Separated | None]:
+def one_species(
+    matrix: Matrix, species: Species | None, platform: pd.Series | None
+) -> tuple[Matrix, SpeciesSplit | None]:
     """Take genomes' names off the identifiers; of two species keep the one asked for, or else the human genes."""
     features = matrix.features.copy()
     ids, tagged = untagged(features.index.tolist())
@@ -55,15 +57,15 @@ def one_species(matrix: Matrix, species: Species | None, platform: pd.Series | N
     tiles = None if matrix.tiles is None else replace(matrix.tiles, kept=kept)
     values = matrix.values.compress(kept, axis=1) if tiles is None else tiles.preview()
     one = replace(matrix, values=values, features=features[kept], tiles=tiles).noting(Note("two-species", said))
-    return one, Separated(species, matrix, kept)
+    return one, SpeciesSplit(species, matrix, kept)
 
 
-def without_other_species(data: _Data, separated: Separated) -> _Data:
+def without_other_species(data: _Data, split: SpeciesSplit) -> _Data:
     """Leave out the cells of the other species, and blank the samples that hold next to nothing else."""
-    facts, whole, species = data.facts, separated.whole, separated.species
+    facts, whole, species = data.facts, split.whole, split.species
     if facts.centred or facts.units == "array":
         return data
-    sides = np.column_stack([separated.kept, np.ones(len(separated.kept))])
+    sides = np.column_stack([split.kept, np.ones(len(split.kept))])
     sums = np.zeros((len(data.samples), 2))
     if whole.tiles is None:
         sums = np.nan_to_num(to_linear(whole.values, facts.scale), neginf=0) @ sides
@@ -74,7 +76,7 @@ def without_other_species(data: _Data, separated: Separated) -> _Data:
     foreign = share < (0.5 if isinstance(data, Cells) else _LEAST_SHARE)
     if foreign.all():
         raise InputError(
-            f"{facts.source} has no {species} {facts.observation}s. Name the other species with --species."
+            f"{facts.source} has no {species} {facts.observation}s. Name the other species with {option('species')}."
         )
     if isinstance(data, Cells):
         note = Note(

@@ -5,25 +5,16 @@ from pathlib import Path
 
 from emtscope.core.errors import InputError
 from emtscope.core.wording import listing
-from emtscope.io.expression.affymetrix import cdf, cel
-from emtscope.io.expression.per_sample import gdc, rsem, salmon, star
+from emtscope.io.expression.affymetrix import cdf
+from emtscope.io.expression.formats import FORMATS
+from emtscope.io.expression.per_sample import gdc
 from emtscope.io.expression.per_sample.htseq import is_htseq
-from emtscope.io.expression.single_cell.tenx import MATRIX_FILE, is_tenx_h5, is_unfiltered, run_of
-from emtscope.io.expression.table import featurecounts
+from emtscope.io.expression.single_cell.tenx import is_run, is_unfiltered, run_of
 from emtscope.tables.source import read_head
 
 _MOST_FILES = 100_000
 _DEPTH, _DEPTH_OF_RUNS = 3, 7
-_SIGNS = {
-    "GDC": gdc.SIGN,
-    "salmon": salmon.SIGN,
-    "kallisto": salmon.KALLISTO_SIGN,
-    "RSEM": rsem.SIGN,
-    "featureCounts": featurecounts.SIGN,
-    "STAR": star.SIGN,
-    "CEL": cel.SIGN,
-}
-_CBIOPORTAL = re.compile(r"data_(mrna|expression|rna_seq)(?!.*(zscore|normal)).*", re.IGNORECASE)
+_NAMED_LIKE_A_SAMPLE = re.compile(r"(?i)star_gene_counts|quant\.sf|genes\.results|htseq|\.cel(\.gz)?$")
 # By-products that look like a sample's values.
 _BESIDE_THE_POINT = re.compile(r".*(\.summary|quant\.genes\.sf|\.parcel|\.partial)(\.gz)?|(aux_info|logs|libParams)")
 
@@ -38,7 +29,7 @@ def expression_files(folder: Path) -> list[Path]:
         if kind := _kind(path):
             found.setdefault(kind, []).append(path)
     # Cell Ranger puts its matrices deep below each run.
-    if found.keys() <= {"10x", "companion"} and (runs := list(filter(_is_tenx, _files(folder, _DEPTH_OF_RUNS)))):
+    if found.keys() <= {"10x", "companion"} and (runs := list(filter(is_run, _files(folder, _DEPTH_OF_RUNS)))):
         found["10x"] = runs
     companions = found.pop("companion", [])
     if "RSEM" in found:
@@ -50,9 +41,9 @@ def expression_files(folder: Path) -> list[Path]:
         raise InputError(f"{folder} holds several kinds of expression data: {examples}. Name the files that you mean.")
     if not found:
         held = listing(path.name for path in files) or "nothing"
+        *some, last = (known.name for known in FORMATS if known.in_folders)
         raise InputError(
-            f"{folder} holds no GDC, HTSeq, featureCounts, salmon, kallisto, RSEM, CEL, 10x or cBioPortal files, but "
-            f"{held}. Name the file that you mean."
+            f"{folder} holds no {', '.join(some)} or {last} files, but {held}. Name the file that you mean."
         )
     return next(iter(found.values())) + companions
 
@@ -71,19 +62,6 @@ def _one_for_each_run(folder: Path, matrices: list[Path]) -> list[Path]:
     return [path for path in matrices if path.parent not in packed]
 
 
-def _is_tenx(path: Path) -> bool:
-    if path.suffix != ".h5":
-        return MATRIX_FILE.fullmatch(path.name) is not None
-    import h5py
-
-    try:
-        with h5py.File(path, "r") as file:
-            return is_tenx_h5(file)
-    except OSError:
-        # Reading it will name the damage, which must not just cost a run.
-        return "bc_matri" in path.name
-
-
 def _files(folder: Path, depth: int) -> list[Path]:
     try:
         entries = sorted(
@@ -100,21 +78,12 @@ def _files(folder: Path, depth: int) -> list[Path]:
 
 
 def _kind(path: Path) -> str | None:
-    if _is_tenx(path):
-        return "10x"
-    if _CBIOPORTAL.fullmatch(path.name):
-        return "cBioPortal"
     head = read_head(path)
     if gdc.SHEET_SIGN.match(head) or cdf.SIGN.match(head):
         return "companion"
-    if kind := next((kind for kind, sign in _SIGNS.items() if sign.match(head)), None):
-        return kind
-    if re.search(r"(?i)star_gene_counts|quant\.sf|genes\.results|htseq|\.cel(\.gz)?$", path.name) and not is_htseq(
-        head
-    ):
+    kind = next((known.name for known in FORMATS if known.is_found_at(path, head)), None)
+    if kind is None and _NAMED_LIKE_A_SAMPLE.search(path.name) and not is_htseq(head):
         raise InputError(
             f"{path} is named like a sample's file, but is empty or holds something else. Download it again."
         )
-    # With further columns, it could as well be a list of genes with their chromosomes or lengths.
-    plain = len(re.split(rb"[\t,; ]", head.partition(b"\n")[0].strip())) < 3 or re.search("(?i)htseq|count", path.name)
-    return "HTSeq" if plain and is_htseq(head) and head.count(b"\n") > 2 else None
+    return kind

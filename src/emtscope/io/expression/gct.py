@@ -8,7 +8,7 @@ import pandas as pd
 
 from emtscope.core import limits
 from emtscope.core.errors import InputError
-from emtscope.io.expression.matrix import Matrix
+from emtscope.io.expression.matrix import Matrix, Request
 from emtscope.io.expression.table.delimited import from_grid
 from emtscope.tables.cell_text import clean
 from emtscope.tables.grid import read_grid
@@ -21,7 +21,7 @@ _SIZES = re.compile(rb'.*\n"?(\d{1,12})"?([\t,; ])\W*?(\d{1,12})(?:[^\w\n]+(\d{1
 _HEAD_ROWS = 50
 
 
-def read_gct(text: Text) -> Matrix:
+def read_gct(text: Text, _request: Request) -> Matrix:
     """Read the values with their row and column annotations, and check them against the stated sizes."""
     sizes = _SIZES.match(text.data)
     if sizes is None:

@@ -1,21 +1,30 @@
-"""What a reader of expression data returns."""
+"""What a reader of expression data is asked for, and what it returns."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emtscope.core.choices import Scale, Units
+from emtscope.core.choices import Orientation, Scale, StatedUnits, Units
 from emtscope.core.notes import Note, caution
 from emtscope.core.wording import count, listing
 from emtscope.io.expression.single_cell.tiles import Tiles
 from emtscope.tables.table import make_unique
 
 _NO_GENE = r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum):?|.+_PAR_Y)$"
+
+
+class Request(NamedTuple):
+    """Which values to read of a file that holds several kinds, and which way a table lies, if that is known."""
+
+    orientation: Orientation | None = None
+    units: StatedUnits | None = None
+    layer: str | None = None
+    prefer_counts: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,8 @@ class Matrix:
     """Set, like ``scale``, only where the format fixes it."""
     scale: Scale | None = None
     platform: str = ""
+    rows: str = ""
+    """``probe`` or ``transcript``, where the format has such features, whose names need not show it."""
     notes: tuple[Note, ...] = ()
     files: tuple[Path, ...] = ()
     tiles: Tiles | None = None

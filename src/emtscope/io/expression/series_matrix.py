@@ -11,24 +11,20 @@ import pandas as pd
 from emtscope.core.errors import TruncatedError
 from emtscope.core.notes import Note
 from emtscope.core.spelling import option
-from emtscope.io.expression.matrix import Matrix, named
+from emtscope.io.expression.matrix import Matrix, Request, named
 from emtscope.io.expression.table.delimited import read_delimited
 from emtscope.tables.cell_text import clean
 from emtscope.tables.source import Text
 from emtscope.tables.table import make_unique, value
 
-FORMAT = "GEO series matrix"
+SIGN = re.compile(rb'(?im)^"?!(series|sample)_(?!matrix_table)')
 NO_VALUES = "no-values"
 """The code of the note that says where to find the values of a series without any."""
+_FORMAT = "GEO series matrix"
 _BEGIN = re.compile(rb'(?im)^"?!series_matrix_table_begin.*\n')
 _END = re.compile(rb'(?i)\n"?!series_matrix_table_end')
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 _KEPT_FIELDS = {"title": "title", "source_name_ch1": "source", "organism_ch1": "organism", "platform_id": "platform"}
-
-
-def is_series_matrix(text: Text) -> bool:
-    """Recognise the format by its first lines."""
-    return re.search(rb'(?im)^"?!(series|sample)_(?!matrix_table)', text.data[:4096]) is not None
 
 
 def read_series_samples(text: Text) -> pd.DataFrame:
@@ -61,7 +57,7 @@ def read_series_samples(text: Text) -> pd.DataFrame:
     return pd.DataFrame(table, index=named(names, "sample").index, dtype=object)
 
 
-def read_series_matrix(text: Text) -> Matrix:
+def read_series_matrix(text: Text, _request: Request | None = None) -> Matrix:
     """Read the values and the samples. An RNA-seq series usually has no values, and gives a matrix without features."""
     samples = read_series_samples(text)
     begin = _BEGIN.search(text.data)
@@ -74,9 +70,11 @@ def read_series_matrix(text: Text) -> Matrix:
     if table.data.strip().count(b"\n") == 0:
         empty = np.empty((len(samples), 0))
         notes = (Note(NO_VALUES, _where_values_are(text)),)
-        return Matrix(text.name, FORMAT, empty, samples, named([], "feature"), platform=platform, notes=notes)
+        return Matrix(text.name, _FORMAT, empty, samples, named([], "feature"), platform=platform, notes=notes)
     matrix = read_delimited(table, "genes-in-rows")
-    return replace(matrix, format=FORMAT, samples=samples.reindex(matrix.samples.index), platform=platform)
+    return replace(
+        matrix, format=_FORMAT, samples=samples.reindex(matrix.samples.index), platform=platform, rows="probe"
+    )
 
 
 def geo_folder(accession: str) -> str:

@@ -9,24 +9,26 @@ import pandas as pd
 from emtscope.core.choices import StatedUnits
 from emtscope.core.notes import caution
 from emtscope.core.wording import count, listing
-from emtscope.io.expression.matrix import Matrix, named, tidy
-from emtscope.io.expression.per_sample.one_sample import choose_units, name_from_file, read_columns
+from emtscope.io.expression.matrix import Matrix, Request, named
+from emtscope.io.expression.per_sample.one_sample import choose_units, name_from_file, one_sample, read_columns
 from emtscope.tables.source import Text, read_text
 from emtscope.tables.table import read_table
 
+FORMAT = "GDC STAR counts"
 SIGN = re.compile(rb"(?is)(?=.*\btpm.unstranded\b)(?=.*\bgene.name\b)")
+# TCGAbiolinks repeats the columns of a GDC file for each sample.
+SIDE_BY_SIDE_SIGN = re.compile(rb"(?is)(.*?tpm.unstranded){2}")
 SHEET_SIGN = re.compile(rb"(?im)(?:.*\n){0,9}(?=.*\bfile id\b)(?=.*\bfile name\b).*\bsample id\b")
 _COLUMNS: dict[StatedUnits, str] = {"counts": "unstranded", "tpm": "tpm_unstranded", "fpkm": "fpkm_unstranded"}
 _SHEET_COLUMNS = ("case id", "project id", "sample type", "tissue type", "tumor descriptor")
 
 
-def read_gdc(text: Text, units: StatedUnits | None) -> Matrix:
-    """Read the unstranded counts, or with ``units`` the TPM or FPKM."""
-    units, column = choose_units(text, _COLUMNS, units)
+def read_gdc(text: Text, request: Request) -> Matrix:
+    """Read the unstranded counts, or on request the TPM or FPKM."""
+    units, column = choose_units(text, _COLUMNS, request.units)
     labels, (values,) = read_columns(text, ["gene_id", "gene_name"], [column])
     features = named(labels.iloc[:, 0], "feature").assign(symbol=labels.iloc[:, 1].to_numpy())
-    samples = named([name_from_file(text.name)], "sample")
-    return tidy(Matrix(text.name, "GDC STAR counts", values[None], samples, features, units=units, scale="linear"))
+    return one_sample(text, FORMAT, values, features, units)
 
 
 def sheets_near(paths: list[Path]) -> list[Path]:
@@ -45,7 +47,7 @@ def named_by_sheet(matrix: Matrix, sheets: list[Path]) -> Matrix:
     rows = rows.set_axis(rows["file name"].map(name_from_file))
     rows = rows[~rows.index.duplicated()].reindex(matrix.samples.index)
     unnamed = rows.index[rows["sample id"].isna()]
-    if len(unnamed) == len(rows) and matrix.format != "GDC STAR counts":
+    if len(unnamed) == len(rows) and matrix.format != FORMAT:
         return matrix
     if len(unnamed):
         files = f"{count(len(unnamed), 'file')} ({listing(unnamed, 2)})"

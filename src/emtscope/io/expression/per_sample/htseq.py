@@ -1,17 +1,18 @@
 """HTSeq counts, and other files of one sample without a header: a gene, perhaps its names, and its value."""
 
 import re
-from dataclasses import replace
+from pathlib import Path
 
 from emtscope.core.errors import InputError
 from emtscope.genes.identifiers import gene_likeness
-from emtscope.io.expression.matrix import Matrix, named, tidy
-from emtscope.io.expression.per_sample.one_sample import name_from_file
+from emtscope.io.expression.matrix import Matrix, Request
+from emtscope.io.expression.per_sample.one_sample import one_sample
 from emtscope.io.expression.table.delimited import described_features
 from emtscope.tables.grid import read_grid
 from emtscope.tables.layout import find_layout
 from emtscope.tables.source import Text
 
+FORMAT = "HTSeq counts"
 _ROW = re.compile(rb"([\w.@/-]+)[\t,; ]\d+(\.\d+)?(e[-+]?\d+)? *[\r\n]+", re.IGNORECASE)
 # A header whose one sample is named by a number looks like a row.
 _COLUMN_NAME = re.compile(rb"(?i)gene|symbol|probe|name|feature|ensembl|entrez|(^|_)id(_|$)")
@@ -26,7 +27,13 @@ def is_htseq(head: bytes) -> bool:
     return first.end() == len(head) or _ROW.match(head + b"\n", first.end()) is not None
 
 
-def read_htseq(text: Text) -> Matrix:
+def is_sample(path: Path, head: bytes) -> bool:
+    """Recognise it in a folder, where one with further columns could as well list genes' chromosomes or lengths."""
+    plain = len(re.split(rb"[\t,; ]", head.partition(b"\n")[0].strip())) < 3 or re.search("(?i)htseq|count", path.name)
+    return bool(plain) and is_htseq(head) and head.count(b"\n") > 2
+
+
+def read_htseq(text: Text, _request: Request) -> Matrix:
     """Name the sample after its file. Only HTSeq's closing rows prove that the values are counts."""
     separator, cells = _first_cells(text.data[:4096])
     names = [b"name%d" % i for i in range(len(cells) - 2)]
@@ -34,11 +41,10 @@ def read_htseq(text: Text) -> Matrix:
     grid = read_grid(headed, find_layout(headed), lambda position, _: position <= len(names))
     if not grid.names or "gene" not in grid.labels:
         raise InputError(f"{text.name} starts like a list of genes and their values, but does not go on so.")
-    samples = named([name_from_file(text.name)], "sample")
     features = described_features(grid.labels["gene"], grid.labels.drop(columns="gene"))
-    matrix = Matrix(text.name, "two columns without a header", grid.values, samples, features)
-    counted = b"__no_feature" in text.data[-1000:]
-    return tidy(replace(matrix, format="HTSeq counts", units="counts", scale="linear") if counted else matrix)
+    if b"__no_feature" in text.data[-1000:]:
+        return one_sample(text, FORMAT, grid.values[0], features, "counts")
+    return one_sample(text, "two columns without a header", grid.values[0], features, None)
 
 
 def _has_names_between(head: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,9 @@ import pandas as pd
 
 from emtscope.core.choices import StatedUnits
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing
+from emtscope.io.expression.matrix import Matrix, named, tidy
 from emtscope.tables.cell_text import name_key
 from emtscope.tables.grid import read_grid
 from emtscope.tables.layout import find_layout
@@ -30,12 +33,21 @@ def name_from_file(path: str) -> str:
     )
 
 
+def one_sample(
+    text: Text, format_name: str, values: np.ndarray, features: pd.DataFrame, units: StatedUnits | None
+) -> Matrix:
+    """Give the matrix of a sample that is named after its file. A format that fixes the units is linear."""
+    matrix = Matrix(text.name, format_name, values[None], named([name_from_file(text.name)], "sample"), features)
+    return tidy(replace(matrix, units=units, scale="linear") if units else matrix)
+
+
 def choose_units(text: Text, offered: Mapping[StatedUnits, str], units: StatedUnits | None) -> tuple[StatedUnits, str]:
     """Give the units to read and their column: those asked for, else the first that the format offers."""
     units = units or next(iter(offered))
     if (column := offered.get("counts" if units == "umi" else units)) is None:
         raise InputError(
-            f"{text.name} has no values in {units}. With this format, --units chooses among {listing(offered)}."
+            f"{text.name} has no values in {units}. With this format, {option('units')} chooses among "
+            f"{listing(offered)}."
         )
     return units, column
 

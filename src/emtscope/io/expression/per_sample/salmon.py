@@ -1,24 +1,25 @@
 """salmon's quant.sf and kallisto's abundance.tsv: transcripts of one sample, in a folder named after it."""
 
 import re
+from dataclasses import replace
 
 from emtscope.core.choices import StatedUnits
-from emtscope.io.expression.matrix import Matrix, named
-from emtscope.io.expression.per_sample.one_sample import choose_units, name_from_file, read_columns
+from emtscope.io.expression.matrix import Matrix, Request, named
+from emtscope.io.expression.per_sample.one_sample import choose_units, one_sample, read_columns
 from emtscope.tables.source import Text
 
 SIGN = re.compile(rb"(?is)(?=.*\beffective.?length\b)(?=.*\bnum.?reads\b)")
 KALLISTO_SIGN = re.compile(rb"(?is)(?=.*\btarget.id\b)(?=.*\beff.length\b)(?=.*\best.counts\b)")
 
 
-def read_salmon(text: Text, units: StatedUnits | None) -> Matrix:
-    """Read the TPM, or with ``units`` the estimated counts."""
-    return _read(text, units, "salmon", name="Name", length="EffectiveLength", counts="NumReads")
+def read_salmon(text: Text, request: Request) -> Matrix:
+    """Read the TPM, or on request the estimated counts."""
+    return _read(text, request.units, "salmon", name="Name", length="EffectiveLength", counts="NumReads")
 
 
-def read_kallisto(text: Text, units: StatedUnits | None) -> Matrix:
-    """Read the TPM, or with ``units`` the estimated counts."""
-    return _read(text, units, "kallisto", name="target_id", length="eff_length", counts="est_counts")
+def read_kallisto(text: Text, request: Request) -> Matrix:
+    """Read the TPM, or on request the estimated counts."""
+    return _read(text, request.units, "kallisto", name="target_id", length="eff_length", counts="est_counts")
 
 
 def _read(text: Text, units: StatedUnits | None, program: str, *, name: str, length: str, counts: str) -> Matrix:
@@ -29,5 +30,4 @@ def _read(text: Text, units: StatedUnits | None, program: str, *, name: str, len
     features = named([fields[0] for fields in parts], "feature").assign(length=lengths)
     if any(len(fields) > 1 for fields in parts):
         features["symbol"] = ["".join(fields[1:2]) for fields in parts]
-    samples = named([name_from_file(text.name)], "sample")
-    return Matrix(text.name, program, values[None], samples, features, units=units, scale="linear")
+    return replace(one_sample(text, program, values, features, units), rows="transcript")

@@ -3,16 +3,15 @@
 import re
 from dataclasses import replace
 
-from emtscope.io.expression.matrix import Matrix, named, tidy
-from emtscope.io.expression.per_sample.one_sample import name_from_file, read_columns
+from emtscope.io.expression.matrix import Matrix, Request, named
+from emtscope.io.expression.per_sample.one_sample import one_sample, read_columns
 from emtscope.tables.source import Text
 
 SIGN = re.compile(rb"N_unmapped(\t\d+){3}\r?\n")
 
 
-def read_star(text: Text) -> Matrix:
+def read_star(text: Text, _request: Request) -> Matrix:
     """Read the unstranded counts, which every library has."""
     headed = replace(text, data=b"gene\tunstranded\tfirst\tsecond\n" + text.data, first_line=0)
     labels, (values,) = read_columns(headed, ["gene"], ["unstranded"])
-    samples, features = named([name_from_file(text.name)], "sample"), named(labels["gene"], "feature")
-    return tidy(Matrix(text.name, "STAR counts", values[None], samples, features, units="counts", scale="linear"))
+    return one_sample(text, "STAR counts", values, named(labels["gene"], "feature"), "counts")

@@ -13,14 +13,14 @@ from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import listing
-from emtscope.io.expression.matrix import Matrix, named
+from emtscope.io.expression.matrix import Matrix, Request, named
 from emtscope.io.expression.single_cell.tiles import Tiles
 from emtscope.io.expression.table.delimited import described_features
 
 _COUNT_LAYER = re.compile(r"(raw_?|umi_?)?counts?", re.IGNORECASE)
 
 
-def read_h5ad(name: str, file: Any, *, layer: str | None, prefer_counts: bool) -> Matrix:
+def read_h5ad(name: str, file: Any, request: Request) -> Matrix:
     """Read an open HDF5 file."""
     import h5py
     from anndata.io import read_elem, sparse_dataset
@@ -42,7 +42,7 @@ def read_h5ad(name: str, file: Any, *, layer: str | None, prefer_counts: bool) -
             slots["raw"] = (array(file["raw/X"]), _as_frame(read_elem(file["raw/var"])))
     if not isinstance(obs, pd.DataFrame):
         raise InputError(f"{name} was written by anndata 0.6 or older. Read it with anndata and write it again.")
-    return _from_slots(name, ".h5ad", slots, obs, layer, prefer_counts)
+    return _from_slots(name, ".h5ad", slots, obs, request)
 
 
 def _as_frame(table: Any) -> pd.DataFrame:
@@ -50,30 +50,25 @@ def _as_frame(table: Any) -> pd.DataFrame:
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).set_index("_index")
 
 
-def from_anndata(data: Any, *, layer: str | None, prefer_counts: bool) -> Matrix:
+def from_anndata(data: Any, request: Request) -> Matrix:
     """Read an AnnData, in memory or backed, without changing it."""
     slots = {} if data.X is None else {"X": (data.X, data.var)}
     slots |= {key: (values, data.var) for key, values in data.layers.items() if key is not None}
     if data.raw is not None:
         slots["raw"] = (data.raw.X, data.raw.var)
-    return _from_slots("the AnnData", "AnnData", slots, data.obs, layer, prefer_counts)
+    return _from_slots("the AnnData", "AnnData", slots, data.obs, request)
 
 
 def _from_slots(
-    name: str,
-    format_name: str,
-    slots: Mapping[str, tuple[Any, pd.DataFrame]],
-    obs: pd.DataFrame,
-    layer: str | None,
-    prefer_counts: bool,
+    name: str, format_name: str, slots: Mapping[str, tuple[Any, pd.DataFrame]], obs: pd.DataFrame, request: Request
 ) -> Matrix:
     """Take the named slot; else, of X, a layer of counts and raw, the one with the most genes that is not scaled."""
-    if layer is not None and layer not in slots:
+    if (layer := request.layer) is not None and layer not in slots:
         raise InputError(f"{name} has no layer '{layer}'. It has {listing(slots, 12)}.")
     usual = [key for key in slots if key in ("X", "raw") or _COUNT_LAYER.fullmatch(key)]
     if not (candidates := [key for key in ([layer] if layer else usual) if 0 not in slots[key][0].shape]):
-        raise InputError(f"{name} holds no expression values in X. Name one of its layers with --layer.")
-    candidates.sort(key=lambda key: (-len(slots[key][1]), not (prefer_counts and _COUNT_LAYER.fullmatch(key))))
+        raise InputError(f"{name} holds no expression values in X. Name one of its layers with {option('layer')}.")
+    candidates.sort(key=lambda key: (-len(slots[key][1]), not (request.prefer_counts and _COUNT_LAYER.fullmatch(key))))
     previews: dict[str, np.ndarray] = {}
     for key in candidates:
         if slots[key][0].shape != (len(obs), len(slots[key][1])):

@@ -1,6 +1,7 @@
 """10x Genomics output: a folder of Matrix Market files, or one HDF5 file."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,13 @@ from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
 from emtscope.core.progress import advance
 from emtscope.core.wording import count, listing, shorten
-from emtscope.io.expression.matrix import Matrix, named
+from emtscope.io.expression.matrix import Matrix, Request, named
 from emtscope.io.expression.single_cell.tiles import Tiles
 from emtscope.tables.arrow import parse_csv
 from emtscope.tables.source import open_bytes, read_text
 
-MATRIX_FILE = re.compile(r"(.*)matrix\.mtx(\.gz)?", re.IGNORECASE)
+SIGN = re.compile(rb"%%MatrixMarket")
+_MATRIX_FILE = re.compile(r"(.*)matrix\.mtx(\.gz)?", re.IGNORECASE)
 _GENES = "Gene Expression"
 _KINDS = rf"{_GENES}|.+ Capture|Peaks|Custom"
 _STOCK_NAME = re.compile(
@@ -28,9 +30,9 @@ _STOCK_NAME = re.compile(
 _DEEPEST = 5
 
 
-def read_tenx_mtx(path: Path) -> Matrix:
+def read_tenx_mtx(path: Path, _request: Request) -> Matrix:
     """Read a matrix file, with the barcodes and features that lie beside it under the same prefix."""
-    named_so = MATRIX_FILE.fullmatch(path.name)
+    named_so = _MATRIX_FILE.fullmatch(path.name)
     prefix = named_so[1] if named_so else ""
     lists = [_beside(path, prefix, stems) for stems in (("barcodes",), ("features", "genes"))]
     barcodes, features = (
@@ -43,9 +45,22 @@ def read_tenx_mtx(path: Path) -> Matrix:
     table = pd.DataFrame(features, dtype=object).fillna("")
     # Cell Ranger's third column holds the kind of feature; other programs put a chromosome or a biotype there.
     kinds = next((table[i] for i in table.columns[2:] if table[i].str.fullmatch(_KINDS).any()), [_GENES] * len(table))
-    ids, symbols = table[0].tolist(), table[table.columns[:2][-1]].tolist()
-    names = [row[0] for row in barcodes]
-    return _matrix(str(path), "10x folder", counts, names, ids, symbols, list(kinds), (path, *lists))
+    described = named(table[0].tolist(), "feature").assign(symbol=table[table.columns[:2][-1]].tolist())
+    return _matrix((path, *lists), "10x folder", counts, [row[0] for row in barcodes], described, list(kinds))
+
+
+def is_run(path: Path, _head: bytes = b"") -> bool:
+    """Recognise the matrix of a run among a folder's files."""
+    if path.suffix != ".h5":
+        return _MATRIX_FILE.fullmatch(path.name) is not None
+    import h5py
+
+    try:
+        with h5py.File(path, "r") as file:
+            return is_tenx_h5(file)
+    except OSError:
+        # Reading it will name the damage, which must not just cost a run.
+        return "bc_matri" in path.name
 
 
 def run_of(path: Path) -> Path:
@@ -65,11 +80,11 @@ def is_tenx_h5(file: Any) -> bool:
     return any(f"{group}/barcodes" in file for group in file)
 
 
-def read_tenx_h5(name: str, file: Any) -> Matrix:
+def read_tenx_h5(path: Path, file: Any) -> Matrix:
     """Read an open HDF5 file."""
     from scipy import sparse
 
-    groups = [file[group] for group in file if f"{group}/barcodes" in file]
+    name, groups = str(path), [file[group] for group in file if f"{group}/barcodes" in file]
     if len(groups) > 1:
         raise InputError(f"{name} holds several genomes. Save the human one as .h5ad first.")
     group = groups[0]
@@ -83,9 +98,8 @@ def read_tenx_h5(name: str, file: Any) -> Matrix:
     # Genes by cells, compressed by column, is cells by genes, compressed by row.
     counts = sparse.csr_array((group["data"][:], group["indices"][:], group["indptr"][:]), (len(barcodes), len(ids)))
     counts.check_format()
-    return _matrix(
-        name, "10x HDF5", counts, barcodes, ids, symbols, texts("features/feature_type") or [_GENES] * len(ids), ()
-    )
+    kinds = texts("features/feature_type") or [_GENES] * len(ids)
+    return _matrix((path,), "10x HDF5", counts, barcodes, named(ids, "feature").assign(symbol=symbols), kinds)
 
 
 def _read_counts(path: Path, features: int, barcodes: int) -> Any:
@@ -139,32 +153,20 @@ def _beside(path: Path, prefix: str, stems: tuple[str, ...]) -> Path:
 
 
 def _matrix(
-    name: str,
+    files: tuple[Path, ...],
     format_name: str,
     counts: Any,
     barcodes: list[str],
-    ids: list[str],
-    symbols: list[str],
+    features: pd.DataFrame,
     kinds: list[str],
-    files: tuple[Path, ...],
 ) -> Matrix:
-    genes = np.array(kinds) == _GENES
+    name, genes = str(files[0]), np.array(kinds) == _GENES
     if not genes.any() or not barcodes:
         raise InputError(f"{name} holds no gene expression.")
-    others = Note("not-genes", f"Left out {count((~genes).sum(), 'feature')} other than genes.")
     tiles = Tiles(name, counts if genes.all() else counts[:, genes])
-    features = named(ids, "feature").assign(symbol=symbols)[genes]
-    samples, preview = named(barcodes, "sample"), tiles.preview()
-    return Matrix(
-        name,
-        format_name,
-        preview,
-        samples,
-        features,
-        units="umi",
-        # Authors save normalised values in this format too.
-        scale=None if (preview % 1).any() else "linear",
-        notes=() if genes.all() else (others,),
-        tiles=tiles,
-        files=files,
-    )
+    preview = tiles.preview()
+    matrix = Matrix(name, format_name, preview, named(barcodes, "sample"), features[genes], tiles=tiles, files=files)
+    if not genes.all():
+        matrix = matrix.noting(Note("not-genes", f"Left out {count((~genes).sum(), 'feature')} other than genes."))
+    # Authors save normalised values in this format too.
+    return replace(matrix, units="umi", scale=None if (preview % 1).any() else "linear")

@@ -166,7 +166,7 @@ def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
     if (clinical or grid.labels.shape[1] > len(grid.names) + 2) and gene_likeness(ids) < 0.05:
         raise InputError(
             f"{source} holds no expression table: neither its rows ({listing(ids, 3)}) nor its columns "
-            f"({listing(grid.names, 3)}) are genes. If it describes samples, give it with --clinical."
+            f"({listing(grid.names, 3)}) are genes. If it describes samples, give it with {option('clinical')}."
         )
 
 

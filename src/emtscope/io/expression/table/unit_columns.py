@@ -7,6 +7,7 @@ import numpy as np
 
 from emtscope.core.choices import StatedUnits
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing
 from emtscope.io.expression.per_sample.one_sample import name_from_file
 from emtscope.tables.grid import Grid
@@ -49,7 +50,9 @@ def in_one_unit(source: str, grid: Grid, units: StatedUnits | None) -> tuple[Gri
         # As for the formats that have a reader of their own.
         wanted = "counts" if is_gdc and "counts" in offered else "tpm" if "tpm" in offered else offered[0]  # type: ignore[assignment]
     if wanted not in offered:
-        raise InputError(f"{source} has columns in several units ({listing(offered)}). Choose one with --units.")
+        raise InputError(
+            f"{source} has columns in several units ({listing(offered)}). Choose one with {option('units')}."
+        )
     kept = np.array([kind == wanted for kind in kinds]) & ~copies
     kept &= ~extra if (kept & ~extra).any() else True
     return replace(grid, names=[sample or name_from_file(source) for sample in samples]), kept, wanted
