@@ -32,8 +32,8 @@ def test_counts_and_cpm_become_tpm_or_fpkm(reads, units, scale, keep_ids):
     values = values if scale == "linear" else np.log2(values + 1)
     cohort = read_values(values, {"units": units, "scale": scale, "keep_ids": keep_ids})
     rates = per_million(reads).div(exon_lengths()[reads.index], axis=0) * 1e3
-    np.testing.assert_allclose(correct_for_length(cohort, "fpkm").values.T, rates, atol=1e-9)[0]
-    np.testing.assert_allclose(correct_for_length(cohort).values.T, per_million(rates), atol=1e-9)[0]
+    np.testing.assert_allclose(correct_for_length(cohort, "fpkm")[0].values.T, rates, atol=1e-9)
+    np.testing.assert_allclose(correct_for_length(cohort)[0].values.T, per_million(rates), atol=1e-9)
 
 
 @pytest.mark.parametrize("units", ["umi", "tpm", "fpkm", "array"])

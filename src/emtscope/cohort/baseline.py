@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emtscope.clinical.patients import NORMAL, tissue_kinds
+from emtscope.clinical.patients import normal_tissue
 from emtscope.cohort.model import Cohort
 
 _FEWEST_TUMOURS = 10
@@ -10,5 +10,5 @@ _FEWEST_TUMOURS = 10
 
 def baseline_samples(cohort: Cohort) -> np.ndarray:
     """Mark the tumours, so that normal tissue cannot move their scores; or all samples, if tumours are too few."""
-    tumours = tissue_kinds(cohort.samples) != NORMAL
+    tumours = ~normal_tissue(cohort.samples)
     return tumours if tumours.sum() >= _FEWEST_TUMOURS else np.ones(len(tumours), dtype=bool)

@@ -98,9 +98,9 @@ def to_anndata(cohort: Dataset) -> "AnnData":
     features = cohort.features.set_axis(pd.Index(make_unique(cohort.features.index.tolist()), name="feature"))
     facts: dict[str, Any] = asdict(cohort.facts) | {
         # An .h5ad file holds only plain text.
-        "notes": [str(note) for note in cohort.facts.notes],
-        "note_codes": [getattr(note, "code", "") for note in cohort.facts.notes],
-        "note_levels": [getattr(note, "level", "information") for note in cohort.facts.notes],
+        "notes": [note.text for note in cohort.facts.notes],
+        "note_codes": [note.code for note in cohort.facts.notes],
+        "note_levels": [note.level for note in cohort.facts.notes],
         "files": list(cohort.facts.files),
     }
     facts["witnesses"] = witnesses_of(values, cohort.samples.index, features.index)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from emtscope.clinical.patients import REPEATED, one_per_patient, patients_of
+from emtscope.clinical.patients import REPEATED, advice_on_repeats, one_per_patient, patients_of
 from emtscope.cohort.bulk import bulk_samples, single_cells
 from emtscope.cohort.model import Cohort, Dataset
 from emtscope.core.choices import Repeats
@@ -44,9 +44,7 @@ def reasons_to_leave_out(
         repeated = patients[reasons == REPEATED].unique()
         raise InputError(
             f"Samples repeat within a group for {count(len(repeated), 'patient')}, and would count as independent; "
-            f"{shorten(repeated[0])} has {listing(samples.index[patients == repeated[0]])}. Choose among them with "
-            f"{option('where')}, or keep each patient's first by name with {option('repeats', 'first')}. If they are "
-            f"different patients, name the column that tells patients apart with {option('patient')}."
+            f"{shorten(repeated[0])} has {listing(samples.index[patients == repeated[0]])}. " + advice_on_repeats()
         )
     return reasons
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 
 from emtscope.core.errors import InputError
-from emtscope.core.notes import Note
 from emtscope.core.public import named_columns
 from emtscope.core.wording import listing, shorten
 from emtscope.io import geo
@@ -38,7 +37,7 @@ def read_clinical_table(path: Path) -> pd.DataFrame:
         table = _read(text)
         if compared:
             sheet = shorten(text.name.removeprefix(f"{path}#"))
-            table.attrs["notes"] = (Note("sheet", f"was read from its sheet '{sheet}'."), *table.attrs.get("notes", ()))
+            table.attrs["notes"] = (f"was read from its sheet '{sheet}'.", *table.attrs.get("notes", ()))
         return table
 
     return excel.read_text_or_sheet(path, read, merit, "the clinical table")
@@ -57,8 +56,7 @@ def _read(text: Text) -> pd.DataFrame:
     if headers.any():
         lines = listing(table.index[headers])
         table = table[~headers]
-        said = f"has further column labels or totals, which were passed over: line {lines}."
-        table.attrs["notes"] = (Note("rows-passed-over", said),)
+        table.attrs["notes"] = (f"has further column labels or totals, which were passed over: line {lines}.",)
     return table
 
 
