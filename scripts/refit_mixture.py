@@ -19,9 +19,9 @@ import pandas as pd
 from refitting import PACKAGE, main
 from scipy.special import ndtr
 
-from emtscope.cohort.collapse import collapse
-from emtscope.cohort.lengths import length_corrected
-from emtscope.cohort.load import load_expression
+from emtscope.cohort.gene_matrix import gene_matrix
+from emtscope.cohort.lengths import correct_for_length
+from emtscope.cohort.load import read_values
 from emtscope.cohort.model import Cohort
 from emtscope.genes.reference import PREDICTOR_PROBES, typical
 from emtscope.mixtures.curve import curve_between, mixed, nearest_on, on_common_scale, per_million
@@ -53,7 +53,7 @@ class Lines:
 
     @cached_property
     def cohorts(self) -> dict[str, Cohort]:
-        return {name: length_corrected(load_expression([self.data / file], {})) for name, file in FILES.items()}
+        return {name: correct_for_length(read_values([self.data / file], {}))[0] for name, file in FILES.items()}
 
     @cached_property
     def labels(self) -> pd.DataFrame:
@@ -68,7 +68,7 @@ class Lines:
         """Give the median over lines of log2(TPM + 1) at each percentile, with more knots in the tails."""
         hpa, knots = self.cohorts[TRAINING[0]], np.array([0, *ndtr(np.arange(-20, 39) / 10), 1])
         genes = typical().index.intersection(hpa.features["gene"].unique()).tolist()
-        levels = np.median(np.quantile(np.log2(collapse(hpa, genes, "highest") + 1), knots, axis=1), axis=1)
+        levels = np.median(np.quantile(np.log2(gene_matrix(hpa, genes, "highest") + 1), knots, axis=1), axis=1)
         return {"percentile": knots.round(5).tolist(), "log2": levels.round(3).tolist()}
 
     @cached_property

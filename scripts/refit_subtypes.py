@@ -11,9 +11,9 @@ from pathlib import Path
 import pandas as pd
 from refitting import PACKAGE, main
 
-from emtscope.cohort.collapse import collapse
-from emtscope.cohort.lengths import length_corrected
-from emtscope.cohort.load import load_expression
+from emtscope.cohort.gene_matrix import gene_matrix
+from emtscope.cohort.lengths import correct_for_length
+from emtscope.cohort.load import read_values
 from emtscope.subtypes.reference import TUMOURS
 
 CREDIT = (
@@ -23,12 +23,12 @@ CREDIT = (
 
 
 def fit(data: Path) -> dict[Path, str]:
-    cohort = load_expression([data / "colorectal" / "tcga_coad_counts.tsv.gz"], {})
+    cohort = read_values([data / "colorectal" / "tcga_coad_counts.tsv.gz"], {})
     tissue = pd.read_csv(data / "colorectal" / "tcga_coad_samples.tsv", sep="\t", index_col=0)["tissue"]
-    tumours = length_corrected(cohort.select((tissue[cohort.samples.index] == "tumour").to_numpy()))
+    tumours, _ = correct_for_length(cohort.select((tissue[cohort.samples.index] == "tumour").to_numpy()))
     assert len(tumours.samples) == TUMOURS
     genes = sorted(set(tumours.features["gene"]) - {""})
-    means = pd.DataFrame({"gene": genes, "mean": collapse(tumours, genes, "mean", log2=True).mean(axis=0)})
+    means = pd.DataFrame({"gene": genes, "mean": gene_matrix(tumours, genes, "mean", log2=True).mean(axis=0)})
     table = means.to_csv(sep="\t", index=False, float_format="%.2f", lineterminator="\n")
     return {PACKAGE / "subtypes" / "reference_means.tsv": CREDIT + table}
 

@@ -16,7 +16,6 @@ from emtscope.contrast import enrichment
 from emtscope.contrast.expression import edger
 from emtscope.contrast.expression.counts import tmm_factors
 from emtscope.contrast.expression.linear import fit_linear
-from emtscope.contrast.report import comparison_part
 from emtscope.genes.reference import typical
 
 # make.R, in this folder, wrote the inputs and R's answers.
@@ -167,7 +166,7 @@ def test_incomplete_samples_and_their_partners_are_left_out():
         ({"arm": "treated"}, {}, "holds only treated"),
         ({"arm": ["a"] * 11 + ["b"]}, {}, "'b' of 'arm' has 1 usable sample"),
         ({}, {"group": "batch"}, "3 groups: a, b, c. Choose two"),
-        ({}, {"group": "batch", "contrast": ["a", "z"]}, "--contrast names 'z'"),
+        ({}, {"group": "batch", "contrast": ["a", "z"]}, "contrast= names 'z'"),
         ({}, {"group": "batch", "contrast": ["a", "A"]}, "two different ones"),
         ({}, {"group": "arn"}, "Did you mean arm"),
         ({"site": ["x", "y"] * 6}, {"covariates": ["site"]}, "cannot be told apart from 'site'"),
@@ -175,8 +174,8 @@ def test_incomplete_samples_and_their_partners_are_left_out():
         ({"mate": list("abcdefghijkl")}, {"paired": "mate"}, "no partner in the other group"),
         ({"patient": list("abacdefghijk")}, {}, "a has S01, S03.*--repeats first"),
         ({}, {"method": "voom"}, "needs read counts"),
-        ({}, {"method": "deseq"}, "method must be one of"),
-        ({}, {"coexpress": "VIM"}, "--coexpress names 'VIM'"),
+        ({}, {"method": "deseq"}, "method= must be one of"),
+        ({}, {"coexpress": "VIM"}, "coexpress= names 'VIM'"),
         ({}, {"sets": "emt"}, "No gene set has 15 to 500"),
         ({}, {"assayed": "arm"}, "Give both"),
         ({}, {"single_cell": True, "units": None, "scale": None, "data": stored("counts")}, "--pseudobulk"),
@@ -295,7 +294,7 @@ def test_a_gene_carried_by_one_sample_is_set_aside(unavailable):
         counts, risk, group="risk", contrast="high, low", method="edger", orientation="genes-in-rows"
     )
     assert result.genes.query("outlier != ''")[["gene", "outlier"]].to_numpy().tolist() == [["SIM0", "S33"]]
-    finding = comparison_part(result).findings[1]
+    finding = result.report.findings[1]
     assert "Set aside: 1 gene" in finding.headline
     assert "SIM1" in finding.detail
     assert "SIM0" not in finding.detail

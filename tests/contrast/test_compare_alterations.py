@@ -211,13 +211,28 @@ def test_the_command_draws_oncoprints_and_keeps_text_as_text(mutations, run, wri
     assert "<b>" not in (done.folder / "report.html").read_text()
 
 
+def test_python_writes_the_commands_tables_and_draws_from_the_result(run, write, tmp_path):
+    data, clinical, maf = write(EXPRESSION), write(CLINICAL, "clinical.tsv"), write(MAF, "cohort.maf")
+    done = run("compare", data, "--clinical", clinical, "--group", "risk", "--mutations", maf, "--coexpress", "VIM")
+    with pytest.warns(emtscope.EmtscopeWarning, match="groups so small"):
+        result = emtscope.compare(data, clinical, group="risk", mutations=maf, coexpress="VIM")
+    folder = result.write(tmp_path / "python", report=False)
+    assert {path.stem for path in done.folder.glob("*.tsv")} == set(result.tables)
+    for path in done.folder.glob("*.tsv"):
+        assert (folder / path.name).read_bytes() == path.read_bytes()
+    assert "mutations" in emtscope.plot.burden(result).get_xlabel()
+    assert "VIM" in emtscope.plot.coexpressed_genes(result).get_xlabel()
+    with pytest.raises(emtscope.NotComputableError, match="no gsea"):
+        emtscope.plot.enriched_sets(result)
+
+
 def test_a_file_of_few_genes_does_not_show_who_was_sequenced():
     one = pd.DataFrame({"patient": ["P1", "P2", "P5", "P6", "P7"], "gene": "KRAS", "effect": "missense"})
     others = [
         (f"Q{i}", gene, "missense") for i in range(40) for gene, step in (("BRAF", 3), ("APC", 2)) if i % step == 0
     ]
     for rows in (one, pd.concat([one, pd.DataFrame(others, columns=one.columns)])):
-        with pytest.raises(InputError, match=r"3 patients without a row may be wild type.*--assayed all"):
+        with pytest.raises(InputError, match=r"3 patients without a row may be wild type.*assayed='all'"):
             compare(mutations=rows)
     assert list(compare(mutations=one, assayed="all").mutations.table.loc[0, COUNTS]) == [3, 4, 2, 4]
 

@@ -7,7 +7,6 @@ import pytest
 import emtscope
 from emtscope.contrast.enrichment import enrich
 from emtscope.contrast.expression import edger
-from emtscope.contrast.report import comparison_part
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +58,7 @@ def test_mutations_and_copy_number(folder, expected, tcga):
         assert (ours[["case_assayed", "baseline_assayed"]] == sizes).all(axis=None)
         np.testing.assert_array_equal(ours[["case", "baseline"]], theirs[["high", "low"]])
         np.testing.assert_allclose(ours[theirs.columns[2:]], theirs.iloc[:, 2:], rtol=1e-6)
-    said = " ".join(finding.headline for finding in comparison_part(result).findings)
+    said = " ".join(finding.headline for finding in result.report.findings)
     assert "none of the 110 nominally different mutated genes (p < 0.05, of 15,732) survives correction" in said
 
 

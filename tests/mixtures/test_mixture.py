@@ -97,6 +97,19 @@ def test_real_mixtures_are_measured_and_a_hybrid_is_told_apart(lines, references
         assert result.error < 0.05
 
 
+def test_the_findings_give_the_verdicts_of_samples_called_hybrid(lines):
+    calls = pd.Series({"hybrid": "E/M", "not here": "E/M", "E_0": "E"})
+    result = emtscope.mixture(lines[["E_0", "M_0", "hybrid"]], calls=calls, units="tpm")
+    assert "Of the 1 sample called E/M: 1 off the E-M curve." in result.summary()
+
+
+def test_options_of_simulated_states_are_refused_for_real_samples(lines, emt26):
+    with pytest.raises(InputError, match="only with states="):
+        emtscope.mixture(lines, mixing="linear")
+    with pytest.raises(InputError, match="not both"):
+        emtscope.mixture(lines, references=lines, states=emt26)
+
+
 def test_a_sample_gets_alone_what_it_gets_in_a_batch_on_any_scale(lines):
     batch = emtscope.mixture(blends(lines), units="tpm").table
     alone = emtscope.mixture(np.log2(blends(lines)[["mix0.5"]] + 1), units="tpm").table

@@ -100,7 +100,9 @@ def test_by_default_a_call_depends_on_neither_company_nor_units(sequenced):
     centroids, tpm = sequenced
 
     def calls(values, units):
-        return emtscope.subtype(values, centroids=centroids, units=units).table.drop(columns=list(oncotype.NEEDS))
+        return emtscope.subtype(values, centroids=centroids, units=units).table.drop(
+            columns=["oncotype_like", "oncotype_like_b"]
+        )
 
     whole = calls(tpm, "tpm")
     assert list(whole["cms"]) == list(TRUTH)
@@ -168,7 +170,7 @@ def test_groups_that_cannot_be_tested_say_why(made):
         subtype(made, clinical=clinical[["one"]], group="one")
     result = subtype(made, clinical=clinical, group="time")
     assert result.groups.tests.empty
-    assert "share 20 patients" in result.notes[-1]
+    assert "shared-patients" in [note.code for note in result.notes]
 
 
 def test_centroids_as_r_data_as_a_table_and_from_the_cache(made, write, tmp_path, monkeypatch):
@@ -216,5 +218,5 @@ def test_a_selection_does_not_move_the_centre(made, run, write):
     narrowed = subtype(made, clinical=clinical, where="batch=a", centre_where="batch=a", centre=None)
     pd.testing.assert_frame_equal(narrowed.table, subtype(made, made[1].iloc[:, :24]).table)
     done = run("subtype", write(made[1]), "--centroids", write(made[0], "c.tsv"), "--where=sample=T0", "--centre")
-    assert "T0 is CMS1. Genes were centred on 40 tumours" in done.said
+    assert "T0 is CMS1.\nCaution: Genes were centred on 40 tumours" in done.said
     assert "median" not in done.said

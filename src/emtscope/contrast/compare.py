@@ -6,25 +6,31 @@ from typing import Unpack
 
 import pandas as pd
 
-from emtscope.cohort.bulk import Clinical, joined_cohort
-from emtscope.cohort.frames import Expression
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.grouped import loggable_cohort
+from emtscope.cohort.load import Clinical, Expression, load_cohort
 from emtscope.contrast.choices import Method
 from emtscope.contrast.design import Design, make_design
-from emtscope.contrast.dna.alterations import Alterations, compare_alterations, independent_patients
+from emtscope.contrast.dna.alterations import Alterations, burden_cautions, compare_alterations, independent_patients
 from emtscope.contrast.dna.calls import Source, copy_number_calls, mutation_calls
 from emtscope.contrast.enrichment import Enrichment, checked_on_samples, enrich
 from emtscope.contrast.expression.coexpression import Coexpression, coexpression, find_gene
 from emtscope.contrast.expression.genes import differential_expression
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
-from emtscope.core.options import InputOptions, as_list, check_choice
+from emtscope.core.notes import Note
+from emtscope.core.options import SampleOptions
+from emtscope.core.public import public
+from emtscope.core.spelling import option
+from emtscope.report.inputs import InputSummary
+from emtscope.report.result import Result
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """The results of ``compare``; a part that was not asked for is None.
+class Comparison(
+    Result, command="compare", title="What separates the groups", presenter="emtscope.contrast.report:comparison_report"
+):
+    """The result of ``compare``; a part that was not asked for is None.
 
     Attributes
     ----------
@@ -38,6 +44,8 @@ class Comparison:
         The test of the genes, and whether samples without counts were first scaled by their median ratios.
     gsea, coexpression, mutations, copy_number
         Each has its results in ``table``.
+    seed
+        That of GSEA's random sets.
     """
 
     design: Design
@@ -49,9 +57,9 @@ class Comparison:
     mutations: Alterations | None
     copy_number: Alterations | None
     seed: int
-    notes: tuple[str, ...]
 
 
+@public
 def compare(
     data: Expression,
     clinical: Clinical = None,
@@ -67,22 +75,15 @@ def compare(
     assayed: str | None = None,
     copy_number: Source | None = None,
     seed: int = 0,
-    id: str | None = None,
-    patient: str | None = None,
     repeats: Repeats = "stop",
-    where: Sequence[str] = (),
-    pseudobulk: Sequence[str] = (),
-    **options: Unpack[InputOptions],
+    **options: Unpack[SampleOptions],
 ) -> Comparison:
     """Compare two groups in their genes, gene sets, mutations and copy number.
 
     Parameters
     ----------
-    data
-        As for ``score``. The ``obs`` of an AnnData serves as clinical data.
-    clinical, id
-        One or more further tables or named Series, such as scores or risk groups, joined by their index or an
-        identifier column; and that column if it must be named.
+    clinical
+        One or more tables or named Series, such as scores or risk groups. The ``obs`` of an AnnData serves too.
     group, contrast
         The column of groups, and the case and baseline among its values, as a list or as ``"high,low"``. One value is
         set against all the others. By default the later of two is the case: high against low, M against E.
@@ -100,29 +101,27 @@ def compare(
         sequenced, or ``"all"``. Without it, only patients with a row count, and a file of few genes is refused.
     copy_number
         GISTIC's lesions or thresholded genes, as a file or a DataFrame.
-    patient, repeats
-        The column that links a patient's samples; ``"first"`` keeps one where a patient has several in a group.
-    where, pseudobulk, **options
-        As for ``read_expression``.
+    repeats
+        ``"first"`` keeps one sample where a patient has several in a group.
+
+    Returns
+    -------
+    Comparison
+        The tests of genes, and of whatever else was given.
+
+    Examples
+    --------
+    >>> counts, clinical = emtscope.simulate_cohort(40, 0)
+    >>> result = emtscope.compare(counts, clinical, group="subtype", contrast="dedifferentiated")
+    >>> strongest = result.genes.head(10)
     """
-    check_choice("method", method, Method)
     if assayed is not None and mutations is None:
-        raise InputError("--assayed says who was sequenced for --mutations. Give both, or neither.")
-    cohort = loggable_cohort(
-        joined_cohort(data, clinical, options, id=id, patient=patient, where=where, pseudobulk=pseudobulk)
-    )
-    notes, keep_ids = list(cohort.facts.notes), cohort.facts.keep_ids
-    contrast = contrast.split(",") if isinstance(contrast, str) else contrast
-    design = make_design(
-        cohort.samples,
-        notes,
-        group=group,
-        contrast=[str(level).strip() for level in as_list(contrast)],
-        covariates=as_list(covariates),
-        paired=paired,
-        patient=patient,
-        repeats=repeats,
-    )
+        raise InputError(
+            f"{option('assayed')} says who was sequenced for {option('mutations')}. Give both, or neither."
+        )
+    cohort = loggable_cohort(load_cohort(data, clinical, options))
+    inputs, notes, patient = (InputSummary.of(cohort),), list[Note](), options.get("patient")
+    design = make_design(cohort.samples, group, contrast, covariates, paired, notes, patient=patient, repeats=repeats)
     cohort = cohort.select(design.used)
     # Whatever can be misspelt or mismatched fails before the long work.
     sets = None if sets is None else load_gene_sets(sets)
@@ -134,15 +133,27 @@ def compare(
         if mutations is not None:
             calls = mutation_calls(mutations, samples, notes, patient=patient, assayed=assayed)
             mutated = compare_alterations(calls, design, eligible)
+            notes += burden_cautions(mutated)
         if copy_number is not None:
             changed = compare_alterations(copy_number_calls(copy_number, samples, patient=patient), design, eligible)
 
-    genes, gsea = differential_expression(cohort, design, method, notes), None
+    genes, gsea, keep_ids = differential_expression(cohort, design, method, notes), None, cohort.facts.keep_ids
     if sets is not None:
         changes = genes.table.set_index("gene")["log2fc"]
         gsea = enrich(changes[genes.known], sets, seed=seed, keep_ids=keep_ids)
         gsea = checked_on_samples(gsea, genes.logged, changes.index, design.predictors, design.blocks)
     together = None if gene is None else coexpression(genes, gene, design, sets, seed=seed, keep_ids=keep_ids)
     table = genes.table.sort_values("p", kind="stable", ignore_index=True)
-    told = tuple(dict.fromkeys(notes))
-    return Comparison(design, table, genes.method, genes.rescaled, gsea, together, mutated, changed, seed, told)
+    return Comparison(
+        design,
+        table,
+        genes.method,
+        genes.rescaled,
+        gsea,
+        together,
+        mutated,
+        changed,
+        seed,
+        notes=tuple(notes),
+        inputs=inputs,
+    )

@@ -7,15 +7,19 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.columns import level_key, levels
+from emtscope.clinical.design import design_matrix, held_levels, is_factor
 from emtscope.clinical.patients import patients_of
 from emtscope.clinical.variables import covariates_of, grouping, reference_levels
 from emtscope.cohort.grouped import left_out_notes, reasons_to_leave_out
 from emtscope.contrast.expression.linear import within_blocks
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 
 FEWEST_IN_GROUP = 2
+_SMALL_GROUP = 5
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,12 @@ class Design:
 
 def make_design(
     samples: pd.DataFrame,
-    notes: list[str],
-    *,
     group: str,
     contrast: Sequence[str],
     covariates: Sequence[str],
     paired: str | None,
+    notes: list[Note],
+    *,
     patient: str | None,
     repeats: Repeats,
 ) -> Design:
@@ -76,15 +80,20 @@ def make_design(
     used = reasons == ""
     notes += left_out_notes(reasons)
     _check_sizes(groups, reasons)
+    if groups[used].value_counts().min() < _SMALL_GROUP:
+        notes.append(caution("small-groups", "With groups so small, only large differences can be found."))
 
     in_case, patients = (groups == case).to_numpy()[used], patients_of(samples, patient).to_numpy()[used]
     if pairs is None and (shared := len(set(patients[in_case]) & set(patients[~in_case]))):
         notes.append(
-            f"Both groups hold samples of {count(shared, 'patient')}, which count as independent. Match them with "
-            "--paired COLUMN."
+            caution(
+                "unpaired",
+                f"Both groups hold samples of {count(shared, 'patient')}, which count as independent. Match them with "
+                f"{option('paired', 'COLUMN')}.",
+            )
         )
     blocks = np.zeros(used.sum(), dtype=int) if pairs is None else pd.factorize(pairs[used])[0]
-    predictors, kept = _predictors([values[used] for values in adjusters], in_case, blocks, notes)
+    predictors, kept = _predictors(adjusters, np.flatnonzero(used), in_case, blocks, notes)
     table = pd.DataFrame({"sample": samples.index, "group": groups.array, "left_out": reasons})
     paired_by = None if pairs is None else str(pairs.name)
     return Design(str(column.name), case, baseline, table, in_case, patients, predictors, blocks, kept, paired_by)
@@ -96,32 +105,29 @@ def _two_groups(column: pd.Series, contrast: Sequence[str]) -> pd.Series:
     if len(held) < 2:
         raise InputError(
             f"Two groups are needed, but '{name}' holds {f'only {listing(held)}' if held else 'nothing'} for these "
-            "samples. Choose another column with --group, or check --where."
+            f"samples. Choose another column with {option('group')}, or check {option('where')}."
         )
     if not contrast and len(held) > 2:
         first, last = shorten(held[0]), shorten(held[-1])
         raise InputError(
-            f"'{name}' holds {len(held)} groups: {listing(held, 10)}. Choose two, as in --contrast '{last},{first}', "
-            f"or one against the rest, as in --contrast '{last}'."
+            f"'{name}' holds {len(held)} groups: {listing(held, 10)}. Choose two, as in "
+            f"{option('contrast', [last, first])}, or one against the rest, as in {option('contrast', last)}."
         )
+    contrast = [str(level).strip() for level in (str(contrast[0]).split(",") if len(contrast) == 1 else contrast)]
     # A value may hold a comma itself.
     whole = [level for level in held if level_key(level).replace(", ", ",") == level_key(",".join(contrast))]
-    chosen = whole or [_spelt(column, level) for level in contrast] or held[::-1]
+    spelt = (reference_levels([column], {str(column.name): level}, "contrast")[str(column.name)] for level in contrast)
+    chosen = whole or list(spelt) or held[::-1]
     if len(chosen) > 2 or len(set(chosen)) < len(chosen):
-        raise InputError(f"--contrast takes one group, or two different ones, of '{name}': {listing(held, 10)}.")
+        raise InputError(
+            f"{option('contrast')} takes one group, or two different ones, of '{name}': {listing(held, 10)}."
+        )
     others = [level for level in held if level not in chosen]
     if len(chosen) == 1 and len(others) > 1:
         chosen.append(f"not {chosen[0]}")
         column = column.astype(object).mask(column.isin(others), chosen[1])
     case, baseline = [*chosen, *others][:2]
     return column.astype(object).where(column.isin([baseline, case])).astype(pd.CategoricalDtype([baseline, case]))
-
-
-def _spelt(column: pd.Series, level: str) -> str:
-    try:
-        return reference_levels([column], {str(column.name): level})[str(column.name)]
-    except InputError as error:
-        raise InputError(str(error).replace("--reference", "--contrast", 1)) from None
 
 
 def _check_sizes(groups: pd.Series, reasons: np.ndarray) -> None:
@@ -132,12 +138,12 @@ def _check_sizes(groups: pd.Series, reasons: np.ndarray) -> None:
                 f"The group '{shorten(level)}' of '{shorten(groups.name)}' has {count(size, 'usable sample')}, and "
                 f"at least {FEWEST_IN_GROUP} are needed to see how samples vary. "
                 + (f"Its others were left out: {'; '.join(lost)}. " if lost else "")
-                + "Choose larger groups with --group or --contrast."
+                + f"Choose larger groups with {option('group')} or {option('contrast')}."
             )
 
 
 def _predictors(
-    adjusters: Sequence[pd.Series], in_case: np.ndarray, blocks: np.ndarray, notes: list[str]
+    adjusters: Sequence[pd.Series], rows: np.ndarray, in_case: np.ndarray, blocks: np.ndarray, notes: list[Note]
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Keep the covariates' columns that add something to the pairs and to each other."""
 
@@ -148,22 +154,27 @@ def _predictors(
     columns, kept = list[np.ndarray](), list[str]()
     for values in adjusters:
         before, name = len(columns), shorten(values.name)
-        coded = pd.get_dummies(values) if isinstance(values.dtype, pd.CategoricalDtype) else values.to_frame()
-        for column in coded.to_numpy(dtype=float).T:
+        last_level = {str(values.name): held_levels(values, rows)[-1]} if is_factor(values) else None
+        for column in design_matrix([values], rows, last_level).x.T:
             if np.ptp(column) and adds(standard := (column - column.mean()) / column.std()):
                 columns.append(standard)
         if len(columns) == before:
-            notes.append(f"'{name}' is not in the model: it is constant, or fixed by the pairs or other covariates.")
+            notes.append(
+                Note(
+                    "covariate-dropped",
+                    f"'{name}' is not in the model: it is constant, or fixed by the pairs or other covariates.",
+                )
+            )
             continue
         kept.append(str(values.name))
         if not adds(in_case):
             raise InputError(
                 f"The groups cannot be told apart from '{name}'{' with the covariates before it' if before else ''}: "
-                "knowing it gives the group. Leave it out of --covariates."
+                f"knowing it gives the group. Leave it out of {option('covariates')}."
             )
     if len(blocks) <= blocks.max() + len(columns) + 2:
         raise InputError(
             f"The model has as many terms as samples ({len(blocks)}), which leaves nothing to test against. Give "
-            "fewer --covariates."
+            f"fewer {option('covariates')}."
         )
     return np.column_stack([*columns, in_case]).astype(float), tuple(kept)

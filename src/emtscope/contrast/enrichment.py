@@ -14,7 +14,10 @@ from emtscope.contrast.expression.linear import fit_linear, moderated_t
 from emtscope.core.errors import InputError
 from emtscope.core.parallel import interruptibly
 from emtscope.core.progress import advance
+from emtscope.core.public import public
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
+from emtscope.report.parts import SIGNIFICANT
 from emtscope.stats.multiple import benjamini_hochberg
 
 SMALLEST_SET, LARGEST_SET = 15, 500
@@ -22,7 +25,6 @@ PERMUTATIONS = 10_000
 LOWEST_P = 1e-10
 P_OF_RARE_SIDE = 2 * 10 / PERMUTATIONS
 """The library gives no p where under ten random sets lean a set's way. That rarity, doubled, is an upper bound."""
-FALSE_DISCOVERY_RATE = 0.05
 # The library returns a running score for every set and gene.
 _SETS_AT_ONCE = 200
 
@@ -56,6 +58,7 @@ class Enrichment:
         return np.cumsum(weight / (weight.sum() or 1) - ~hit / (~hit).sum()), np.flatnonzero(hit)
 
 
+@public
 def enrich(ranking: pd.Series, sets: GeneSets, *, seed: int = 0, keep_ids: bool = False) -> Enrichment:
     """Find the gene sets that gather at either end of a ranking.
 
@@ -69,6 +72,17 @@ def enrich(ranking: pd.Series, sets: GeneSets, *, seed: int = 0, keep_ids: bool 
         Of the random sets behind the p-values, and of the order of tied genes.
     keep_ids
         Match the sets' genes only as written.
+
+    Returns
+    -------
+    Enrichment
+        Each set's enrichment score and p-value, in ``table``.
+
+    Examples
+    --------
+    >>> from emtscope.contrast.enrichment import enrich
+    >>> counts, _ = emtscope.simulate_cohort(2, 0)
+    >>> found = enrich(counts.rank().diff(axis=1).iloc[:, 1], "emt").table
     """
     # Ties are broken at random: by name or by position, a family of genes would stand together.
     shuffled = ranking[np.isfinite(ranking)].sort_index().sample(frac=1, random_state=np.random.default_rng(seed))
@@ -82,8 +96,8 @@ def enrich(ranking: pd.Series, sets: GeneSets, *, seed: int = 0, keep_ids: bool 
         sizes = [len(genes) for genes in matched.values()]
         raise InputError(
             f"No gene set has {SMALLEST_SET} to {LARGEST_SET} of the {count(len(ranking), 'tested gene')} "
-            f"({listing(ranking.index, 3)}); they have {min(sizes):,} to {max(sizes):,}. Give other --sets, or "
-            "--platform if the features are probes."
+            f"({listing(ranking.index, 3)}); they have {min(sizes):,} to {max(sizes):,}. Give other "
+            f"{option('sets')}, or {option('platform')} if the features are probes."
         )
     names, parts = sorted(members), []
     for start in range(0, len(names), _SETS_AT_ONCE):
@@ -108,7 +122,7 @@ def checked_on_samples(
     fit = fit_linear(means - centred.mean().to_numpy(), predictors, blocks)
     table, p = found.table, moderated_t(fit)[1]
     q = benjamini_hochberg(p)
-    supported = (np.maximum(table["q"], q) < FALSE_DISCOVERY_RATE) & (fit.effect * table["es"] > 0)
+    supported = (np.maximum(table["q"], q) < SIGNIFICANT) & (fit.effect * table["es"] > 0)
     table = table.drop(columns="leading_edge").assign(
         shift=fit.effect, p_samples=p, q_samples=q, supported=supported, leading_edge=table["leading_edge"]
     )

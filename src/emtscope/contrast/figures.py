@@ -1,6 +1,6 @@
 """Genes and gene sets that differ between two groups."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,28 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from emtscope.contrast.compare import Comparison
-from emtscope.contrast.enrichment import FALSE_DISCOVERY_RATE, LOWEST_P, Enrichment
+from emtscope.contrast.enrichment import LOWEST_P, Enrichment
 from emtscope.contrast.expression.coexpression import Coexpression
+from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import shorten
+from emtscope.report.parts import SIGNIFICANT
 from emtscope.report.style import GREY, INK, axes, colours, set_label, styled
 
+_Part = TypeVar("_Part")
 _PALE = "#c8c8c8"
 _SIDES = ("negative", "positive")
 # Of the axes: the room that a letter and a line of a gene's name take.
 _LETTER, _LINE = 0.0145, 0.04
+
+
+def part_of(given: Comparison | _Part, *names: str) -> _Part:
+    """Give the first of these parts that a comparison has. Anything else is such a part already."""
+    if not isinstance(given, Comparison):
+        return given
+    for name in names:
+        if (part := getattr(given, name)) is not None:
+            return part
+    raise NotComputableError(f"This comparison has no {' or '.join(names)} to draw.")
 
 
 @styled
@@ -27,7 +40,7 @@ def volcano(result: Comparison, *, labels: int = 14, ax: Axes | None = None) -> 
     """
     ax, design = axes(ax), result.design
     genes = result.genes.dropna(subset="p").assign(height=lambda table: -np.log10(table["p"].clip(lower=1e-300)))
-    found, groups = genes[genes["q"] < FALSE_DISCOVERY_RATE], [design.baseline, design.case]
+    found, groups = genes[genes["q"] < SIGNIFICANT], [design.baseline, design.case]
     dots: dict[str, Any] = {"s": 5 if len(genes) > 500 else 14, "linewidths": 0, "rasterized": True}
     ax.scatter("log2fc", "height", data=genes.drop(found.index), color=_PALE, label="_", **dots)
     found, carried = found[found["outlier"] == ""], found[found["outlier"] != ""]
@@ -51,11 +64,12 @@ def volcano(result: Comparison, *, labels: int = 14, ax: Axes | None = None) -> 
 
 @styled
 def enriched_sets(
-    found: Enrichment, *, sides: tuple[str, str] = _SIDES, most: int = 24, ax: Axes | None = None
+    found: Comparison | Enrichment, *, sides: tuple[str, str] | None = None, most: int = 24, ax: Axes | None = None
 ) -> Axes:
     """Draw the ``most`` extreme sets, supported ones before others. ``sides`` names the low and the high end."""
-    ax, table = axes(ax), found.table
-    solid = table.get("supported", table["q"] < FALSE_DISCOVERY_RATE)
+    ax, table = axes(ax), part_of(found, "gsea").table
+    sides = sides or _sides(found)
+    solid = table.get("supported", table["q"] < SIGNIFICANT)
     table = table.loc[(table["es"].abs() + solid).nlargest(most).index].sort_values("es")
     solid = solid[table.index]
     low, high = colours(sides)
@@ -71,8 +85,11 @@ def enriched_sets(
 
 
 @styled
-def enrichment(found: Enrichment, name: str, *, sides: tuple[str, str] = _SIDES, ax: Axes | None = None) -> Axes:
+def enrichment(
+    found: Comparison | Enrichment, name: str, *, sides: tuple[str, str] | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw one set's running score down the ranking, over a tick for each of its genes."""
+    sides, found = sides or _sides(found), part_of(found, "gsea")
     ax, row = axes(ax), found.table.set_index("set").loc[name]
     walk, hits = found.running_score(name)
     ax.plot(np.arange(1, len(walk) + 1), walk, color=colours(sides)[int(row["es"] > 0)], linewidth=1.4)
@@ -88,8 +105,9 @@ def enrichment(found: Enrichment, name: str, *, sides: tuple[str, str] = _SIDES,
 
 
 @styled
-def coexpressed_genes(result: Coexpression, *, most: int = 24, ax: Axes | None = None) -> Axes:
+def coexpressed_genes(result: Comparison | Coexpression, *, most: int = 24, ax: Axes | None = None) -> Axes:
     """Draw the genes that correlate most with the chosen one, in either direction."""
+    result = part_of(result, "coexpression")
     ax, table = axes(ax), result.table.dropna(subset="r_within")
     against = table[table["r_within"] < 0].tail(most // 3)
     table = pd.concat([table[table["r_within"] >= 0].head(most - len(against)), against])
@@ -102,6 +120,10 @@ def coexpressed_genes(result: Coexpression, *, most: int = 24, ax: Axes | None =
     ax.set_xlabel(f"Correlation with {shorten(result.gene, 20)} within the groups")
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), handletextpad=0)
     return ax
+
+
+def _sides(found: Comparison | Enrichment) -> tuple[str, str]:
+    return (found.design.baseline, found.design.case) if isinstance(found, Comparison) else _SIDES
 
 
 def _name_genes(

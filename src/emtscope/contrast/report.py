@@ -1,37 +1,32 @@
 """A comparison of two groups as tables and words."""
 
-from typing import TYPE_CHECKING
-
-from emtscope.contrast import enrichment
 from emtscope.contrast.compare import Comparison
 from emtscope.contrast.design import Design
 from emtscope.contrast.dna.alterations import Alterations, alteration_names
+from emtscope.contrast.enrichment import LARGEST_SET, LOWEST_P, SMALLEST_SET, Enrichment
 from emtscope.contrast.expression.coexpression import Coexpression
+from emtscope.core.citations import Citation, Cited
 from emtscope.core.wording import all_of, count, listing, number, p_value, shorten
 from emtscope.report.inputs import GENES
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section
 
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-
-_SMALL_GROUP = 5
 _TESTS = {
     "edger": "edgeR's quasi-likelihood F-test",
     "voom": "limma-voom",
     "limma": "limma's moderated t-test",
     "limma-trend": "limma's moderated t-test with a variance trend",
 }
-_REFERENCES = {
-    "Chen et al. 2016": "Chen Y, Lun ATL, Smyth GK. F1000Research 2016;5:1438.",
-    "Robinson and Oshlack 2010": "Robinson MD, Oshlack A. Genome Biol 2010;11:R25.",
-    "Law et al. 2014": "Law CW, Chen Y, Shi W, Smyth GK. Genome Biol 2014;15:R29.",
-    "Ritchie et al. 2015": "Ritchie ME, et al. Nucleic Acids Res 2015;43:e47.",
-    "Subramanian et al. 2005": "Subramanian A, et al. Proc Natl Acad Sci USA 2005;102:15545.",
-    "Korotkevich et al. 2021": "Korotkevich G, et al. Fast gene set enrichment analysis. bioRxiv 2021, 060012.",
-}
+_CHEN = Citation("Chen et al. 2016", "Chen Y, Lun ATL, Smyth GK. F1000Research 2016;5:1438.")
+_ROBINSON = Citation("Robinson and Oshlack 2010", "Robinson MD, Oshlack A. Genome Biol 2010;11:R25.")
+_LAW = Citation("Law et al. 2014", "Law CW, Chen Y, Shi W, Smyth GK. Genome Biol 2014;15:R29.")
+_RITCHIE = Citation("Ritchie et al. 2015", "Ritchie ME, et al. Nucleic Acids Res 2015;43:e47.")
+_SUBRAMANIAN = Citation("Subramanian et al. 2005", "Subramanian A, et al. Proc Natl Acad Sci USA 2005;102:15545.")
+_KOROTKEVICH = Citation(
+    "Korotkevich et al. 2021", "Korotkevich G, et al. Fast gene set enrichment analysis. bioRxiv 2021, 060012."
+)
 
 
-def comparison_part(result: Comparison) -> Report:
+def comparison_report(result: Comparison) -> Report:
     """Present everything that was compared."""
     design, together = result.design, result.coexpression
     tables = {"genes": result.genes, "compared_samples": design.samples}
@@ -55,33 +50,27 @@ def comparison_part(result: Comparison) -> Report:
         tables |= {"copy_number": result.copy_number.table, "copy_number_burden": result.copy_number.patients}
         findings += _alterations(result.copy_number, "Copy number", "change", "changes in copy number")
 
-    def sections() -> "list[Section]":
+    def sections() -> list[Section]:
         from emtscope.contrast.sections import comparison_sections
 
         return comparison_sections(result)
 
-    used = _methods(result)
-    record = {
-        "seed": result.seed,
-        "comparison": {
-            "group": design.by,
-            "case": design.case,
-            "baseline": design.baseline,
-            "sizes": design.sizes,
-            "covariates": design.covariates,
-            "paired": design.paired_by,
-            "method": result.method,
-        },
+    compared = {
+        "group": design.by,
+        "case": design.case,
+        "baseline": design.baseline,
+        "sizes": design.sizes,
+        "covariates": design.covariates,
+        "paired": design.paired_by,
+        "method": result.method,
     }
-    cited = [work for key, work in _REFERENCES.items() if any(key in sentence for sentence in used)]
-    return Report(tables, findings, sections, used, cited, result.notes, record)
+    return Report(tables, findings, sections, _methods(result), record={"seed": result.seed, "comparison": compared})
 
 
 def _groups(design: Design) -> Finding:
     cases, baselines = design.sizes
     said = f"Compared {shorten(design.case)} (n = {cases:,}) against {shorten(design.baseline)} (n = {baselines:,})"
-    small = " With groups so small, only large differences can be found." if min(design.sizes) < _SMALL_GROUP else ""
-    return Finding(f"{said} in '{shorten(design.by)}'{_allowing(design)}.{small}")
+    return Finding(f"{said} in '{shorten(design.by)}'{_allowing(design)}.")
 
 
 def _allowing(design: Design) -> str:
@@ -110,7 +99,7 @@ def _genes(result: Comparison) -> Finding:
     return Finding(headline, " ".join([*surest, "Genes that were used to define the groups differ by construction."]))
 
 
-def _sets(found: enrichment.Enrichment, topic: str, directions: tuple[str, str]) -> Finding:
+def _sets(found: Enrichment, topic: str, directions: tuple[str, str]) -> Finding:
     table = found.table
     held, by_genes = table[table["supported"]], (table["q"] < SIGNIFICANT).sum()
     headline = f"{topic}: GSEA finds {by_genes or 'none'} of {len(table):,} at q < 0.05"
@@ -120,7 +109,7 @@ def _sets(found: enrichment.Enrichment, topic: str, directions: tuple[str, str])
             headline += f" Strongest {direction}: {shorten(top.set)} (ES {top.es:.2f})."
     detail = []
     if found.untested:
-        sizes = f"under {enrichment.SMALLEST_SET} or over {enrichment.LARGEST_SET}"
+        sizes = f"under {SMALLEST_SET} or over {LARGEST_SET}"
         detail.append(f"Not tested, with {sizes} tested genes: {listing(found.untested, 3)}.")
     if len(rare := table["set"][table["nes"].isna()]):
         detail.append(
@@ -164,43 +153,44 @@ def _alterations(found: Alterations, topic: str, noun: str, burden: str) -> list
         f"({p_value(row.p)}, q = {row.q:.2g})"
         for name, row in zip(alteration_names(nominal.head(3)), nominal.head(3).itertuples(), strict=True)
     ]
-    confounded = "gene" in table and len(nominal) and found.burden_p < SIGNIFICANT
     return [
         Finding(
             f"{topic}, in {sizes} patients{left_out}: {verdict}.", f"Lowest p: {'; '.join(lowest)}." if lowest else ""
         ),
-        Finding(
-            f"The median number of {burden} is {medians} ({p_value(found.burden_p)}).",
-            "A higher burden alone makes many genes more often mutated." if confounded else "",
-        ),
+        Finding(f"The median number of {burden} is {medians} ({p_value(found.burden_p)})."),
     ]
 
 
-def _methods(result: Comparison) -> list[str]:
-    test = _TESTS[result.method]
-    if result.method in ("edger", "voom"):
-        source = "as implemented in edgepython" if result.method == "edger" else "Law et al. 2014"
-        genes = (
-            "Genes with too few reads were dropped (Chen et al. 2016), depths were scaled by TMM (Robinson and Oshlack "
-            f"2010), and counts were compared by {test} ({source})"
-        )
-    else:
+def _test_of_genes(result: Comparison) -> Cited:
+    test, ending = _TESTS[result.method], f"{_allowing(result.design)}. Q-values are Benjamini and Hochberg's."
+    if result.method not in ("edger", "voom"):
         scaled = ", with each sample scaled by its median ratio to the others," * result.rescaled
-        genes = f"Log2 expression{scaled} was compared by {test} (Ritchie et al. 2015)"
-    used = [GENES, f"{genes}{_allowing(result.design)}. Q-values are Benjamini and Hochberg's."]
+        return Cited(f"Log2 expression{scaled} was compared by {test} ({_RITCHIE}){ending}", _RITCHIE)
+    counts = (
+        f"Genes with too few reads were dropped ({_CHEN}), depths were scaled by TMM ({_ROBINSON}), and counts were "
+        f"compared by {test}"
+    )
+    if result.method == "edger":
+        return Cited(f"{counts} (as implemented in edgepython){ending}", _CHEN, _ROBINSON)
+    return Cited(f"{counts} ({_LAW}){ending}", _CHEN, _ROBINSON, _LAW)
+
+
+def _methods(result: Comparison) -> list[str]:
+    used = [GENES, _test_of_genes(result)]
     if (result.genes["outlier"] != "").any():
         used.append(
             "A gene was set aside if it lost over half of its log2 fold change without the most extreme 2.5% of each "
             "group's samples, and at least one."
         )
     if result.gsea is not None:
-        used.append(
-            f"Sets of {enrichment.SMALLEST_SET} to {enrichment.LARGEST_SET} tested genes were scored by GSEA "
-            "(Subramanian et al. 2005) along the log2 fold changes, in GSEApy, with p-values down to "
-            f"{enrichment.LOWEST_P:g} from random sets by the multilevel method (Korotkevich et al. 2021; seed "
+        gsea = (
+            f"Sets of {SMALLEST_SET} to {LARGEST_SET} tested genes were scored by GSEA "
+            f"({_SUBRAMANIAN}) along the log2 fold changes, in GSEApy, with p-values down to "
+            f"{LOWEST_P:g} from random sets by the multilevel method ({_KOROTKEVICH}; seed "
             f"{result.seed}). A set was called supported if its mean log2 expression, less that of all genes, also "
             "differed in the same direction by a moderated t-test over the samples."
         )
+        used.append(Cited(gsea, _SUBRAMANIAN, _KOROTKEVICH))
     if result.coexpression is not None:
         used.append("Co-expression is the partial Pearson correlation of log2 values, given the terms of that model.")
     if result.mutations is not None or result.copy_number is not None:

@@ -1,10 +1,10 @@
 """The figures and tables of a comparison of two groups."""
 
-from emtscope.contrast import figures as contrast
 from emtscope.contrast.compare import Comparison
-from emtscope.contrast.dna import figures as alterations
 from emtscope.contrast.dna.alterations import Alterations
+from emtscope.contrast.dna.figures import burden, oncoprint, oncoprint_rows
 from emtscope.contrast.enrichment import Enrichment
+from emtscope.contrast.figures import coexpressed_genes, enriched_sets, enrichment, volcano
 from emtscope.core.wording import shorten
 from emtscope.report.parts import Picture, Section, Table, panel
 
@@ -22,7 +22,7 @@ def comparison_sections(result: Comparison) -> list[Section]:
     sections = [
         Section(
             "Genes",
-            pictures=[Picture("volcano", caption, [panel(contrast.volcano, result)], (4.8, 3.6))],
+            pictures=[Picture("volcano", caption, [panel(volcano, result)], (4.8, 3.6))],
             tables=[
                 Table(
                     f"Tests of each gene; log2fc is positive if higher in {shorten(design.case)}. "
@@ -39,7 +39,7 @@ def comparison_sections(result: Comparison) -> list[Section]:
     if together is not None:
         gene = shorten(together.gene, 20)
         caption = f"The genes most correlated with {gene}, once the groups, covariates and pairs are allowed for."
-        picture = Picture("coexpression", caption, [panel(contrast.coexpressed_genes, together)], (3.6, 3.8))
+        picture = Picture("coexpression", caption, [panel(coexpressed_genes, together)], (3.6, 3.8))
         table = Table("Correlations; p and q test r_within.", together.table, "coexpression.tsv")
         sections.append(Section(f"Co-expression with {gene}", pictures=[picture], tables=[table]))
         if together.gsea is not None:
@@ -60,7 +60,7 @@ def _sets_section(found: Enrichment, title: str, file: str, sides: tuple[str, st
     table = found.table
     up, down = table["set"][table["es"] > 0], table["set"][table["es"] < 0][::-1]
     extremes = [*up[: 3 - min(len(down), 1)], *down[: 3 - min(len(up), 2)]]
-    bars = panel(contrast.enriched_sets, found, sides=sides, most=_MOST_BARS)
+    bars = panel(enriched_sets, found, sides=sides, most=_MOST_BARS)
     pictures = [
         Picture(
             file,
@@ -71,7 +71,7 @@ def _sets_section(found: Enrichment, title: str, file: str, sides: tuple[str, st
         Picture(
             f"{file}_curves",
             "The sets with the most extreme enrichment scores (ES). Ticks mark their genes.",
-            [panel(contrast.enrichment, found, name, sides=sides) for name in extremes or table["set"][:1]],
+            [panel(enrichment, found, name, sides=sides) for name in extremes or table["set"][:1]],
             (2.2, 1.9),
         ),
     ]
@@ -84,16 +84,14 @@ def _sets_section(found: Enrichment, title: str, file: str, sides: tuple[str, st
 def _alterations_section(
     result: Comparison, found: Alterations, title: str, stem: str, file: str, shown: str
 ) -> Section:
-    pictures = [
-        Picture(f"{stem}_burden", "Each assayed patient's burden.", [panel(alterations.burden, found)], (4.0, 1.3))
-    ]
-    if rows := len(alterations.oncoprint_rows(found)):
+    pictures = [Picture(f"{stem}_burden", "Each assayed patient's burden.", [panel(burden, found)], (4.0, 1.3))]
+    if rows := len(oncoprint_rows(found)):
         caption = (
             f"{shown} A column is an assayed patient. Bars give each patient's burden and each row's frequency in the "
             "groups. * p < 0.05 before correction; ** q < 0.05."
         )
         size = (7.0, 0.135 * (rows + 8))
-        pictures.insert(0, Picture(f"{stem}_oncoprint", caption, [panel(alterations.oncoprint, found)], size))
+        pictures.insert(0, Picture(f"{stem}_oncoprint", caption, [panel(oncoprint, found)], size))
     case, baseline = shorten(result.design.case), shorten(result.design.baseline)
     tables = [
         Table(f"Altered and assayed patients of {case} (case) and {baseline} (baseline).", found.table, f"{file}.tsv"),

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort.collapse import collapse
+from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.cohort.model import Cohort, to_linear
 from emtscope.genes.reference import PREDICTOR_PROBES, typical
 from emtscope.scores.mu.rank import percentiles
@@ -33,11 +33,9 @@ def on_common_scale(
     cohort: Cohort, genes: Sequence[str], scale: dict[str, list[float]]
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Give log2(TPM + 1) of a typical cell line's gene of the same rank, and why a sample has none."""
-    present = pd.Index(genes).intersection(cohort.features["gene"].unique(), sort=False).tolist()
-    values, withheld = collapse(cohort, present, "highest"), np.full(len(cohort.samples), "", dtype=object)
+    values, withheld = gene_matrix(cohort, genes, "highest"), np.full(len(cohort.samples), "", dtype=object)
     levels = np.interp(percentiles(cohort, values, withheld)[0], scale["percentile"], scale["log2"])
-    table = pd.DataFrame(np.where(np.isnan(values), np.nan, levels), cohort.samples.index, present)
-    return table.reindex(columns=genes), withheld
+    return pd.DataFrame(np.where(np.isnan(values), np.nan, levels), cohort.samples.index, genes), withheld
 
 
 def curve_between(epithelial: np.ndarray, mesenchymal: np.ndarray) -> np.ndarray:
@@ -64,7 +62,7 @@ def per_million(cohort: Cohort) -> Cohort:
     shares = replace(shares, facts=replace(cohort.facts, scale="linear"))
     genes = typical().index.union(list(PREDICTOR_PROBES)).intersection(cohort.features["gene"].unique())
     features = pd.DataFrame({"gene": genes}, genes)
-    return replace(shares, values=collapse(shares, genes.tolist(), "highest"), features=features)
+    return replace(shares, values=gene_matrix(shares, genes, "highest"), features=features)
 
 
 def mixed(shares: Cohort, ends: Sequence[Sequence[np.ndarray]], fractions: np.ndarray = TRIAL_FRACTIONS) -> Cohort:

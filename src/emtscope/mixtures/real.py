@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort.detect.scale import FEWEST_REFERENCE_GENES
-from emtscope.cohort.lengths import corrected_with_note
+from emtscope.cohort.failed_samples import without_odd_samples
+from emtscope.cohort.lengths import correct_for_length
 from emtscope.cohort.model import Cohort, Dataset
 from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note
@@ -14,7 +15,6 @@ from emtscope.mixtures.curve import FRACTIONS, constants, nearest_on, on_common_
 from emtscope.mixtures.own_references import own_references
 from emtscope.mixtures.references import References, built_in
 from emtscope.mixtures.result import GREATEST_ERROR, OFF_CURVE, PURE_WITHIN, UNLIKE, Mixture, mixture_table, verdicts
-from emtscope.scores.score import without_odd_samples
 
 _FEWEST_OF_EACH = 15
 # Shares of the genes that rank a sample. Under the first a table was filtered, and under the second too much so.
@@ -25,15 +25,15 @@ _FILTER_MARGINS = 0.25, 0.015
 
 def against_references(samples: Dataset, profiles: Dataset | None) -> Mixture:
     """Compare samples with mixtures of the user's E and M ``profiles``, or else of public cell lines."""
-    notes = list[Note]()
-    cohort = _checked_and_corrected(samples, notes)
-    ends = built_in(cohort) if profiles is None else own_references(_checked_and_corrected(profiles, []), cohort, notes)
+    cohort, corrected = _checked_and_corrected(samples)
+    notes = list(corrected)
+    ends = built_in(cohort) if profiles is None else own_references(_checked_and_corrected(profiles)[0], cohort, notes)
     levels, withheld = on_common_scale(cohort, ends.curve.columns.tolist(), constants()["scale"])
     withheld[np.isnan(cohort.values).all(axis=1)] = "gene ranks are unlike expression; it looks gene-centred or failed"
     return _placed(levels, withheld, ends, notes, filtered=_coverage(cohort) < _UNFILTERED)
 
 
-def _checked_and_corrected(cohort: Dataset, notes: list[Note]) -> Cohort:
+def _checked_and_corrected(cohort: Dataset) -> tuple[Cohort, tuple[Note, ...]]:
     """Blank the samples that are unlike expression, and correct counts for gene length."""
     source = cohort.facts.source
     if not isinstance(cohort, Cohort) or cohort.facts.single_cell:
@@ -52,7 +52,7 @@ def _checked_and_corrected(cohort: Dataset, notes: list[Note]) -> Cohort:
             f"{source} has only {coverage:.0%} of the common genes, and ranks among so few would mislead. Give the "
             "table as it was before genes were filtered out."
         )
-    return corrected_with_note(without_odd_samples(cohort)[0], notes)
+    return correct_for_length(without_odd_samples(cohort)[0])
 
 
 def _coverage(cohort: Cohort) -> float:

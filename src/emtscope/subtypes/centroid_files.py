@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.io.clinical import read_clinical_table
 from emtscope.io.download import fetch_from_github
 from emtscope.tables.source import read_bytes, read_head
@@ -19,7 +20,7 @@ _R_DATA = re.compile(rb"RD[XA]\d\n|BZh\d|\xfd7zXZ")
 
 def published_centroids() -> Path:
     """Give the published file, which is downloaded once."""
-    return fetch_from_github(_ADDRESS, _SHA256, by_hand="give it with --centroids")
+    return fetch_from_github(_ADDRESS, _SHA256, by_hand=f"give it with {option('centroids')}")
 
 
 def read_centroids(path: Path) -> pd.DataFrame:
@@ -36,6 +37,7 @@ def read_centroids(path: Path) -> pd.DataFrame:
     # The library has no error of its own for a damaged file.
     except Exception as error:
         raise InputError(
-            f"{path} is not an R file of one data frame. Give CMSclassifier's centroids.RData, or no --centroids."
+            f"{path} is not an R file of one data frame. Give CMSclassifier's centroids.RData, or leave out "
+            f"{option('centroids')}."
         ) from error
     return table.rename(columns=str).reset_index(names="row_name")

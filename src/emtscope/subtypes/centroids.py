@@ -9,6 +9,7 @@ import pandas as pd
 
 from emtscope.clinical.columns import cells_of, numbers
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.genes.resolve import resolve
@@ -44,7 +45,8 @@ def load_centroids(source: str | Path | pd.DataFrame | None) -> Centroids:
     if not columns or None in columns or ids is None:
         raise InputError(
             f"{name} holds no CMS centroids: it needs a column of genes and, for each platform, four named "
-            f"CMS1 to CMS4. Its columns are {listing(table.columns, 8)}. Leave out --centroids for the published ones."
+            f"CMS1 to CMS4. Its columns are {listing(table.columns, 8)}. Leave out {option('centroids')} for the "
+            "published ones."
         )
     try:
         values = np.column_stack([numbers(table, str(column)) for column in columns])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort.model import Cohort, to_linear
+from emtscope.core.wording import listing
 from emtscope.genes.reference import exon_lengths
 
 _STROMA, _CELL_CYCLE, _EARLY_RESPONSE = ["BGN", "FAP", "INHBA"], ["MKI67", "MYC", "MYBL2"], ["GADD45B"]
@@ -13,7 +14,7 @@ _REFERENCE = ["ATP5F1E", "GPX1", "PGK1", "UBB", "VDAC2"]
 _SCORED = [*_STROMA, *_CELL_CYCLE, *_EARLY_RESPONSE]
 GENES = [*_SCORED, *_REFERENCE]
 # Form A's weights sum to zero, so the reference genes cancel out of it.
-NEEDS = {"oncotype_like": _SCORED, "oncotype_like_b": GENES}
+_NEEDS = {"oncotype_like": _SCORED, "oncotype_like_b": GENES}
 _FEWEST_FOR_FPKM = 1000
 
 
@@ -30,13 +31,16 @@ def as_fpkm(cohort: Cohort) -> Cohort:
     return replace(cohort, values=values, facts=replace(facts, scale="linear"))
 
 
-def oncotype_like(logged: pd.DataFrame) -> pd.DataFrame:
-    """Give both forms, unscaled, from log2 values of samples by genes; NaN where a needed gene is missing."""
-    logged = logged.reindex(columns=GENES)
+def oncotype_like(logged: pd.DataFrame, *, centred: bool = False) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Give both forms, unscaled, from log2 values of samples by ``GENES``; and why a form cannot be had at all."""
     means = np.column_stack(
         [logged[genes].to_numpy().mean(axis=1) for genes in (_STROMA, _CELL_CYCLE, _EARLY_RESPONSE)]
     )
     relative = means - logged[_REFERENCE].to_numpy().mean(axis=1, keepdims=True) + 10
-    return pd.DataFrame(
+    scores = pd.DataFrame(
         {"oncotype_like": means @ [0.15, -0.30, 0.15], "oncotype_like_b": relative @ [0.1263, -0.3158, 0.3406]}
     )
+    if centred:
+        return scores * np.nan, dict.fromkeys(scores, "the data are gene-centred, and may have been scaled too")
+    lacking = {form: [gene for gene in needed if not logged[gene].count()] for form, needed in _NEEDS.items()}
+    return scores, {form: f"the data lack {listing(genes)}" for form, genes in lacking.items() if genes}

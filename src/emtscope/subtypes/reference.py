@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort.collapse import collapse
+from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.cohort.model import Cohort, to_linear
 from emtscope.genes.reference import exon_lengths
 
@@ -46,14 +46,14 @@ def centred_on_reference(cohort: Cohort, genes: pd.Index) -> tuple[np.ndarray, n
     linear = replace(cohort, values=values, facts=replace(cohort.facts, scale="linear"))
     length = np.log2(exon_lengths().reindex(means.index).fillna(exon_lengths().median()))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        ratios = pd.DataFrame(np.log2(collapse(linear, anchors, "mean") / (2 ** means[anchors].to_numpy() - 1)))
+        ratios = pd.DataFrame(np.log2(gene_matrix(linear, anchors, "mean") / (2 ** means[anchors].to_numpy() - 1)))
         # Tukey's resistant line, which the genes that make a subtype hardly move.
         x = length[anchors].to_numpy()
         short, long = x <= np.quantile(x, 1 / 3), x >= np.quantile(x, 2 / 3)
         rise = ratios.loc[:, long].median(axis=1) - ratios.loc[:, short].median(axis=1)
         slope = rise.to_numpy()[:, None] / (np.median(x[long]) - np.median(x[short]))
         level = (ratios - slope * x).median(axis=1).to_numpy()[:, None]
-        scaled = collapse(linear, held.tolist(), "mean") / np.exp2(level + slope * length[held].to_numpy())
+        scaled = gene_matrix(linear, held, "mean") / np.exp2(level + slope * length[held].to_numpy())
         logged = pd.DataFrame(np.log2(scaled + 1), columns=held)
         likeness = logged.corrwith(means[held], axis=1).to_numpy()
     return (logged - means[held]).reindex(columns=genes).to_numpy(), likeness

@@ -1,35 +1,26 @@
 """Colorectal subtypes as tables, words and figures."""
 
-from functools import partial
-from typing import TYPE_CHECKING
-
+from emtscope.core.citations import Citation, Cited
 from emtscope.core.wording import all_of, count, listing, number, p_value, shorten
 from emtscope.report.inputs import GENES
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 from emtscope.subtypes import cms
+from emtscope.subtypes.by_group import SubtypesByGroup
 from emtscope.subtypes.classify import Subtypes
 
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-    from emtscope.subtypes.by_group import SubtypesByGroup
-
-_GUINNEY = "Guinney J, et al. The consensus molecular subtypes of colorectal cancer. Nat Med 2015;21:1350."
+_GUINNEY = Citation(
+    "Guinney et al. 2015",
+    "Guinney J, et al. The consensus molecular subtypes of colorectal cancer. Nat Med 2015;21:1350.",
+)
 _MEANING = (
     "CMS1 is the immune and microsatellite-unstable subtype, CMS2 the canonical, CMS3 the metabolic and CMS4 the "
     "mesenchymal. They are defined for colorectal cancer only."
 )
 _NOT_THE_ASSAY = "It is a research score, not the commercial Oncotype DX assay, whose scale and cut-offs do not apply."
-_CENTRING = {
-    "reference": "Each tumour was judged alone, against the mean of {:,} colon cancers of TCGA.",
-    "cohort": "Genes were centred on {:,} tumours, whatever --where selects; they must be the usual mix of colorectal "
-    "ones, and --centre-where narrows them.",
-    "input": "The genes came centred, so the calls hold only if that was on the usual mix of colorectal tumours.",
-    "none": "Each tumour was judged alone, without centring, which misses much of CMS4.",
-}
 _LABELS = {"cms": "CMS", "oncotype_like": "The Oncotype DX-like score", "oncotype_like_b": "Form B of the score"}
 
 
-def subtypes_part(result: Subtypes) -> Report:
+def subtypes_report(result: Subtypes) -> Report:
     """Present the calls and scores, and their differences between groups."""
     tables, findings, groups = {"subtypes": result.table.reset_index()}, [], result.groups
     if "cms" not in result.unavailable:
@@ -44,7 +35,7 @@ def subtypes_part(result: Subtypes) -> Report:
         findings += _differences(groups)
     how = {"centring": result.centring, "centred_on": result.centred_on, "genes": result.genes[0]}
     record = {"seed": result.seed, "subtypes": how}
-    return Report(tables, findings, partial(_sections, result), _methods(result), [_GUINNEY], result.notes, record)
+    return Report(tables, findings, lambda: _sections(result), _methods(result), record=record)
 
 
 def _calls(result: Subtypes) -> Finding:
@@ -54,15 +45,16 @@ def _calls(result: Subtypes) -> Finding:
     if len(calls) == 1:
         name, nearest = shorten(calls.index[0]), result.table["cms_nearest"].dropna().iloc[0]
         told = f"{name} is {nearest}" if calls.count() else f"The predictor abstains on {name}; {nearest} is nearest"
+    alone = f" Each tumour was judged alone, against the mean of {result.centred_on:,} colon cancers of TCGA."
     unlike = f" Not subtyped, as unlike the reference colon cancers: {count(result.unlike, 'sample')}."
     return Finding(
-        f"{told}. {_CENTRING[result.centring].format(result.centred_on)}" + unlike * bool(result.unlike),
+        f"{told}." + alone * (result.centring == "reference") + unlike * bool(result.unlike),
         "The data hold {:,} of the centroids' {:,} genes.".format(*result.genes)
         + (f" Normal tissue ({count(result.normal, 'sample')}) is not subtyped." if result.normal else ""),
     )
 
 
-def _differences(groups: "SubtypesByGroup") -> list[Finding]:
+def _differences(groups: SubtypesByGroup) -> list[Finding]:
     findings, by = [], shorten(groups.by)
     for column, tests in groups.tests.dropna(subset="p").groupby("column", sort=False):
         overall = tests.iloc[0]
@@ -85,9 +77,8 @@ def _differences(groups: "SubtypesByGroup") -> list[Finding]:
     return findings
 
 
-def _sections(result: Subtypes) -> "list[Section]":
-    from emtscope.report.parts import Picture, Section, Table, panel
-    from emtscope.subtypes import figures as subtypes
+def _sections(result: Subtypes) -> list[Section]:
+    from emtscope.subtypes.figures import oncotype_scores, subtype_shares
 
     groups, sections = result.groups, []
     rows = 1 if groups is None else groups.values["group"].nunique()
@@ -99,7 +90,7 @@ def _sections(result: Subtypes) -> "list[Section]":
         ]
     shown = {"cms": "Called subtypes.", "cms_nearest": "Nearest subtypes, also where the predictor abstains."}
     pictures = [
-        Picture(column, caption, [panel(subtypes.subtype_shares, result, column=column)], (4.8, 0.1 + 0.38 * rows))
+        Picture(column, caption, [panel(subtype_shares, result, column=column)], (4.8, 0.1 + 0.38 * rows))
         for column, caption in shown.items()
         if result.table["cms_nearest"].count()
     ]
@@ -107,7 +98,7 @@ def _sections(result: Subtypes) -> "list[Section]":
     if result.table["oncotype_like"].count():
         caption = "Form A of the score. Boxes give the median and quartiles."
         size = (4.0, 0.5 + 0.36 * (4 if groups is None else rows))
-        picture = Picture("oncotype_like", caption, [panel(subtypes.oncotype_scores, result)], size)
+        picture = Picture("oncotype_like", caption, [panel(oncotype_scores, result)], size)
         sections.append(Section("Oncotype DX-like score", [_NOT_THE_ASSAY], [picture]))
     return sections
 
@@ -119,13 +110,13 @@ def _methods(result: Subtypes) -> list[str]:
         "cohort": f", after centring each gene on {count(result.centred_on, 'tumour')}",
     }.get(result.centring, "")
     calls = (
-        "Consensus molecular subtypes were called by the single-sample predictor of Guinney et al. 2015, from Pearson "
+        f"Consensus molecular subtypes were called by the single-sample predictor of {_GUINNEY}, from Pearson "
         f"correlations of log2 expression with the centroids over {result.genes[0]:,} genes{centring}; a call needs a "
         f"correlation of {cms.LEAST_CORRELATION} and a lead of {cms.LEAST_LEAD}."
     )
     used = [
         GENES,
-        *[calls] * ("cms" not in result.unavailable),
+        *[Cited(calls, _GUINNEY)] * ("cms" not in result.unavailable),
         "The Oncotype DX-like score is 0.15 S - 0.30 C + 0.15 G, where S is the mean log2 expression of BGN, FAP and "
         "INHBA, C that of MKI67, MYC and MYBL2, and G that of GADD45B; the weights are from secondary sources.",
     ]

@@ -8,7 +8,10 @@ import pandas as pd
 from emtscope.contrast.design import FEWEST_IN_GROUP, Design
 from emtscope.contrast.dna.calls import Calls
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, shorten
+from emtscope.report.parts import SIGNIFICANT
 from emtscope.stats.fisher import fisher_exact
 from emtscope.stats.multiple import benjamini_hochberg
 
@@ -48,20 +51,34 @@ def alteration_names(table: pd.DataFrame) -> pd.Series:
     return table["feature"].mask(peak, table["cytoband"]) + " " + table["type"]
 
 
-def independent_patients(design: Design, notes: list[str]) -> np.ndarray:
+def independent_patients(design: Design, notes: list[Note]) -> np.ndarray:
     """Find the compared samples whose patient stands in one group only."""
     shared = pd.Series(design.patients).duplicated(keep=False).to_numpy()
     for side, level in ((design.in_case, design.case), (~design.in_case, design.baseline)):
         if (side & ~shared).sum() < FEWEST_IN_GROUP:
             raise InputError(
                 f"Mutations and copy number are compared between different patients, but those of '{shorten(level)}' "
-                "stand in both groups. Leave out --mutations and --copy-number."
+                f"stand in both groups. Leave out {option('mutations')} and {option('copy_number')}."
             )
     if shared.any():
-        notes.append(f"Mutations and copy number leave out the {count(shared.sum() // 2, 'patient')} in both groups.")
+        notes.append(
+            Note(
+                "patients-in-both-groups",
+                f"Mutations and copy number leave out the {count(shared.sum() // 2, 'patient')} in both groups.",
+            )
+        )
     if design.covariates or design.paired_by:
-        notes.append("The tests of mutations and copy number do not allow for covariates or pairs.")
+        notes.append(
+            caution("dna-unadjusted", "The tests of mutations and copy number do not allow for covariates or pairs.")
+        )
     return ~shared
+
+
+def burden_cautions(mutations: Alterations) -> list[Note]:
+    """Warn where genes differ between groups that also differ in their number of mutations."""
+    told = "The groups differ in mutation burden. A higher burden alone makes many genes more often mutated."
+    confounded = mutations.burden_p < SIGNIFICANT and (mutations.table["p"] < SIGNIFICANT).any()
+    return [caution("mutation-burden", told)] if confounded else []
 
 
 def compare_alterations(calls: Calls, design: Design, eligible: np.ndarray) -> Alterations:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from emtscope.clinical.barcodes import loose, tcga
 from emtscope.clinical.columns import cells_of, holds_identifiers, level_key, levels
-from emtscope.clinical.patients import NORMAL, patients_of, tissue_kinds
+from emtscope.clinical.patients import normal_tissue, patients_of
 from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 
 _ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "sequenced", "assayed", "profiled"), True) | dict.fromkeys(
@@ -23,7 +24,7 @@ def samples_of(source: str, ids: Sequence[str], samples: pd.DataFrame, patient: 
     Identifiers may be those of the samples, of their patients, or of another identifier column. Normal tissue is
     found only by its own name, as what is listed for its patient describes the tumour.
     """
-    keys, normal = pd.Series([_key(name) for name in ids]), tissue_kinds(samples) == NORMAL
+    keys, normal = pd.Series([_key(name) for name in ids]), normal_tissue(samples)
     names, held = samples.index.to_series(), set(keys)
     # A barcode names the tissue, so its patient's column must not lead to the calls of another tissue.
     by_name_only = normal | [bool((code := tcga(name)) and code.sample_type) for name in names]
@@ -42,7 +43,8 @@ def samples_of(source: str, ids: Sequence[str], samples: pd.DataFrame, patient: 
     if (best < 0).all():
         raise InputError(
             f"No identifier in {source} matches the compared samples or their patients: it has {listing(ids, 3)}; the "
-            f"samples are {listing(names, 3)}. Name the clinical column that holds its identifiers with --patient."
+            f"samples are {listing(names, 3)}. Name the clinical column that holds its identifiers with "
+            f"{option('patient')}."
         )
     for rival in matches:
         if (differing := (rival != best) & (rival >= 0) & (best >= 0)).any():
@@ -58,9 +60,11 @@ def stated_as_assayed(samples: pd.DataFrame, name: str) -> np.ndarray:
     """Read a column of yes and no. A missing value is no, and so is normal tissue that repeats its patient's yes."""
     column = levels(samples, name, most=None)
     if odd := [level for level in column.cat.categories if level_key(level) not in _ANSWERS]:
-        raise InputError(f"--assayed needs a column of yes and no, or 1 and 0; '{shorten(name)}' holds {listing(odd)}.")
+        raise InputError(
+            f"{option('assayed')} needs a column of yes and no, or 1 and 0; '{shorten(name)}' holds {listing(odd)}."
+        )
     yes = [level for level in column.cat.categories if _ANSWERS[level_key(level)]]
-    return column.isin(yes).to_numpy() & (tissue_kinds(samples) != NORMAL)
+    return column.isin(yes).to_numpy() & ~normal_tissue(samples)
 
 
 def _key(name: str) -> str:

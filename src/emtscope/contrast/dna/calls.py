@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.columns import column_named
-from emtscope.clinical.patients import NORMAL, tissue_kinds
+from emtscope.clinical.patients import normal_tissue
 from emtscope.contrast.dna import effects
 from emtscope.contrast.dna.assays import samples_of, stated_as_assayed
-from emtscope.contrast.dna.gistic import copy_number_from_frame, read_copy_number
+from emtscope.contrast.dna.gistic import CopyNumber, copy_number_from_frame, read_copy_number
 from emtscope.contrast.dna.mutations import mutations_from_frame, read_mutations
 from emtscope.core.errors import InputError
 from emtscope.core.file_names import file_name
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, number, shorten
 
 Source: TypeAlias = str | Path | pd.DataFrame
@@ -41,7 +43,7 @@ class Calls:
 
 
 def mutation_calls(
-    source: Source, samples: pd.DataFrame, notes: list[str], *, patient: str | None, assayed: str | None
+    source: Source, samples: pd.DataFrame, notes: list[Note], *, patient: str | None, assayed: str | None
 ) -> Calls:
     """Call the genes with a non-silent mutation. Without the column ``assayed``, the file shows which samples were."""
     name = "the table of mutations" if isinstance(source, pd.DataFrame) else file_name(source)
@@ -50,26 +52,7 @@ def mutation_calls(
     )
     rows = _somatic(name, rows[rows["id"] != ""], notes)
     rows = rows.assign(sample=_owners(name, rows, samples, patient), kind=_kinds(name, rows, notes))
-    listed = np.isin(np.arange(len(samples)), rows["sample"])
-    if assayed is None and sequenced:
-        listed = counted = listed | np.isin(np.arange(len(samples)), samples_of(name, sequenced, samples, patient))
-        notes.append(f"{name} lists who was sequenced: {count(counted.sum(), 'patient')} of those compared.")
-    elif assayed is None:
-        counted = listed
-        _check_rows_show_assay(name, rows, int((~listed).sum()), notes)
-    elif assayed.lower() == "all" and column_named(samples, assayed) is None:
-        counted = listed | (tissue_kinds(samples) != NORMAL)
-    else:
-        counted = stated_as_assayed(samples, assayed)
-    if (unlisted := counted & ~listed).any():
-        notes.append(
-            f"--assayed {shorten(assayed)} makes wild type of {count(unlisted.sum(), 'patient')} with no row in {name} "
-            f"({listing(samples.index[unlisted], 3)}), where the others have a median of "
-            f"{number(rows.loc[rows['sample'] >= 0, 'sample'].value_counts().median())}. Check that they "
-            "were sequenced for this file."
-        )
-    if (denied := listed & ~counted).any():
-        notes.append(f"'{shorten(assayed)}' leaves out {count(denied.sum(), 'patient')} with rows in {name}.")
+    counted = _sequenced(name, rows, sequenced, samples, notes, patient=patient, assayed=assayed)
 
     rows = rows[rows["sample"].isin(np.flatnonzero(counted)) & (rows["kind"] > effects.SILENT)]
     rows = rows.assign(key=rows["gene"].str.upper())[~rows["gene"].str.upper().isin(["", ".", "UNKNOWN"])]
@@ -96,21 +79,8 @@ def copy_number_calls(source: Source, samples: pd.DataFrame, *, patient: str | N
     values, features = table.values[:, columns], table.features
     # cBioPortal's code for a homozygous deletion of part of a gene.
     values[values == -1.5] = -2
-    if (odd := ~(np.isin(values, range(-2, 3)) | np.isnan(values))).any():
-        row, column = np.argwhere(odd)[0]
-        raise InputError(
-            f"{name} has {number(values[row, column])} for {shorten(features['feature'][row])} in "
-            f"{shorten(table.ids[columns[column]])}, where a call from -2 to 2 is needed. Give GISTIC's "
-            "all_lesions or all_thresholded.by_genes, not segments, log ratios or numbers of copies."
-        )
+    _check_calls(name, table, columns, values)
     signed, direction = (table.values < 0).any(), features["type"].to_numpy()
-    undirected = table.values[direction == ""]
-    if not signed and (undirected == 2).sum() > max((undirected == 0).sum(), (undirected == 1).sum()):
-        raise InputError(
-            f"{name} seems to hold numbers of copies: 2 is its commonest value, and none is negative. Calls from -2 to "
-            "2 are needed, with 0 for no change. Give GISTIC's all_thresholded.by_genes, or subtract each tumour's "
-            "ploidy and limit the result to that range."
-        )
     level = np.nan_to_num(values).astype(np.int8)
     if signed:
         parts = {"gain": (direction != "loss", level.clip(min=0)), "loss": (direction != "gain", -level.clip(max=0))}
@@ -126,11 +96,74 @@ def copy_number_calls(source: Source, samples: pd.DataFrame, *, patient: str | N
     return Calls(name, pd.concat(described, ignore_index=True), calls, COPY_NUMBER_KINDS, assayed, (calls > 0).sum(0))
 
 
-def _check_rows_show_assay(name: str, rows: pd.DataFrame, unlisted: int, notes: list[str]) -> None:
+def _sequenced(
+    name: str,
+    rows: pd.DataFrame,
+    sequenced: list[str],
+    samples: pd.DataFrame,
+    notes: list[Note],
+    *,
+    patient: str | None,
+    assayed: str | None,
+) -> np.ndarray:
+    """Mark the samples that count: by the column ``assayed``, by the file's list of who was, or by its rows."""
+    listed = np.isin(np.arange(len(samples)), rows["sample"])
+    if assayed is None and sequenced:
+        listed = counted = listed | np.isin(np.arange(len(samples)), samples_of(name, sequenced, samples, patient))
+        notes.append(
+            Note(
+                "sequenced-listed",
+                f"{name} lists who was sequenced: {count(counted.sum(), 'patient')} of those compared.",
+            )
+        )
+    elif assayed is None:
+        counted = listed
+        _check_rows_show_assay(name, rows, int((~listed).sum()), notes)
+    elif assayed.lower() == "all" and column_named(samples, assayed) is None:
+        counted = listed | ~normal_tissue(samples)
+    else:
+        counted = stated_as_assayed(samples, assayed)
+    if (unlisted := counted & ~listed).any():
+        notes.append(
+            caution(
+                "taken-as-wild-type",
+                f"{option('assayed', assayed)} makes wild type of {count(unlisted.sum(), 'patient')} with no row in "
+                f"{name} ({listing(samples.index[unlisted], 3)}), where the others have a median of "
+                f"{number(rows.loc[rows['sample'] >= 0, 'sample'].value_counts().median())}. Check that they "
+                "were sequenced for this file.",
+            )
+        )
+    if (denied := listed & ~counted).any():
+        notes.append(
+            Note(
+                "not-assayed", f"'{shorten(assayed)}' leaves out {count(denied.sum(), 'patient')} with rows in {name}."
+            )
+        )
+    return counted
+
+
+def _check_calls(name: str, table: CopyNumber, columns: np.ndarray, values: np.ndarray) -> None:
+    """Refuse ``values``, those of the table's ``columns`` that are used, which are no calls from -2 to 2."""
+    if (odd := ~(np.isin(values, range(-2, 3)) | np.isnan(values))).any():
+        row, column = np.argwhere(odd)[0]
+        raise InputError(
+            f"{name} has {number(values[row, column])} for {shorten(table.features['feature'][row])} in "
+            f"{shorten(table.ids[columns[column]])}, where a call from -2 to 2 is needed. Give GISTIC's "
+            "all_lesions or all_thresholded.by_genes, not segments, log ratios or numbers of copies."
+        )
+    undirected = table.values[table.features["type"] == ""]
+    if not (table.values < 0).any() and (undirected == 2).sum() > max((undirected == 0).sum(), (undirected == 1).sum()):
+        raise InputError(
+            f"{name} seems to hold numbers of copies: 2 is its commonest value, and none is negative. Calls from -2 to "
+            "2 are needed, with 0 for no change. Give GISTIC's all_thresholded.by_genes, or subtract each tumour's "
+            "ploidy and limit the result to that range."
+        )
+
+
+def _check_rows_show_assay(name: str, rows: pd.DataFrame, unlisted: int, notes: list[Note]) -> None:
     """Stop where so few genes are listed that many wild-type patients must lack a row, and would be left out."""
     if not unlisted:
         return
-    way_out = "Name a column that says who was sequenced with --assayed, or give --assayed all if everyone was."
     genes, patients = rows["gene"].str.upper(), rows["id"].nunique()
     if genes.nunique() == 1 or (genes.nunique() <= _FEW_GENES and patients >= _FEWEST_TO_ESTIMATE):
         hit = pd.crosstab(rows["id"].to_numpy(), genes.to_numpy()).to_numpy() > 0
@@ -140,10 +173,16 @@ def _check_rows_show_assay(name: str, rows: pd.DataFrame, unlisted: int, notes: 
         if without_a_row > _MOST_WITHOUT_A_ROW and (rows["kind"] > effects.SILENT).mean() > 0.5:
             raise InputError(
                 f"{name} lists only {count(genes.nunique(), 'gene')} ({listing(genes.unique(), 3)}), so the "
-                f"{count(unlisted, 'patient')} without a row may be wild type as well as not sequenced. {way_out}"
+                f"{count(unlisted, 'patient')} without a row may be wild type as well as not sequenced. Name a "
+                f"column that says who was sequenced with {option('assayed')}, or give {option('assayed', 'all')} if "
+                "everyone was."
             )
     notes.append(
-        f"Taken as not sequenced: {count(unlisted, 'patient')} with no row in {name}. --assayed overrides that."
+        Note(
+            "taken-as-not-sequenced",
+            f"Taken as not sequenced: {count(unlisted, 'patient')} with no row in {name}. "
+            f"{option('assayed')} overrides that.",
+        )
     )
 
 
@@ -158,7 +197,7 @@ def _owners(name: str, rows: pd.DataFrame, samples: pd.DataFrame, patient: str |
         return _owners(name, rows.drop(columns="id").rename(columns={"patient": "id"}), samples, patient)
 
 
-def _somatic(name: str, rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _somatic(name: str, rows: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     kept = pd.Series(True, rows.index)
     if "filter" in rows:
         kept &= rows["filter"].str.lower().isin(_PASSED)
@@ -170,16 +209,21 @@ def _somatic(name: str, rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if not kept.any():
         raise InputError(f"{name} has no somatic mutation that names its patient and passed its filter.")
     if not kept.all():
-        notes.append(f"In {name}, {count((~kept).sum(), 'row')} failed a filter or are not somatic, and do not count.")
+        notes.append(
+            Note(
+                "not-somatic",
+                f"In {name}, {count((~kept).sum(), 'row')} failed a filter or are not somatic, and do not count.",
+            )
+        )
     return rows[kept]
 
 
-def _kinds(name: str, rows: pd.DataFrame, notes: list[str]) -> np.ndarray:
+def _kinds(name: str, rows: pd.DataFrame, notes: list[Note]) -> np.ndarray:
     kinds = rows["effect"].map({effect: effects.effect_code(effect) for effect in rows["effect"].unique()}).to_numpy()
     if (unknown := kinds == effects.UNKNOWN).any():
         words = listing(effect or "(empty)" for effect in rows["effect"][unknown].value_counts().index)
         said = f"In {name}, the effect is not understood in {count(unknown.sum(), 'row')}: {words}."
         if unknown.mean() > _MOST_UNKNOWN:
             raise InputError(f"{said} Use the terms of MAF or VEP, such as Missense_Mutation or stop_gained.")
-        notes.append(f"{said} They count as silent.")
+        notes.append(Note("unknown-effects", f"{said} They count as silent."))
     return kinds

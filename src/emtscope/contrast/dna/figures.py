@@ -9,14 +9,16 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
+from emtscope.contrast.compare import Comparison
 from emtscope.contrast.dna.alterations import Alterations, alteration_names
+from emtscope.contrast.figures import part_of
 from emtscope.core.wording import shorten
 from emtscope.outcomes.figures.groups import by_group
 from emtscope.outcomes.groups import GroupComparison
+from emtscope.report.parts import SIGNIFICANT
 from emtscope.report.style import INK, axes, colours, styled
 
 MOST_ROWS, _FEWEST_REGIONS = 50, 10
-_SIGNIFICANT = 0.05
 # From Paul Tol's palettes.
 _COLOURS = {
     "missense": "#228833", "in-frame": "#CCBB44", "start or stop lost": "#AA3377", "splice site": "#66CCEE",
@@ -34,17 +36,19 @@ def oncoprint_rows(found: Alterations) -> np.ndarray:
     """
     table = found.table
     if "gene" not in table:
-        return np.arange(min(len(table), np.clip((table["p"] < _SIGNIFICANT).sum(), _FEWEST_REGIONS, MOST_ROWS)))
-    frequency = np.where(table["q"] < _SIGNIFICANT, np.inf, table["case"] + table["baseline"])
+        return np.arange(min(len(table), np.clip((table["p"] < SIGNIFICANT).sum(), _FEWEST_REGIONS, MOST_ROWS)))
+    frequency = np.where(table["q"] < SIGNIFICANT, np.inf, table["case"] + table["baseline"])
     return np.argsort(-frequency, kind="stable")[:MOST_ROWS]
 
 
 @styled
-def oncoprint(found: Alterations, *, rows: Sequence[int] | None = None, ax: Axes | None = None) -> Axes:
+def oncoprint(found: Comparison | Alterations, *, rows: Sequence[int] | None = None, ax: Axes | None = None) -> Axes:
     """Draw patients by alterations, baseline on the left, with each patient's burden and each row's frequencies.
 
-    ``rows`` are positions in ``found.table``; ``range(50)`` gives those with the lowest p.
+    ``rows`` are positions in ``found.table``; ``range(50)`` gives those with the lowest p. Of a comparison, the
+    mutations are drawn if it has any; give its ``copy_number`` to draw that.
     """
+    found = part_of(found, "mutations", "copy_number")
     ax, shown = axes(ax), oncoprint_rows(found) if rows is None else np.asarray(rows)
     table, side = found.table.iloc[shown], found.patients["group"].cat.codes.to_numpy()
     groups = list(found.patients["group"].cat.categories)
@@ -61,7 +65,7 @@ def oncoprint(found: Alterations, *, rows: Sequence[int] | None = None, ax: Axes
     grid.hlines(range(n_rows + 1), 0, n, color="white", linewidth=1.2)
     if n <= 200:
         grid.vlines(range(n + 1), 0, n_rows, color="white", linewidth=min(1.2, 40 / n))
-    marks = np.select([table["q"] < _SIGNIFICANT, table["p"] < _SIGNIFICANT], ["** ", "* "], "")
+    marks = np.select([table["q"] < SIGNIFICANT, table["p"] < SIGNIFICANT], ["** ", "* "], "")
     names = [mark + shorten(name, 24) for mark, name in zip(marks, alteration_names(table), strict=True)]
     grid.set_yticks(np.arange(n_rows) + 0.5, names, fontsize=7, style="italic" if "gene" in table else "normal")
     grid.set(xticks=[], ylim=(n_rows, 0))
@@ -100,8 +104,9 @@ def oncoprint(found: Alterations, *, rows: Sequence[int] | None = None, ax: Axes
 
 
 @styled
-def burden(found: Alterations, *, ax: Axes | None = None) -> Axes:
+def burden(found: Comparison | Alterations, *, ax: Axes | None = None) -> Axes:
     """Draw each group's numbers of non-silent mutations, or of changes in copy number."""
+    found = part_of(found, "mutations", "copy_number")
     values = found.patients[["group", "burden"]]
     tests = pd.DataFrame({"score": ["burden"], "test": "Mann-Whitney", "p": found.burden_p})
     ax = by_group(GroupComparison("", values, pd.DataFrame(), tests, ()), "burden", ax=ax)

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort.gene_sets import GeneSets, match_gene_sets
+from emtscope.cohort.gene_matching import match_genes
+from emtscope.cohort.gene_matrix import with_own_names
+from emtscope.cohort.gene_sets import GeneSets
 from emtscope.cohort.model import Cohort
 from emtscope.contrast.design import Design
 from emtscope.contrast.enrichment import Enrichment, checked_on_samples, enrich
 from emtscope.contrast.expression.genes import Genes
 from emtscope.contrast.expression.linear import fit_linear, two_sided
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.spelling import option
 from emtscope.core.wording import shorten
 from emtscope.stats.multiple import benjamini_hochberg
 
@@ -37,13 +40,11 @@ class Coexpression:
 
 def find_gene(cohort: Cohort, name: str) -> str:
     """Give the name under which the cohort's gene is tested."""
-    features = cohort.features
-    for written, gene in features.loc[features.index == name, "gene"].items():
-        return gene or written
-    found = match_gene_sets({"": [name]}, features["gene"], keep_ids=cohort.facts.keep_ids).members[""]
-    if not found:
-        raise InputError(f"--coexpress names '{shorten(name)}', which {cohort.facts.source} lacks. Check the spelling.")
-    return found[0]
+    if not (found := match_genes([name], with_own_names(cohort, every_feature=True))):
+        raise InputError(
+            f"{option('coexpress')} names '{shorten(name)}', which {cohort.facts.source} lacks. Check the spelling."
+        )
+    return found[name]
 
 
 def coexpression(
@@ -52,7 +53,9 @@ def coexpression(
     """Correlate every other tested gene with ``gene``."""
     names = pd.Index(genes.table["gene"])
     if gene not in names:
-        raise NotComputableError(f"{shorten(gene)} is too rarely expressed in these samples. --coexpress another gene.")
+        raise NotComputableError(
+            f"{shorten(gene)} is too rarely expressed in these samples. Give {option('coexpress')} another gene."
+        )
     chosen, others = genes.logged[names.get_loc(gene)], names != gene
     held = np.isfinite(chosen)
     logged, names = genes.logged[np.ix_(others, held)], names[others]
@@ -61,7 +64,8 @@ def coexpression(
     within, p = _correlations(logged, predictors, blocks)
     if np.isnan(within).all():
         raise NotComputableError(
-            f"The samples are too few to correlate genes with {shorten(gene)} within the groups. Leave out --coexpress."
+            f"The samples are too few to correlate genes with {shorten(gene)} within the groups. Leave out "
+            f"{option('coexpress')}."
         )
     plain = _correlations(logged, chosen[:, None], np.zeros_like(blocks))[0]
     table = pd.DataFrame({"gene": names, "r": plain, "r_within": within, "p": p, "q": benjamini_hochberg(p)})

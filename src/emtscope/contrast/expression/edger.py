@@ -7,8 +7,6 @@ import numpy as np
 from emtscope.contrast.design import Design
 from emtscope.core.progress import advance
 
-INSTALL = "pip install edgepython"
-
 
 def installed() -> bool:
     """Tell whether the extra is there."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort.collapse import collapse_columns
 from emtscope.cohort.detect.scale import whole_share
+from emtscope.cohort.failed_samples import flat_samples
+from emtscope.cohort.gene_matrix import gene_matrix, with_own_names
 from emtscope.cohort.model import RAW_COUNTS, Cohort, pseudocounts, to_linear
 from emtscope.contrast.choices import Method
 from emtscope.contrast.design import FEWEST_IN_GROUP, Design
-from emtscope.contrast.enrichment import FALSE_DISCOVERY_RATE
 from emtscope.contrast.expression import counts as reads
 from emtscope.contrast.expression import edger
 from emtscope.contrast.expression.linear import fit_linear, moderated_t
@@ -18,8 +18,11 @@ from emtscope.contrast.expression.normalise import levelled, with_one_added
 from emtscope.contrast.expression.outliers import outlying_samples
 from emtscope.core.choices import Scale
 from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import GIVEN
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
+from emtscope.report.parts import SIGNIFICANT
 from emtscope.stats.multiple import benjamini_hochberg
 
 FEWEST_COUNTED_GENES = 20
@@ -41,11 +44,10 @@ class Genes:
     """Whether samples without counts were scaled by their median ratios."""
 
 
-def differential_expression(cohort: Cohort, design: Design, method: Method, notes: list[str]) -> Genes:
+def differential_expression(cohort: Cohort, design: Design, method: Method, notes: list[Note]) -> Genes:
     """Test every gene that is expressed in the compared samples, which are all that ``cohort`` holds."""
-    highest, lowest = np.fmax.reduce(cohort.values, axis=1), np.fmin.reduce(cohort.values, axis=1)
     if len(cohort.features) >= FEWEST_COUNTED_GENES:
-        _refuse_empty(cohort, ~(highest > lowest))
+        _refuse_empty(cohort, flat_samples(cohort))
         _refuse_copies(cohort)
     by_default, method = method == "auto", _choose(cohort, method, notes)
     table, values = _by_gene(cohort, log2=method not in ("edger", "voom"))
@@ -58,13 +60,17 @@ def differential_expression(cohort: Cohort, design: Design, method: Method, note
         kept, logged, (change, statistic, p) = _of_logarithms(cohort, values, design, method, notes)
     if shift:
         notes.append(
-            f"The typical gene differed by {shift:+.2f} log2 units between the groups, so each sample was scaled by "
-            f"its median ratio to the others. If that difference is real, as with spike-ins, give --method {method}."
+            caution(
+                "rescaled",
+                f"The typical gene differed by {shift:+.2f} log2 units between the groups, so each sample was scaled "
+                "by its median ratio to the others. If that difference is real, as with spike-ins, give "
+                f"{option('method', method)}.",
+            )
         )
     table = table[kept].reset_index(drop=True)
     known = table.pop("known").to_numpy()
     q, outlier = benjamini_hochberg(p), np.full(len(p), "", dtype=object)
-    if (found := q < FALSE_DISCOVERY_RATE).any():
+    if (found := q < SIGNIFICANT).any():
         outlier[found] = outlying_samples(logged[found], np.asarray(change)[found], design, of_counts=method == "edger")
     table = table[["gene"]].assign(
         log2fc=change,
@@ -79,21 +85,26 @@ def differential_expression(cohort: Cohort, design: Design, method: Method, note
     return Genes(table, logged, known if known.any() else ~known, method, bool(shift))
 
 
-def _choose(cohort: Cohort, method: Method, notes: list[str]) -> Method:
+def _choose(cohort: Cohort, method: Method, notes: list[Note]) -> Method:
     facts, counted = cohort.facts, _holds_counts(cohort)
     if method in ("edger", "voom") and not counted:
         raise InputError(
-            f"--method {method} needs read counts, which {facts.source} does not seem to hold. Leave out --method, or "
-            "give --units counts if it does."
+            f"{option('method', method)} needs read counts, which {facts.source} does not seem to hold. Leave it "
+            f"out, or give {option('units', 'counts')} if it does."
         )
     if method == "edger" and not edger.installed():
-        raise InputError(f"--method edger needs an extra: {edger.INSTALL}. Or use --method voom.")
+        raise InputError(f"edgeR needs an extra: pip install edgepython. Or use {option('method', 'voom')}.")
     if method != "auto":
         return method
     if not counted:
         return "limma-trend" if facts.units in _SEQUENCED and not facts.centred else "limma"
     if facts.units not in RAW_COUNTS:
-        notes.append("The values are whole numbers, and were modelled as counts. If they are not, give --units.")
+        notes.append(
+            caution(
+                "taken-as-counts",
+                f"The values are whole numbers, and were modelled as counts. If they are not, give {option('units')}.",
+            )
+        )
     return "voom"
 
 
@@ -119,24 +130,25 @@ def _unlogged(values: np.ndarray, scale: Scale) -> np.ndarray:
 
 def _by_gene(cohort: Cohort, *, log2: bool) -> tuple[pd.DataFrame, np.ndarray]:
     """Sum a gene's rows of reads, or take its highest probe. Rows that match no gene keep their names."""
-    features, genes = cohort.features.index.to_numpy(), cohort.features["gene"].to_numpy()
-    owner, names = pd.factorize(np.where(genes != "", genes, features))
-    columns = np.argsort(owner, kind="stable")
-    values = collapse_columns(cohort, columns, owner[columns], "highest-mean", log2=log2)
-    starts = np.flatnonzero(np.diff(owner[columns], prepend=-1))
-    written = ["|".join(dict.fromkeys(rows)) for rows in np.split(features[columns], starts[1:])]
-    table = pd.DataFrame({"gene": names, "feature": written, "known": genes[columns[starts]] != ""})
-    table["candidates"] = cohort.features["candidates"].to_numpy()[columns[starts]]
+    named = with_own_names(cohort, every_feature=True)
+    table = named.features.assign(feature=named.features.index, known=cohort.features["gene"].to_numpy() != "")
+    table = table.drop_duplicates(["gene", "feature"]).reset_index(drop=True)
+    several = table[table.duplicated("gene", keep=False)]
+    table.loc[several.index, "feature"] = several.groupby("gene")["feature"].transform("|".join)
+    table = table.drop_duplicates("gene")
+    values = gene_matrix(named, table["gene"], "highest-mean", log2=log2)
     return table, np.ascontiguousarray((values if log2 else _unlogged(values, cohort.facts.scale)).T)
 
 
 _Tested = tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
-def _of_counts(cohort: Cohort, counts: np.ndarray, design: Design, method: Method, notes: list[str]) -> _Tested:
+def _of_counts(cohort: Cohort, counts: np.ndarray, design: Design, method: Method, notes: list[Note]) -> _Tested:
     kept = np.isfinite(counts).all(axis=1)
     if not kept.all():
-        notes.append(f"{count((~kept).sum(), 'gene')} with a missing count could not be tested.")
+        notes.append(
+            Note("missing-counts", f"{count((~kept).sum(), 'gene')} with a missing count could not be tested.")
+        )
     if kept.any():
         _refuse_empty(cohort, ~counts[kept].any(axis=0))
         kept[kept] = reads.expressed(counts[kept], min(design.sizes))
@@ -157,7 +169,7 @@ def _of_counts(cohort: Cohort, counts: np.ndarray, design: Design, method: Metho
     return kept, logged, (fit.effect, *moderated_t(fit))
 
 
-def _of_logarithms(cohort: Cohort, logged: np.ndarray, design: Design, method: Method, notes: list[str]) -> _Tested:
+def _of_logarithms(cohort: Cohort, logged: np.ndarray, design: Design, method: Method, notes: list[Note]) -> _Tested:
     held = np.isfinite(logged)
     kept = np.minimum(held[:, design.in_case].sum(axis=1), held[:, ~design.in_case].sum(axis=1)) >= FEWEST_IN_GROUP
     kept &= np.fmax.reduce(logged, axis=1) > np.fmin.reduce(logged, axis=1)
@@ -170,10 +182,18 @@ def _of_logarithms(cohort: Cohort, logged: np.ndarray, design: Design, method: M
     logged = logged[kept]
     fit = fit_linear(logged, design.predictors, design.blocks)
     if cohort.facts.centred:
-        notes.append("If the genes were scaled as well as centred, fold changes are in standard deviations, not log2.")
+        notes.append(
+            Note(
+                "centred-fold-changes",
+                "If the genes were scaled as well as centred, fold changes are in standard deviations, not log2.",
+            )
+        )
     elif len(logged) > 1000 and abs(shift := pd.Series(fit.effect).median()) > _NOTABLE_SHIFT:
         notes.append(
-            f"The median gene differs by {shift:+.2f} log2 units. Check that the samples were normalised alike."
+            caution(
+                "median-shift",
+                f"The median gene differs by {shift:+.2f} log2 units. Check that the samples were normalised alike.",
+            )
         )
     trend = np.nanmean(logged, axis=1) if method == "limma-trend" else None
     return kept, logged, (fit.effect, *moderated_t(fit, trend))
@@ -185,7 +205,7 @@ def _refuse_copies(cohort: Cohort) -> None:
     if len(again := content[content.duplicated()]):
         raise InputError(
             f"In {cohort.facts.source}, {listing(content.index[content == again.iloc[0]])} have exactly the same "
-            f"values. Keep one of them, as in --where 'sample!={listing(again.index[:1])}'."
+            f"values. Keep one of them, as in {option('where', f'sample!={again.index[0]}')}."
         )
 
 
@@ -194,5 +214,5 @@ def _refuse_empty(cohort: Cohort, empty: np.ndarray) -> None:
         names = cohort.samples.index[empty]
         raise InputError(
             f"{cohort.facts.source} has next to no expression in {listing(names)}. Leave such samples out, as in "
-            f"--where 'sample!={listing(names[:1])}'."
+            f"{option('where', f'sample!={names[0]}')}."
         )
