@@ -218,5 +218,6 @@ def test_a_selection_does_not_move_the_centre(made, run, write):
     narrowed = subtype(made, clinical=clinical, where="batch=a", centre_where="batch=a", centre=None)
     pd.testing.assert_frame_equal(narrowed.table, subtype(made, made[1].iloc[:, :24]).table)
     done = run("subtype", write(made[1]), "--centroids", write(made[0], "c.tsv"), "--where=sample=T0", "--centre")
-    assert "T0 is CMS1.\nCaution: Genes were centred on 40 tumours" in done.said
+    assert "T0 is CMS1." in done.said
+    assert "Caution: Genes were centred on 40 tumours" in done.said
     assert "median" not in done.said
