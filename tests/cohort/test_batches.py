@@ -6,7 +6,7 @@ import pytest
 
 import emtscope
 from emtscope.cohort.detect.batch_search import find_batches
-from emtscope.cohort.load import load_expression, read_values
+from emtscope.cohort.load import read_values
 from emtscope.genes.reference import typical
 
 SCORES = ["mu", "gs76", "ks_tumour"]
@@ -96,7 +96,7 @@ def test_depth_normal_tissue_and_a_split_into_files_are_no_batches(simulated, wr
     assert batches(
         beside(counts, pd.DataFrame(np.random.default_rng(0).binomial(counts, 0.1), counts.index, counts.columns))
     ) == [24]
-    facts = load_expression(
+    facts = read_values(
         [write(counts.iloc[:, :18], "tumours.tsv"), write(counts.iloc[:, 18:], "normals.tsv")], {}
     ).facts
     assert not facts.batches
@@ -117,7 +117,7 @@ def real(reference):
     ],
 )  # fmt: skip
 def test_real_cohorts_are_one_batch_even_in_two_files(reference, name):
-    cohort = load_expression(list(reference.glob(f"*/{name}.tsv.gz")), {})
+    cohort = read_values(list(reference.glob(f"*/{name}.tsv.gz")), {})
     assert not cohort.facts.batches
     cohort.samples["expression_file"] = np.arange(len(cohort.samples)) < len(cohort.samples) / 2
     assert not find_batches(cohort)[1]

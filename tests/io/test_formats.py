@@ -80,6 +80,16 @@ def test_formats_are_recognised_by_content(write, name, saved):
     assert dict(zip(data.var["gene"], data.X[0], strict=True)) == {"CDH1": 30, "VIM": 70}
 
 
+@pytest.mark.parametrize("separator", [",", ";", " ", ", "])
+def test_stars_strands_are_no_samples_whatever_the_separator(write, separator):
+    assert emtscope.read_expression(write(FILES["STAR counts"].replace("\t", separator))).X.tolist() == [[30, 70]]
+
+
+def test_stars_first_total_is_no_header(write):
+    with pytest.raises(emtscope.InputError, match="starts with values for N_unmapped"):
+        emtscope.read_expression(write("Run 1\n\n" + FILES["STAR counts"]))
+
+
 def test_a_gdc_download_is_named_by_its_sheet(write):
     write(GDC, "gdc/uuid1/one.rna_seq.augmented_star_gene_counts.tsv")
     write(GDC.replace("2.5", "9.5"), "gdc/uuid2/two.rna_seq.augmented_star_gene_counts.tsv")

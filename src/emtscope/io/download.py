@@ -51,9 +51,9 @@ def cached(name: str) -> Path | None:
 
 
 def fetch(url: str, name: str, check: _Check, *, by_hand: str) -> Path:
-    """Give the cached file ``name``, downloading it first if need be. ``check`` raises InputError for a bad file."""
+    """Give the cached file ``name``, downloading it first if need be. ``check`` raises an error for a bad file."""
     if (path := cached(name)) is not None:
-        with suppress(InputError):
+        with suppress(InputError, DownloadError):
             _recheck(path, check)
             return path
     return download(url, name, lambda path: _kept(path, check), by_hand=by_hand)
@@ -69,10 +69,7 @@ def fetch_from_github(path: str, sha256: str, *, by_hand: str) -> Path:
                 _failure(name, "what came is not the published file (its checksum differs)", url, by_hand)
             )
 
-    with suppress(OSError):
-        if (file := cached(name)) is not None and checksum(file) == sha256:
-            return file
-    return download(url, name, lambda file: _kept(file, check), by_hand=by_hand)
+    return fetch(url, name, check, by_hand=by_hand)
 
 
 def download(url: str, name: str, read: Callable[[Path], _Content], *, by_hand: str) -> _Content:

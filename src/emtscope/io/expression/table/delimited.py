@@ -138,7 +138,8 @@ def _require_header(text: Text, layout: Layout) -> None:
     below = next((row for row in layout.head if len(row) == len(layout.header)), layout.header)
     numbers = [looks_numeric(name) or name.lower() in NO_NUMBER for name in rest]
     alike = all(number for number, cell in zip(numbers, below[1:], strict=True) if looks_numeric(clean(cell)))
-    if alike and any(numbers) and ((first.isdigit() and all(numbers)) or gene_likeness([first]) == 1):
+    is_row = (first.isdigit() and all(numbers)) or first == "N_unmapped" or gene_likeness([first]) == 1
+    if alike and any(numbers) and is_row:
         raise InputError(f"{text.name} starts with values for {first}. Add a header row that names the samples.")
 
 
