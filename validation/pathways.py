@@ -13,7 +13,7 @@ from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.neighbours import neighbourhoods
 from emtscope.atlas.placing.close_pairs import compare_close_pairs
 from emtscope.atlas.placing.place import Placement
-from emtscope.cohort.load import load_expression, load_tables, with_clinical
+from emtscope.cohort.load import load_cohort, read_values
 from emtscope.cohort.model import Cohort
 from emtscope.stats.roc import roc
 
@@ -41,11 +41,10 @@ SPLITS = 100
 @cache
 def cohort(name: str, keep_ids: bool = True) -> Cohort:
     if name in OTHERS:
-        whole = load_expression([DATA / f"{OTHERS[name]}.tsv.gz"], {})
+        whole = read_values(DATA / f"{OTHERS[name]}.tsv.gz", {})
         return whole.select(np.arange(len(whole.samples)) < 80)
-    values = load_expression([DATA / "breast" / f"{BREAST[name]}.tsv.gz"], {"keep_ids": keep_ids})
-    tables = load_tables([DATA / "breast" / f"{BREAST[name].rpartition('_')[0]}_samples.tsv"])
-    return with_clinical(values, tables, id=None, patient=None, where=[], pseudobulk=[])
+    table = DATA / "breast" / f"{BREAST[name].rpartition('_')[0]}_samples.tsv"
+    return load_cohort(DATA / "breast" / f"{BREAST[name]}.tsv.gz", table, {"keep_ids": keep_ids})
 
 
 def half(name: str, side: int) -> Cohort:

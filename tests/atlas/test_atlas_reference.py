@@ -11,7 +11,7 @@ from scipy import stats
 
 import emtscope
 from emtscope.atlas.neighbours import neighbourhoods
-from emtscope.cohort.load import load_expression, load_tables, with_clinical
+from emtscope.cohort.load import load_cohort
 from emtscope.pathways import cdf
 from emtscope.stats.roc import roc
 
@@ -25,9 +25,8 @@ class Breast:
         self.cohort = cache(self._cohort)
 
     def _cohort(self, name, keep_ids=True):
-        values = load_expression([self.folder / f"{FILES[name]}.tsv.gz"], {"keep_ids": keep_ids})
-        tables = load_tables([self.folder / f"{FILES[name].rpartition('_')[0]}_samples.tsv"])
-        return with_clinical(values, tables, id=None, patient=None, where=[], pseudobulk=[])
+        table = self.folder / f"{FILES[name].rpartition('_')[0]}_samples.tsv"
+        return load_cohort(self.folder / f"{FILES[name]}.tsv.gz", table, {"keep_ids": keep_ids})
 
     def expected(self, name):
         return pd.read_csv(self.folder / "expected" / f"{name}.tsv.gz", sep="\t", index_col="sample")

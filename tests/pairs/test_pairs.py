@@ -503,3 +503,39 @@ def test_risk_has_the_same_colours_in_every_figure():
     assert colours(["not high", "high"])[1] == high
     three = colours(["low", "middle", "high"])
     assert (three[::2], len(set(three))) == ([low, high], 3)
+
+
+def test_python_writes_what_the_commands_write(fit_command, run, write, tmp_path):
+    def same(result, done):
+        ours, theirs = result.write(tmp_path / result.command, report=False), done.folder
+        files = {path.name for path in theirs.iterdir()}
+        assert {path.name for path in ours.iterdir()} == files
+        assert [name for name in files if (ours / name).read_bytes() != (theirs / name).read_bytes()] == ["run.json"]
+
+    done = fit_command([cohort(), cohort(1)])
+    data, tables = ([tmp_path / f"{kind}{i}.tsv" for i in range(2)] for kind in ("values", "clinical"))
+    fit = emtscope.fit_pairs(data, tables, **COLUMNS, shuffles=20, cv_repeats=2)
+    same(fit, done)
+    assert list(json.loads((done.folder / "run.json").read_text())["input"]) == ["values0", "values1"]
+    new = write(cohort(2, 30)[0])
+    same(emtscope.predict_risk(new, fit), run("pairs", "predict", new, "--signature", done.folder, out="calls"))
+
+
+def test_calls_go_into_an_anndata(fit):
+    from anndata import AnnData
+
+    adata = AnnData(cohort(2, 30)[0].T)
+    risk = emtscope.predict_risk(adata, fit)
+    risk.add_to(adata)
+    assert adata.obs.to_dict("list") == risk.table[["votes", "risk"]].add_prefix("emt_").to_dict("list")
+    emtscope.evaluate_signature(adata, signature={"a": fit, "b": fit.pairs[:3]}).add_to(adata, prefix="")
+    assert adata.obs.columns[2:].tolist() == ["a_votes", "a_risk", "b_votes", "b_risk"]
+    assert repr(fit.signature) == f"<Signature of 8 pairs with threshold {fit.signature.threshold}>"
+
+
+def test_a_share_far_from_training_is_a_caution(fit):
+    values = cohort(2, 100)[0]
+    assert not emtscope.predict_risk(values, fit).cautions
+    values.loc[fit.pairs["high"]] += 1
+    with pytest.warns(emtscope.EmtscopeWarning, match="share of high risk, 100%"):
+        emtscope.predict_risk(values, fit)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, cast
 import pandas as pd
 
 from emtscope.clinical.join import join_tables
-from emtscope.clinical.tables import Tables, named_tables
+from emtscope.clinical.tables import Table, Tables, named_tables
 from emtscope.cohort.load import Clinical, Expression, load_cohort, read_values
 from emtscope.cohort.model import Dataset
 from emtscope.core.errors import EmtscopeError, InputError
@@ -61,7 +61,8 @@ def as_cohorts(
     """Give each cohort its name, its clinical tables, and those ``options`` that it does not set itself.
 
     Tables in a dict go to the cohorts of those names. Otherwise a single cohort takes them all, and a single table
-    goes to every cohort if they ``all_need_clinical`` data. Any others are shared out by their identifiers.
+    goes to every cohort if they ``all_need_clinical`` data. Any others are shared out by their identifiers, and only
+    then are the values read at once, to know the samples' names.
     """
     sources = [replace(one, options=cast("SampleOutcomeOptions", {**options, **one.options})) for one in _named(data)]
     if not sources:
@@ -78,7 +79,15 @@ def as_cohorts(
         return Cohorts(replace(source, clinical=by_name.get(source.name)) for source in sources)
     if len(sources) == 1 or (all_need_clinical and len(tables) == 1):
         return Cohorts(replace(source, clinical=tables) for source in sources)
-    return _share_out(sources, tables)
+    read = []
+    for source in sources:
+        with source.under_its_name([]):
+            read.append(read_values(source.data, options))
+    return Cohorts(
+        # A cohort without a table need not have the tables' column of identifiers.
+        replace(source, data=cohort, clinical=share, options=source.options | ({} if share else {"id": None}))
+        for source, cohort, share in zip(sources, read, _share_out(read, tables, options), strict=True)
+    )
 
 
 def cohort_names(paths: Sequence[Path]) -> list[str]:
@@ -98,20 +107,16 @@ def _named(data: Any) -> Sequence[CohortSource]:
     return list(map(CohortSource, cohort_names(paths), listed))
 
 
-def _share_out(sources: Sequence[CohortSource], given: Sequence[Tables]) -> Cohorts:
-    """Give each cohort the tables that describe its samples. To know those, its values are read now, and kept.
+def _share_out(
+    cohorts: Sequence[Dataset], given: Sequence[Table], options: SampleOptions
+) -> list[dict[str, pd.DataFrame]]:
+    """Give each cohort the tables that describe its samples.
 
     With a table for each cohort they pair up in order, if they can: cohorts may number their samples alike.
     """
     tables = [
-        named_tables(table if isinstance(table, str | Path) else {f"table {number}": table})
-        for number, table in enumerate(given, 1)
+        named_tables(one if isinstance(one, str | Path) else {f"table {n}": one}) for n, one in enumerate(given, 1)
     ]
-    cohorts = []
-    for source in sources:
-        with source.under_its_name([]):
-            cohorts.append(read_values(source.data, source.options))
-    options = sources[0].options
     patient = options.get("patient") or next(iter(options.get("pseudobulk", ())), None)
 
     def refusal(cohort: Dataset, chosen: Mapping[str, pd.DataFrame]) -> InputError | None:
@@ -121,9 +126,10 @@ def _share_out(sources: Sequence[CohortSource], given: Sequence[Tables]) -> Coho
             return error
         return None
 
-    in_order = len(tables) == len(cohorts) and not any(map(refusal, cohorts, tables))
-    shares: list[dict[str, pd.DataFrame]] = tables if in_order else [{} for _ in cohorts]
-    for table in () if in_order else tables:
+    if len(tables) == len(cohorts) and not any(map(refusal, cohorts, tables)):
+        return tables
+    shares: list[dict[str, pd.DataFrame]] = [{} for _ in cohorts]
+    for table in tables:
         refusals = [refusal(cohort, share | table) for cohort, share in zip(cohorts, shares, strict=True)]
         if None not in refusals and refusals[0] is not None:
             raise refusals[0]
@@ -136,8 +142,4 @@ def _share_out(sources: Sequence[CohortSource], given: Sequence[Tables]) -> Coho
             )
         for share, refused in zip(shares, refusals, strict=True):
             share |= {} if refused else table
-    return Cohorts(
-        # A cohort without a table need not have the tables' column of identifiers.
-        CohortSource(source.name, cohort, share, options if share else options | {"id": None})
-        for source, cohort, share in zip(sources, cohorts, shares, strict=True)
-    )
+    return shares

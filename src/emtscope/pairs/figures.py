@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from emtscope.core.errors import InputError
 from emtscope.core.wording import interval, shorten
-from emtscope.pairs.fitting.fit import PairFit
+from emtscope.pairs.fitting.fit import PairFit, require_pairs
 from emtscope.pairs.predict import Risk
 from emtscope.pairs.validation.signatures import Signatures
 from emtscope.report.style import GREY, INK, axes, colours, styled
@@ -21,7 +21,7 @@ def optimism(fit: PairFit, *, ax: Axes | None = None) -> Axes:
     """Draw the C-index of each cross-validation and of each shuffled outcome, against that of training."""
     ax, rng = axes(ax), np.random.default_rng(0)
     rows = {
-        "Held-out patients": _found(fit).cross_validation["c"],
+        "Held-out patients": require_pairs(fit).cross_validation["c"],
         "Training patients": fit.performance.set_index("statistic").loc[["training_c"], "estimate"],
         _SHUFFLED: fit.shuffles["c"],
     }
@@ -38,7 +38,7 @@ def optimism(fit: PairFit, *, ax: Axes | None = None) -> Axes:
 @styled
 def threshold_sweep(fit: PairFit, *, ax: Axes | None = None) -> Axes:
     """Draw the training C-index of every vote threshold, with the chosen one marked."""
-    ax, sweep = axes(ax), _found(fit).thresholds
+    ax, sweep = axes(ax), require_pairs(fit).thresholds
     best = sweep.loc[sweep["c"].idxmax()]
     ax.step(sweep["threshold"], sweep["c"], where="mid", color=INK, linewidth=1.2)
     ax.plot(best["threshold"], best["c"], "o", color=INK, markersize=5)
@@ -91,12 +91,6 @@ def concordances(performance: Signatures | pd.DataFrame, *, ax: Axes | None = No
     ax.set(xlabel="Harrell's C with 95% CI (0.5 = chance)", ylim=(len(performance) - 0.4, -0.6))
     _label_rows(ax, [shorten(name, 40) for name in performance["marker"]])
     return ax
-
-
-def _found(fit: PairFit) -> PairFit:
-    if fit.signature is None:
-        raise InputError("No pair was left, so there is nothing to draw. The result's steps say why.")
-    return fit
 
 
 def _label_rows(ax: Axes, names: list[str]) -> None:

@@ -85,9 +85,14 @@ class PairFit(
     @property
     def by_sample(self) -> pd.DataFrame:
         """The table ``risk``."""
-        if self.signature is None:
-            raise InputError("No pair was left, so no sample has votes. The result's summary says why.")
-        return self.risk
+        return require_pairs(self).risk
+
+
+def require_pairs(fit: PairFit) -> PairFit:
+    """Refuse a fit that found no signature."""
+    if fit.signature is None:
+        raise InputError("No pair was left, so there is nothing to show. The result's summary says why.")
+    return fit
 
 
 @public

@@ -32,7 +32,7 @@ _Tile = tuple[np.ndarray, slice]
 
 
 @dataclass(frozen=True)
-class Ranks:
+class RankedCohort:
     """A cohort's genes, as ranks within each sample, the ``late`` samples first."""
 
     emt: np.ndarray
@@ -56,17 +56,17 @@ class ScreenedPairs:
     overlap: int
 
 
-def as_ranks(emt: np.ndarray, reference: np.ndarray, late: np.ndarray) -> Ranks:
+def as_ranks(emt: np.ndarray, reference: np.ndarray, late: np.ndarray) -> RankedCohort:
     """Rank complete samples by genes. Short integers compare many times faster, and ties stay ties."""
     genes = emt.shape[1] + reference.shape[1]
     ranks = np.empty((len(emt), genes), dtype=np.uint16 if genes < 2**16 else np.uint32)
     for row, sample in enumerate(np.argsort(~late, kind="stable")):
         ranks[row] = np.unique(np.append(emt[sample], reference[sample]), return_inverse=True)[1]
-    return Ranks(ranks[:, : emt.shape[1]].copy(), ranks[:, emt.shape[1] :].copy(), int(late.sum()))
+    return RankedCohort(ranks[:, : emt.shape[1]].copy(), ranks[:, emt.shape[1] :].copy(), int(late.sum()))
 
 
 def screen(
-    cohorts: Sequence[Ranks],
+    cohorts: Sequence[RankedCohort],
     level: float,
     adjust: Adjustment,
     *,
@@ -132,7 +132,7 @@ def _adjusted(p: np.ndarray, tally: np.ndarray, tests: int) -> pd.Series:
     return pd.Series(np.minimum.accumulate((p[cells] * tests / tally[cells].cumsum())[::-1])[::-1], cells)
 
 
-def _verdicts(cohort: Ranks, passing: np.ndarray) -> np.ndarray:
+def _verdicts(cohort: RankedCohort, passing: np.ndarray) -> np.ndarray:
     """Give for each cell 1 if the EMT gene is above more often in late stages, -1 if less often, 0 if it fails."""
     late, early = np.divmod(passing, cohort.early + 1)
     verdicts = np.zeros((cohort.late + 1) * (cohort.early + 1), dtype=np.int8)
@@ -140,7 +140,7 @@ def _verdicts(cohort: Ranks, passing: np.ndarray) -> np.ndarray:
     return verdicts
 
 
-def _tally(shared: list[tuple[Ranks, np.ndarray]], tile: _Tile) -> list[tuple[np.ndarray, ...]]:
+def _tally(shared: list[tuple[RankedCohort, np.ndarray]], tile: _Tile) -> list[tuple[np.ndarray, ...]]:
     """Give for each cohort the cells under the level, how many pairs are in each, and each EMT gene's least p."""
     found: list[tuple[np.ndarray, ...]] = []
     for cohort, table in shared:
@@ -149,7 +149,7 @@ def _tally(shared: list[tuple[Ranks, np.ndarray]], tile: _Tile) -> list[tuple[np
     return found
 
 
-def _collect(shared: list[tuple[Ranks, np.ndarray]], tile: _Tile) -> tuple[int, np.ndarray]:
+def _collect(shared: list[tuple[RankedCohort, np.ndarray]], tile: _Tile) -> tuple[int, np.ndarray]:
     cells = [_cells(cohort, tile) for cohort, _ in shared]
     verdicts = np.array([table.take(own) for own, (_, table) in zip(cells, shared, strict=True)])
     row, column = np.nonzero(verdicts.all(axis=0))
@@ -158,7 +158,7 @@ def _collect(shared: list[tuple[Ranks, np.ndarray]], tile: _Tile) -> tuple[int, 
     return len(rows), rows[(directions == directions[0]).all(axis=0)]
 
 
-def _cells(cohort: Ranks, tile: _Tile) -> np.ndarray:
+def _cells(cohort: RankedCohort, tile: _Tile) -> np.ndarray:
     emt, reference, late = cohort.emt.take(tile[0], axis=1), cohort.reference[:, tile[1]].copy(), cohort.late
     cells = _count_above(emt[:late], reference[:late]).astype(np.intp)
     cells *= cohort.early + 1

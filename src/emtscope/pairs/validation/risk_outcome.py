@@ -7,13 +7,14 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.design import complete_rows
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.notes import Note
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.progress import advance
 from emtscope.core.spelling import option
-from emtscope.core.wording import count, listing, number, shorten
+from emtscope.core.wording import count, number, shorten
 from emtscope.outcomes.curves import Curves, compare_curves
 from emtscope.outcomes.discrimination import discrimination
 from emtscope.outcomes.per_column import cox_per_column
@@ -59,14 +60,13 @@ def judge(
     for name in markers.columns[markers.isna().all()]:
         notes.append(Note("marker-missing", f"'{name}' is missing for every patient with an outcome."))
     markers = markers.dropna(axis=1, how="all")
-    complete = markers.notna().all(axis=1).to_numpy()
-    if markers.empty or not outcome.event[complete].any():
+    complete, gaps = (np.arange(0), "") if markers.empty else complete_rows([markers[name] for name in markers])
+    if not outcome.event[complete].any():
         raise NotComputableError(
             f"No patient with an event has votes and every score. Check {option('compare')} and {option('event')}."
         )
-    if not complete.all():
-        gaps = listing(f"{name} ({n:,})" for name, n in markers.isna().sum().items() if n)
-        told = f"C and AUC leave out {count((~complete).sum(), 'patient')} with missing values: {gaps}."
+    if gaps:
+        told = f"C and AUC leave out {count(len(markers) - len(complete), 'patient')} with missing values: {gaps}."
         notes.append(Note("incomplete-patients", told))
     curves = None
     if markers.columns[0] in calls:
@@ -75,29 +75,29 @@ def judge(
     models = {"alone": [], "adjusted": covariates} if covariates else {"alone": covariates}
     cox = cox_per_column(outcome, markers, models, notes, per_unit=calls).rename(columns={"column": "marker"})
 
-    time, event, values = outcome.time[complete], outcome.event[complete], markers[complete]
-    found = [concordance(time, event, values[name].to_numpy()) for name in values]
-    performance = pd.DataFrame(
-        [
-            (name, len(time), int(event.sum()), *limits(c.c, c.se), without_ties(c))
-            for name, c in zip(values, found, strict=True)
-        ],
-        columns=["marker", "n", "events", "c", "lower", "upper", "c_ties_dropped"],
-    )
-    horizon = float(np.median(time)) if horizon is None else horizon
+    outcome = replace(outcome, time=outcome.time[complete], event=outcome.event[complete])
+    markers = markers.iloc[complete]
+    horizon = float(np.median(outcome.time)) if horizon is None else horizon
     when = f"{number(horizon)} {outcome.time_unit or f'(in the units of {shorten(outcome.time_name)})'}"
-    performance[["auc", "auc_lower", "auc_upper"]] = np.nan
-    try:
-        areas = discrimination(
-            replace(outcome, time=time, event=event), [values[name] for name in values], horizon=horizon
-        )
-    except NotComputableError as error:
-        notes.append(Note("no-auc", f"No AUC: {error}"))
-    else:
-        performance[["auc", "auc_lower", "auc_upper"]] = areas.auc[["auc", "lower", "upper"]].to_numpy()
-    differences = _differences(time, event, values, performance["c"].to_numpy(), seed)
+    performance = _performance(outcome, markers, horizon, notes)
+    differences = _differences(outcome.time, outcome.event, markers, performance["c"].to_numpy(), seed)
     names = tuple(str(column.name) for column in covariates)
     return Judgement(curves, cox[_COX_COLUMNS], performance, differences, horizon, when, names)
+
+
+def _performance(outcome: Outcome, markers: pd.DataFrame, horizon: float, notes: list[Note]) -> pd.DataFrame:
+    rows, areas = [], np.nan
+    for name, marker in markers.items():
+        c = concordance(outcome.time, outcome.event, marker.to_numpy())
+        rows.append((name, len(marker), int(outcome.event.sum()), *limits(c.c, c.se), without_ties(c)))
+    try:
+        found = discrimination(outcome, [markers[name] for name in markers], horizon=horizon)
+        areas = found.auc[["auc", "lower", "upper"]].to_numpy()
+    except NotComputableError as error:
+        notes.append(Note("no-auc", f"No AUC: {error}"))
+    table = pd.DataFrame(rows, columns=["marker", "n", "events", "c", "lower", "upper", "c_ties_dropped"])
+    table[["auc", "auc_lower", "auc_upper"]] = areas
+    return table
 
 
 def _differences(time: np.ndarray, event: np.ndarray, markers: pd.DataFrame, c: np.ndarray, seed: int) -> pd.DataFrame:
