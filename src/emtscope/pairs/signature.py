@@ -60,7 +60,8 @@ class Signature:
     """Only from format 1, and never saved: the ``leads`` of the ``patients``, by which it refits its threshold."""
 
     def __repr__(self) -> str:
-        return f"<Signature of {count(len(self.pairs), 'pair')} with threshold {self.threshold}>"
+        threshold = "no threshold" if self.threshold is None else f"threshold {self.threshold:g}"
+        return f"<Signature of {count(len(self.pairs), 'pair')} with {threshold}>"
 
     @property
     def genes(self) -> list[str]:
