@@ -16,6 +16,8 @@ from .cohort.reading import read_expression as read_expression
 from .cohort.reading import read_gene_sets as read_gene_sets
 from .contrast.compare import Comparison as Comparison
 from .contrast.compare import compare as compare
+from .conversion import Conversion as Conversion
+from .conversion import convert as convert
 from .core.errors import EmtscopeError as EmtscopeError
 from .core.errors import InputError as InputError
 from .core.errors import NotComputableError as NotComputableError
