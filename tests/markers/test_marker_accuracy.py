@@ -13,12 +13,12 @@ from scipy import optimize, stats
 from scipy.special import ndtr, ndtri
 
 import emtscope
+from emtscope.core.notes import cautions
 from emtscope.markers.accuracy import posterior
 from emtscope.markers.accuracy.hamiltonian import run_chain
 from emtscope.markers.accuracy.latent_class import build_model, log_likelihood, normal_tails
 from emtscope.markers.accuracy.patterns import all_patterns
 from emtscope.markers.accuracy.priors import Prior, read_priors, read_structures
-from emtscope.markers.accuracy.report import accuracy_part
 
 TRUTH = {"prevalence": [0.35], "se": [0.9, 0.75, 0.8], "sp": [0.85, 0.95, 0.9]}
 TESTS = ["a", "b", "c"]
@@ -94,7 +94,7 @@ def test_known_truth_is_found_from_rows_or_counts_on_any_threads():
     ppv = result.predictive_values.query("parameter == 'ppv'")["mean"].iloc[0]
     assert ppv == pytest.approx(0.35 * 0.9 / (0.35 * 0.9 + 0.65 * 0.15), abs=0.05)
     np.testing.assert_allclose(result.patterns["predicted"], result.patterns["observed"], atol=4)
-    assert accuracy_part(result).findings[0].headline.startswith("Among 1,500 patients")
+    assert result.report.findings[0].headline.startswith("Among 1,500 patients")
     again = emtscope.marker_accuracy(counted(table), tests=TESTS, count="count", threads=1)
     pd.testing.assert_frame_equal(again.estimates, found)
 
@@ -103,7 +103,7 @@ def test_known_truth_is_found_from_rows_or_counts_on_any_threads():
 def test_a_marker_that_points_the_wrong_way_is_not_turned_round(priors):
     result = emtscope.marker_accuracy(patients(), tests=TESTS, marker="stain", cuts=[1.5], priors=priors, ess=400)
     assert (result.estimates.query("test == 'stain'")["upper"] < 0.25).all()
-    assert any("points the wrong way" in finding.headline for finding in accuracy_part(result).findings)
+    assert any("points the wrong way" in finding.headline for finding in result.report.findings)
 
 
 def test_priors_that_favour_the_other_labelling_find_it():
@@ -114,7 +114,7 @@ def test_priors_that_favour_the_other_labelling_find_it():
 def test_wrong_priors_a_wrong_structure_and_too_few_tests_are_reported():
     def said(table, tests, **options):
         result = emtscope.marker_accuracy(table, tests=tests, ess=400, **options)
-        return " ".join(finding.headline for finding in accuracy_part(result).findings)
+        return " ".join(cautions(result.notes))
 
     table = patients()
     assert "priors conflict" in said(table, TESTS, priors=["a:se=40-50,sp=95-99", "b:se=90-95,sp=70-80"])
@@ -129,11 +129,9 @@ def test_estimates_are_withheld_when_the_sampler_fails(monkeypatch):
     monkeypatch.setattr(posterior, "_PATIENCE", (1, 1))
     monkeypatch.setattr(posterior, "_FAIR_TRIAL", 0)
 
-    def strict_with_loadings(question, ess, seed):
-        found = sample(question, ess, seed)
-        return posterior.Posterior(
-            found.draws, found.probabilities, 0 * found.rhat + 1 + question.loaded.all(), found.ess
-        )
+    def strict_with_loadings(spec, ess, seed):
+        found = sample(spec, ess, seed)
+        return posterior.Posterior(found.draws, found.probabilities, 0 * found.rhat + 1 + spec.loaded.all(), found.ess)
 
     monkeypatch.setattr("emtscope.markers.accuracy.models.sample", strict_with_loadings)
     with pytest.raises(emtscope.NotComputableError, match="sampler failed"):
@@ -141,7 +139,7 @@ def test_estimates_are_withheld_when_the_sampler_fails(monkeypatch):
     result = emtscope.marker_accuracy(table, tests=TESTS, dependent="each")
     assert result.estimates.query("model == 'full'")[["mean", "lower", "upper"]].isna().all(axis=None)
     assert result.estimates.query("model == 'independent'")["mean"].notna().all()
-    assert "sampler failed" in accuracy_part(result).findings[0].headline
+    assert "Caution: The sampler failed, and estimates are withheld, for: full." in result.summary()
 
 
 @pytest.mark.parametrize(
@@ -232,7 +230,7 @@ def test_wrong_requests_are_refused(run, write, options, words):
 
 
 def test_a_column_that_may_count_patients_is_never_ignored_or_guessed(run, write):
-    run("marker", "accuracy", write(counted(patients())), "--tests", "a,b").refused("data.tsv", "--count count")
+    run("marker", "accuracy", write(counted(patients())), "--tests", "a,b").refused("--count count")
     unnamed = counted(patients()).rename(columns={"count": "how many"})
     run("marker", "accuracy", write(unnamed), "--tests", "a,b,c").refused("--count")
     rows = patients(60).assign(id=range(60), N=2)

@@ -12,16 +12,16 @@ from scipy import stats
 
 import emtscope
 from emtscope.clinical.outcome.read import read_outcome
-from emtscope.markers.cutpoints.report import cutpoints_part
-from emtscope.markers.cutpoints.search import deal
-from emtscope.markers.increment.report import increment_part
+from emtscope.markers.cutpoints.search import reassign
+from emtscope.markers.increment.risk_measures import group_risks
+from emtscope.markers.increment.risk_models import STATISTICS
 from emtscope.markers.increment.risk_tables import calibration_test
 from emtscope.markers.staging import staging_tests
+from emtscope.outcomes import regression
 from emtscope.outcomes.discrimination import discrimination
-from emtscope.outcomes.risk_measures import group_risks
-from emtscope.outcomes.risk_models import STATISTICS, censored_at
 from emtscope.report.templates import _cell
 from emtscope.stats.concordance import concordance
+from emtscope.stats.cox import fit_cox
 
 OUTCOME = {"time": "years", "event": "status"}
 MODEL = OUTCOME | {"base": ["age"], "marker": "stain", "horizon": 2}
@@ -50,7 +50,8 @@ def test_every_measure_against_its_definition(seed, efron):
     time, event = rng.integers(0, 12, n).astype(float), rng.random(n) < 0.65
     order = np.lexsort((event, -time))
     time, event, x = time[order], event[order], rng.integers(0, 3, (n, 2)).astype(float)
-    timeline, case, control = censored_at(time, event, horizon, efron=efron), event & (time <= horizon), time > horizon
+    timeline = replace(Timeline.at(horizon, time, event), efron=efron)
+    case, control = event & (time <= horizon), time > horizon
     weight = np.array([1 / slow_survival(time, ~event, t - 0.5) for t in time[case]])
     ours, slow = [], []
     for columns in (x[:, :1].copy(), x):
@@ -177,8 +178,8 @@ def test_a_marker_of_two_values_follows_positive_and_names_its_direction():
             result = emtscope.marker_increment(table.assign(stain=values), **MODEL, positive=side, bootstrap=0)
             assert result.statistics()["estimate"]["hr"] == pytest.approx(ratio)
             assert result.statistics()["estimate"]["direction"] == (1 if side == "low" else -1)
-    assert "for stain=High risk against Low risk" in increment_part(result).findings[1].detail
-    assert "'High risk' goes with a lower risk than 'Low risk'" in increment_part(result).findings[1].headline
+    assert "for stain=High risk against Low risk" in result.report.findings[1].detail
+    assert "'High risk' goes with a lower risk than 'Low risk'" in result.report.findings[1].headline
 
 
 @pytest.mark.parametrize("positive", [None, "high", "low"])
@@ -189,7 +190,7 @@ def test_of_a_marker_and_its_negative_only_one_adds(positive):
         for sign in ((-1, 1) if positive == "low" else (1, -1))
     )
     risks = ["lower", "higher"] if positive == "low" else ["higher", "lower"]
-    said = [increment_part(result).findings[1].headline for result in (right, wrong)]
+    said = [result.report.findings[1].headline for result in (right, wrong)]
     assert said[0].startswith(f"stain adds to age: higher stain goes with a {risks[0]} risk")
     assert said[1].startswith(
         f"stain is no gain over age, as it runs the wrong way: higher stain goes with a {risks[1]}"
@@ -204,7 +205,7 @@ def test_of_a_marker_and_its_negative_only_one_adds(positive):
 def test_a_marker_of_many_categories_names_its_extremes():
     table = cohort(400, effect=1)
     table["stain"] = pd.cut(table["stain"], [-9, -0.5, 0.5, 9], labels=["b", "a", "c"]).astype(str)
-    said = increment_part(emtscope.marker_increment(table, **MODEL, bootstrap=0)).findings[1].headline
+    said = emtscope.marker_increment(table, **MODEL, bootstrap=0).report.findings[1].headline
     assert "the risk is highest for 'c' and lowest for 'b'" in said
 
 
@@ -214,7 +215,7 @@ def test_censoring_does_not_make_true_risks_look_miscalibrated():
         risk, lost = 0.2 + cell / 20, rng.exponential(0.6, len(cell))
         death = rng.exponential(-1 / np.log1p(-risk))
         order = np.argsort(-np.minimum(death, lost))
-        timeline = censored_at(np.minimum(death, lost)[order], (death < lost)[order], 1, efron=True)
+        timeline = Timeline.at(1, np.minimum(death, lost)[order], (death < lost)[order])
         n, observed = group_risks(timeline.event, cell[order], 6)
         cells = pd.DataFrame({"n": n, "observed": observed, "mean_base": risk[:6], "mean_new": risk[:6]})
         found = calibration_test(cells, timeline)
@@ -270,28 +271,28 @@ def test_a_constant_base_predictor_is_left_out():
         "marker cutpoints --marker votes --bootstrap 0 --permutations 0",
     ],
 )
-def test_a_signatures_own_patients_are_said_to_flatter_it(run, write, line):
+def test_a_signatures_own_patients_are_said_to_make_it_look_better(run, write, line):
     table = cohort()
     table = table.assign(votes=table["stain"], risk=np.where(table["stain"] > 0, "high", "low"))
     line = [*line.split(), "--time", "years", "--event", "status"]
     fitted = write(table.assign(training=table.index < 80, screened=table.index >= 170))
-    assert "the estimates are optimistic" in run(*line, fitted).said.splitlines()[0]
+    assert "Caution: These patients include some on whom the signature was trained" in run(*line, fitted).said
     said = run(*line, fitted, "--where", "training=false", "--where", "screened=false").said
-    assert "90 patients" in said and "flatters it" not in said
+    assert "90 patients" in said and "optimistic" not in said
 
 
-def test_in_python_too_the_first_note_says_so():
+def test_in_python_too_a_caution_says_so():
     table = cohort()
     tables = [table[["patient"]].assign(votes=table["stain"], risk="low", training=table.index < 80), table]
     quick = OUTCOME | {"marker": "votes", "bootstrap": 0}
     assert "training-patients" in [
-        getattr(note, "code", "") for note in emtscope.survival(tables, **OUTCOME, covariates=["votes"]).notes
+        note.code for note in emtscope.survival(tables, **OUTCOME, covariates=["votes"]).notes
     ]
     assert "training-patients" in [
-        getattr(note, "code", "") for note in emtscope.marker_increment(tables, **quick, base=["age"], horizon=2).notes
+        note.code for note in emtscope.marker_increment(tables, **quick, base=["age"], horizon=2).notes
     ]
     assert "training-patients" in [
-        getattr(note, "code", "") for note in emtscope.marker_cutpoints(tables, **quick, permutations=0).notes
+        note.code for note in emtscope.marker_cutpoints(tables, **quick, permutations=0).notes
     ]
 
 
@@ -320,7 +321,7 @@ def test_the_best_cut_has_curves_and_a_direction_only_with_evidence():
         table = cohort(effect=effect)
         options = {"permutations": 99, "bootstrap": 0, "cuts": [0]}
         results = [emtscope.marker_cutpoints(table, **MODEL, **options, positive=side) for side in ("high", "low")]
-        high, low = (cutpoints_part(result).findings[2].headline for result in results)
+        high, low = (result.report.findings[2].headline for result in results)
         assert ("is no gain, as it runs the wrong way: higher stain goes with a lower risk" in high) == told
         assert ("beyond the base model, and higher stain goes with a lower risk" in low) == told
         if told:
@@ -413,7 +414,9 @@ def test_wrong_requests_are_refused(run, write, options, words):
 
 def test_outcomes_are_dealt_in_proportion_to_hazard():
     rng, hazard, event = np.random.default_rng(0), np.array([1.0, 2, 5]), np.array([True, True, False])
-    dealt = [tuple(deal(event, (rng.exponential(size=3) / hazard).argsort(), rng.permutation(3))) for _ in range(4000)]
+    dealt = [
+        tuple(reassign(event, (rng.exponential(size=3) / hazard).argsort(), rng.permutation(3))) for _ in range(4000)
+    ]
     seen = pd.Series(dealt).value_counts()
     expected = [4000 / 3 * hazard[first] / (hazard[first] + hazard[last]) for last, first, _ in seen.index]
     assert len(seen) == 6 and stats.chisquare(seen, expected).pvalue > 0.01
@@ -472,3 +475,23 @@ def test_the_cutpoints_command_with_accuracy(run, write):
     assert found.index.tolist() == [-2, -1, 0] and found.notna().all(axis=None)
     assert found["se"].is_monotonic_increasing and found["sp"].is_monotonic_decreasing and found["se"][-1] > 0.7
     assert "Corrected for the search" in done.said and (done.folder / "cutpoints.pdf").exists()
+
+
+def test_each_model_is_fitted_once(monkeypatch):
+    fitted = []
+    monkeypatch.setattr(Timeline, "fit", lambda *_: pytest.fail("fitted again"))
+    monkeypatch.setattr(regression, "fit_cox", lambda *a, **k: fitted.append(a) or fit_cox(*a, **k))
+    emtscope.marker_increment(cohort(), **MODEL, cuts=0, bootstrap=0)
+    assert [x.shape[1] for _, _, x in fitted] == [1, 2, 2]
+
+
+def test_python_writes_what_the_command_writes(run, write, tmp_path):
+    path = write(cohort())
+    done = run("marker", "increment", path, *LINE, "--base", "age", "--horizon", 2, "--risk-cuts", "10%,25%")
+    result = emtscope.marker_increment(path, **OUTCOME, marker="stain", base="age", horizon=2, risk_cuts=[0.1, 0.25])
+    folder = result.write(tmp_path / "python", report=False)
+    assert len(result.tables) == 9
+    for name in result.tables:
+        assert (folder / f"{name}.tsv").read_bytes() == (done.folder / f"{name}.tsv").read_bytes()
+    with pytest.raises(emtscope.InputError, match="follow-up times with time="):
+        emtscope.marker_cutpoints(path, event="status", marker="stain")

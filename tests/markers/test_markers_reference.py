@@ -11,7 +11,6 @@ from scipy.stats import chi2
 from emtscope.markers.accuracy.analysis import marker_accuracy
 from emtscope.markers.accuracy.latent_class import build_model, log_likelihood
 from emtscope.markers.accuracy.patterns import tally
-from emtscope.markers.accuracy.report import accuracy_part
 from emtscope.markers.cutpoints.analysis import marker_cutpoints
 from emtscope.markers.cutpoints.search import lausen_schumacher
 from emtscope.markers.increment.analysis import marker_increment
@@ -91,7 +90,7 @@ def test_the_rebuilt_table_of_busch_contradicts_its_priors(load, dependent):
     result = marker_accuracy(table, tests=["marker", "nodes", "imaging"], priors=BUSCH_PRIORS, dependent=dependent)
     gap = result.conflicts.set_index("check").loc["positives of nodes less those of imaging"]
     assert (gap["observed"], gap["p_holm"] < 0.01) == (86 - 23, True)
-    assert any("priors conflict with the data" in finding.headline for finding in accuracy_part(result).findings)
+    assert ("priors-conflict", "caution") in [(note.code, note.level) for note in result.notes]
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from emtscope.clinical.design import is_factor
 from emtscope.clinical.level_order import in_order
 from emtscope.core.errors import InputError
 from emtscope.core.spelling import option
@@ -111,7 +112,7 @@ def place(cells: pd.Series, cell: str) -> str:
 def is_numeric(table: pd.DataFrame, name: str) -> bool:
     """Tell whether a column is meant as numbers, though some of its cells may not be."""
     column = table[find_column(table, name)]
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if is_factor(column):
         return False
     return mostly_numeric(cell for cell in cells_of(column) if cell and not cell.startswith(CONFLICT))
 
@@ -158,7 +159,7 @@ def levels(table: pd.DataFrame, name: str, *, most: int | None = MOST_LEVELS) ->
             f"too many for groups; the limit is {most}. Choose a column of categories."
         )
     column = table[cells.name]
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if is_factor(column):
         order = [key for key in dict.fromkeys(level_key(str(c)) for c in column.cat.categories) if key in spelling]
     else:
         order = in_order(spelling)

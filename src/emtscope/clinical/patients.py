@@ -125,12 +125,19 @@ def normal_by_name_only(tumours: pd.DataFrame) -> list[Note]:
 
 
 def one_per_patient(
-    table: pd.DataFrame, usable: np.ndarray, *, patient: str | None, repeats: Repeats, used: Sequence[pd.Series] | None
+    table: pd.DataFrame,
+    usable: np.ndarray,
+    *,
+    patient: str | None,
+    repeats: Repeats,
+    used: Sequence[pd.Series] | None,
+    averaged: bool = False,
 ) -> np.ndarray:
     """Give for each usable row why it is left out, or '' for the one tumour that stands for its patient.
 
     Normal tissue goes, and a primary tumour is preferred to a metastasis. Rows that remain for one patient are the
-    same observation only if they agree in all the ``used`` columns; None says that they never are.
+    same observation only if they agree in all the ``used`` columns; None says that they never are. If their values
+    were ``averaged``, the further rows did count.
     """
     reasons = np.full(len(table), "", dtype=object)
     kinds, patients = tissue_kinds(table), patients_of(table, patient).to_numpy()
@@ -149,7 +156,7 @@ def one_per_patient(
             f"Survival needs one tumour per patient, but samples repeat for {count(len(differing), 'patient')}; "
             f"{shorten(differing[0])} has {has}. {advice_on_repeats()}"
         )
-    reasons[rows.index[again]] = REPEATED
+    reasons[rows.index[again]] = "already in the mean" if averaged else REPEATED
     return reasons
 
 

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 Table: TypeAlias = "str | Path | pd.DataFrame | pd.Series | AnnData"
 Tables: TypeAlias = "Table | Sequence[Table] | Mapping[str, Table]"
 
-TRAINING_PATIENTS = "training-patients"
 _SIGNATURE_COLUMNS = ("votes", "risk")
 _DERIVED_FROM = ("training", "screened")
 
@@ -71,7 +70,7 @@ def patient_rows(
             "These patients include some on whom the signature was trained, so the estimates are optimistic and are no "
             f"evidence for it. To judge it, keep the others with {others}, or call another cohort."
         )
-        notes.append(caution(TRAINING_PATIENTS, told))
+        notes.append(caution("training-patients", told))
     return table if keep.all() else table[keep]
 
 

@@ -18,6 +18,7 @@ from emtscope.clinical.columns import (
     text,
     unwrapped,
 )
+from emtscope.clinical.design import is_factor
 from emtscope.clinical.stage import STAGES, stage_number, stages
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution
@@ -49,7 +50,7 @@ def grouping(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
                 )
             )
         return without_unassessed(without_coded_levels(column, notes), notes)
-    number = _stage_numbers(found, notes)
+    number = noting_unread(*found, notes)
     if text(table, name)[number.notna().to_numpy()].map(level_key).nunique() > number.nunique():
         notes.append(Note("main-stages", f"'{shorten(number.name)}' was read as main stages, without substages."))
     return number.map(dict(enumerate(STAGES))).astype(pd.CategoricalDtype(STAGES)).cat.remove_unused_categories()
@@ -76,7 +77,7 @@ def covariate(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
     if form == "factor":
         return levels(table, name)
     found = stages(table, name)
-    values = numbers(table, name) if found is None else _stage_numbers(found, notes)
+    values = numbers(table, name) if found is None else noting_unread(*found, notes)
     if form == "linear":
         return values
     values = without_number_codes(values, notes)
@@ -119,7 +120,7 @@ def reference_levels(
     columns: Sequence[pd.Series], wanted: Mapping[str, str], keyword: str = "reference"
 ) -> dict[str, str]:
     """Spell the wanted reference levels, and their columns, as the data do. Errors name the option ``keyword``."""
-    factors = {name_key(column.name): column for column in columns if isinstance(column.dtype, pd.CategoricalDtype)}
+    factors = {name_key(column.name): column for column in columns if is_factor(column)}
     found = {}
     for name, level in wanted.items():
         if (factor := factors.get(name_key(name))) is None:
@@ -149,8 +150,8 @@ def _numbers_groups(table: pd.DataFrame, name: str) -> bool:
     return bool(named) and whole and 2 < cells.nunique() <= min(MOST_LEVELS, len(cells) / 2)
 
 
-def _stage_numbers(found: tuple[pd.Series, list[str]], notes: list[Note]) -> pd.Series:
-    number, unread = found
+def noting_unread(number: pd.Series, unread: list[str], notes: list[Note]) -> pd.Series:
+    """Give the stages' numbers, having noted the values that name no stage."""
     if unread:
         notes.append(
             Note(

@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from emtscope.clinical.columns import cells_of, column_named, numbers, place
-from emtscope.clinical.patients import patients_of, tissue_kinds
+from emtscope.clinical.design import is_factor
+from emtscope.clinical.patients import advice_on_patients, patients_of, tissue_kinds
 from emtscope.clinical.variables import measured, measured_column
 from emtscope.core.errors import InputError
-from emtscope.core.options import check_choice
+from emtscope.core.notes import Note
+from emtscope.core.spelling import either, option
 from emtscope.core.wording import count, number, shorten
 from emtscope.markers.choices import Positive
 
 MOST_CUTS = 200
+_Values = TypeVar("_Values", np.ndarray, pd.Series)
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Marker:
     stated: bool
     """Whether that direction was given, and is not just the default."""
 
-    def is_positive(self, values: np.ndarray, cut: float) -> np.ndarray:
+    def is_positive(self, values: _Values, cut: float) -> _Values:
         """Tell who is positive: strictly below the cut, or at or above it."""
         return values < cut if self.positive == "low" else values >= cut
 
@@ -34,7 +38,7 @@ class Marker:
         """Turn a marker of two values round if the lower is the positive one, so that it is the one compared."""
         if self.positive == "high" or values.nunique() != 2:
             return values
-        if isinstance(values.dtype, pd.CategoricalDtype):
+        if is_factor(values):
             return values.cat.reorder_categories(values.cat.categories[::-1])
         return (values < values.max()).rename(self.label(values.max()))
 
@@ -42,7 +46,7 @@ class Marker:
         """Give numbers that rise with the risk expected of a cut or ``oriented`` marker; None for many categories."""
         if form.nunique() == 2:
             return form.factorize(sort=True)[0]
-        if isinstance(form.dtype, pd.CategoricalDtype):
+        if is_factor(form):
             return None
         return form.to_numpy(float) * (1 if self.positive == "high" else -1)
 
@@ -52,15 +56,22 @@ class Marker:
         return name if cut is None else f"{name} {'<' if self.positive == 'low' else '≥'} {cut:.10g}"
 
 
-def directed(name: object, positive: Positive | None, notes: list[str] | None) -> Marker:
+def directed(name: object, positive: Positive | None, notes: list[Note] | None) -> Marker:
     """Fix the direction before any outcome is seen; ``notes``, if given, learn of a default."""
-    check_choice("positive", positive, Positive)
     if positive is None and notes is not None:
         notes.append(
-            f"High values of '{shorten(name)}' were taken as positive. For a marker that is lost, such as E-cadherin, "
-            "give --positive low."
+            Note(
+                "high-is-positive",
+                f"High values of '{shorten(name)}' were taken as positive. For a marker that is lost, such as "
+                f"E-cadherin, give {option('positive', 'low')}.",
+            )
         )
     return Marker(str(name), positive or "high", positive is not None)
+
+
+def cutpoints_command() -> str:
+    """Name the analysis that searches for a cut."""
+    return either("'emtscope marker cutpoints'", "emtscope.marker_cutpoints")
 
 
 def checked_cuts(values: pd.Series, cuts: Sequence[float]) -> list[float]:
@@ -69,24 +80,24 @@ def checked_cuts(values: pd.Series, cuts: Sequence[float]) -> list[float]:
     if values.nunique() < 2:
         raise InputError(
             f"The marker '{name}' is constant among the {count(len(values), 'patient')} analysed, so it can tell none "
-            "apart. Check --marker and --where."
+            f"apart. Check {option('marker')} and {option('where')}."
         )
-    chosen = list(dict.fromkeys(np.atleast_1d(cuts).astype(float).tolist()))
+    chosen = list(dict.fromkeys(map(float, cuts)))
     if len(chosen) > MOST_CUTS:
-        raise InputError(f"--cuts takes {MOST_CUTS} cuts at most. 'emtscope marker cutpoints' tries them all.")
-    if chosen and isinstance(values.dtype, pd.CategoricalDtype):
-        raise InputError(f"The marker '{name}' holds categories, which cannot be cut. Leave out --cuts.")
+        raise InputError(f"{option('cuts')} takes {MOST_CUTS} cuts at most. {cutpoints_command()} tries them all.")
+    if chosen and is_factor(values):
+        raise InputError(f"The marker '{name}' holds categories, which cannot be cut. Leave out {option('cuts')}.")
     for cut in chosen:
         if not values.min() < cut <= values.max():
             raise InputError(
                 f"The cut {cut:g} leaves every patient on one side: '{name}' runs from {number(values.min())} to "
-                f"{number(values.max())}. Choose --cuts within that range."
+                f"{number(values.max())}. Choose {option('cuts')} within that range."
             )
     return chosen
 
 
 def with_cores_averaged(
-    table: pd.DataFrame, marker: str, area: str | None, patient: str | None, notes: list[str]
+    table: pd.DataFrame, marker: str, area: str | None, patient: str | None, notes: list[Note]
 ) -> pd.DataFrame:
     """Give every core its patient's mean, weighted by ``area``. Normal tissue and metastases stay apart."""
     if area is None:
@@ -98,12 +109,15 @@ def with_cores_averaged(
         cells = cells_of(weights).fillna("nothing")
         raise InputError(
             f"{place(cells[wrong], cells[wrong].iloc[0])} holds {cells[wrong].iloc[0]} where the area of a measured "
-            "core is needed. Correct it, or weight all cores alike with --area equal."
+            f"core is needed. Correct it, or weight all cores alike with {option('area', 'equal')}."
         )
     tissue = pd.DataFrame({"patient": patients_of(table, patient).to_numpy(), "kind": tissue_kinds(table)})
     group = tissue.groupby(["patient", "kind"], sort=False).ngroup().to_numpy()
     if patient is None and group.max(initial=0) + 1 == len(table):
-        raise InputError("--area averages a patient's cores, but no two rows share a patient. Name it with --patient.")
+        raise InputError(
+            f"{option('area')} averages a patient's cores, but no two rows share a patient. Name it with "
+            f"{option('patient')}."
+        )
     known = (values.notna() & (weights > 0)).to_numpy()
     weight = np.where(known, weights, 0)
     # Counted from a patient's first core, equal cores average to exactly their value, which may lie on a cut.
@@ -111,18 +125,16 @@ def with_cores_averaged(
     with np.errstate(invalid="ignore"):
         shift = np.bincount(group, np.where(known, weight * (values - first), 0)) / np.bincount(group, weight)
     notes.append(
-        f"'{shorten(values.name)}' is the mean of each patient's cores"
-        + ("" if equal else f", weighted by '{shorten(weights.name)}'")
-        + f" ({count(known.sum(), 'core')} measured)."
+        Note(
+            "cores-averaged",
+            f"'{shorten(values.name)}' is the mean of each patient's cores"
+            + ("" if equal else f", weighted by '{shorten(weights.name)}'")
+            + f" ({count(known.sum(), 'core')} measured).",
+        )
     )
     averaged = table.copy(deep=False)
     averaged[values.name] = first + shift[group]
     return averaged
-
-
-def account_for_cores(note: str, area: str | None) -> str:
-    """Reword a note on the rows left out, since a patient's further cores did count, in the mean."""
-    return note if area is None else note.replace("another sample of the same patient was used", "already in the mean")
 
 
 def stop_for_cores(table: pd.DataFrame, values: pd.Series, patients: pd.Series) -> None:
@@ -134,6 +146,7 @@ def stop_for_cores(table: pd.DataFrame, values: pd.Series, patients: pd.Series) 
     if len(several := rows.loc[rows.duplicated("patient"), "patient"].unique()):
         raise InputError(
             f"'{shorten(values.name)}' has several values for {count(len(several), 'patient')}, such as "
-            f"{shorten(several[0])}. Average tissue cores with --area COLUMN or --area equal, keep each patient's "
-            "first with --repeats first, or name the column that tells patients apart with --patient."
+            f"{shorten(several[0])}. Average tissue cores with {option('area', 'COLUMN')} or "
+            f"{option('area', 'equal')}, or keep each patient's first with {option('repeats', 'first')}. "
+            f"{advice_on_patients()}"
         )

@@ -7,7 +7,10 @@ import pandas as pd
 
 from emtscope.clinical.columns import level_key, place, text
 from emtscope.clinical.stage import stage_number
+from emtscope.clinical.variables import noting_unread
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.tables.cell_text import NO_NUMBER
 
@@ -17,11 +20,11 @@ _EXTENTS = {"local": 1, "localized": 1, "localised": 1, "regional": _REGIONAL, "
 _N_STAGE = re.compile(r"(?:y?[pc]? ?n ?)?(x|\+|\d+)(?:[a-c]|mi)? ?(?:\(.*\))?")
 
 
-def staging_tests(table: pd.DataFrame, stage: str | None, n_stage: str | None, notes: list[str]) -> list[pd.Series]:
+def staging_tests(table: pd.DataFrame, stage: str | None, n_stage: str | None, notes: list[Note]) -> list[pd.Series]:
     """Give the 0/1 columns ``nodes`` and ``imaging``; none without a ``stage``."""
     if stage is None:
         if n_stage is not None:
-            raise InputError("--n-stage only refines --stage. Give both.")
+            raise InputError(f"{option('n_stage')} only refines {option('stage')}. Give both.")
         return []
     cells = text(table, stage)
     read = {cell: _EXTENTS.get(level_key(cell), stage_number(cell)) for cell in cells.dropna().unique()}
@@ -29,22 +32,27 @@ def staging_tests(table: pd.DataFrame, stage: str | None, n_stage: str | None, n
     unread = [cell for cell, found in read.items() if found is None]
     if number.count() <= cells.isin([cell for cell in unread if level_key(cell) not in NO_NUMBER]).sum():
         raise InputError(
-            f"Column '{shorten(cells.name)}' holds {listing(unread) or 'nothing'}, but --stage needs the overall "
-            "stage: I to IV, or local, regional and distant. Name other predictors with --base."
+            f"Column '{shorten(cells.name)}' holds {listing(unread) or 'nothing'}, but {option('stage')} needs the "
+            f"overall stage: I to IV, or local, regional and distant. Name other predictors with {option('base')}."
         )
-    if unread:
-        notes.append(f"In '{shorten(cells.name)}' these name no single stage and count as missing: {listing(unread)}.")
+    noting_unread(number, unread, notes)
     distant = number == _DISTANT
     found = pd.Series(np.nan, table.index) if n_stage is None else _node_status(text(table, n_stage).where(distant))
     nodes = (number >= _REGIONAL) & (found != 0)
     notes.append(
-        f"From '{shorten(cells.name)}', nodes are positive in stage III, and in stage IV unless N0; imaging is "
-        "positive in stage IV."
+        Note(
+            "tests-from-stage",
+            f"From '{shorten(cells.name)}', nodes are positive in stage III, and in stage IV unless N0; imaging is "
+            "positive in stage IV.",
+        )
     )
     if unknown := (distant & found.isna()).sum():
         notes.append(
-            f"Nodes were taken as positive in {count(unknown, 'row')} of stage IV without an N stage"
-            + ("; give it with --n-stage." if n_stage is None else ".")
+            Note(
+                "nodes-assumed-positive",
+                f"Nodes were taken as positive in {count(unknown, 'row')} of stage IV without an N stage"
+                + (f"; give it with {option('n_stage')}." if n_stage is None else "."),
+            )
         )
     return [
         result.astype(float).where(number.notna()).rename(name)

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
+from emtscope.clinical.design import complete_rows
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note
 from emtscope.core.spelling import option
 from emtscope.core.wording import count
-from emtscope.outcomes.risk_models import censored_at, timeline_order
-from emtscope.stats.roc import Censoring, compare_auc, roc
+from emtscope.stats.censoring import Censored, latest_first
+from emtscope.stats.roc import compare_auc, roc
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,15 @@ class Discrimination:
 def discrimination(outcome: Outcome, markers: Sequence[pd.Series], *, horizon: float | None = None) -> Discrimination:
     """Judge markers, higher meaning riskier, on the patients who have them all.
 
-    With a ``horizon``, cases have their event by then and are weighted for censoring, as in ``marker_increment``.
+    With a ``horizon``, cases have their event by then and are weighted for censoring.
     """
     notes, censoring = [], None
-    rows = np.flatnonzero(np.logical_and.reduce([marker.notna().to_numpy() for marker in markers]))
-    rows = rows[timeline_order(outcome.time[rows], outcome.event[rows])]
+    rows = complete_rows(markers)[0]
+    rows = rows[latest_first(outcome.time[rows], outcome.event[rows])]
     case = outcome.event[rows] > 0
     if horizon is not None:
-        timeline = censored_at(outcome.time[rows], case, horizon, efron=True)
-        case, censoring = timeline.event, Censoring(timeline.time, timeline.control, timeline.weight)
-        censored = (~case & ~timeline.control).sum()
+        censoring = Censored.at(horizon, outcome.time[rows], case)
+        case, censored = censoring.event, (~censoring.event & ~censoring.control).sum()
         weighted = f", and are weighted to allow for the {count(censored, 'patient')} censored by then" * bool(censored)
         notes.append(Note("roc-cases", f"ROC cases had the event by {outcome.in_words(horizon)}{weighted}."))
     if lacking := len(outcome.time) - len(rows):

@@ -12,7 +12,7 @@ _FEWEST_FOR_RANKS = 8
 _FEWEST_MATCHED = 3
 
 
-class Test(NamedTuple):
+class GroupTest(NamedTuple):
     """A test's name and result; NaN where the values vary too little."""
 
     test: str
@@ -33,7 +33,7 @@ def matched(samples: list[pd.Series]) -> np.ndarray | None:
     return table if table.shape[1] >= max(_FEWEST_MATCHED, max(map(len, samples)) / 2) else None
 
 
-def suited_test(samples: list[pd.Series]) -> Test:
+def suited_test(samples: list[pd.Series]) -> GroupTest:
     """Test whether two or more groups differ."""
     table, two = matched(samples), len(samples) == 2
     columns = [sample.to_numpy() for sample in samples] if table is None else list(table)
@@ -50,10 +50,10 @@ def suited_test(samples: list[pd.Series]) -> Test:
         name, test = ("Wilcoxon signed-rank", stats.wilcoxon) if two else ("Friedman", stats.friedmanchisquare)
         varied = np.ptp(table, axis=0).any()
     statistic, p = test(*columns)[:2] if varied else (np.nan, np.nan)
-    return Test(name, sum(map(len, columns)), float(statistic), float(p), table is not None)
+    return GroupTest(name, sum(map(len, columns)), float(statistic), float(p), table is not None)
 
 
-def dunnett(treated: list[pd.Series], control: pd.Series) -> list[Test]:
+def dunnett(treated: list[pd.Series], control: pd.Series) -> list[GroupTest]:
     """Compare each group with the control, pooling the variance of all; p allows for their number."""
     sizes = np.array([len(sample) for sample in treated])
     statistic = p = np.full(len(treated), np.nan)
@@ -64,7 +64,7 @@ def dunnett(treated: list[pd.Series], control: pd.Series) -> list[Test]:
         alone = 2 * stats.t.sf(np.abs(statistic), sizes.sum() + len(control) - len(sizes) - 1)
         bound = alone * len(sizes)
         p = np.where(bound < 1e-3, bound, np.clip(found.pvalue, alone, bound))
-    return [Test(DUNNETT, n + len(control), *result) for n, *result in zip(sizes, statistic, p, strict=True)]
+    return [GroupTest(DUNNETT, n + len(control), *result) for n, *result in zip(sizes, statistic, p, strict=True)]
 
 
 def _welch(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
-from emtscope.outcomes.group_tests import DUNNETT, Test, are_small, dunnett, matched, suited_test
+from emtscope.outcomes.group_tests import DUNNETT, GroupTest, are_small, dunnett, matched, suited_test
 from emtscope.stats.multiple import holm
 
 FEWEST_IN_GROUP = 2
@@ -109,7 +109,7 @@ def compare_groups(
         }
         if len(samples) > 1:
             tests += [(score, *row) for row in _tests(samples, control)]
-    table = pd.DataFrame(tests, columns=["score", "comparison", *Test._fields, "p_holm"])
+    table = pd.DataFrame(tests, columns=["score", "comparison", *GroupTest._fields, "p_holm"])
     if values["patient"].duplicated().any() and not table["matched"].all():
         notes.append(
             caution(

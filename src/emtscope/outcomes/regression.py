@@ -17,8 +17,7 @@ from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.stats.concordance import Concordance, concordance
-from emtscope.stats.cox import CoxFit, fit_cox
-from emtscope.stats.normal import Z_95
+from emtscope.stats.cox import CoxFit, fit_cox, hazard_ratios
 from emtscope.stats.proportional_hazards import proportional_hazards
 
 MISSING_VALUES = "cox-missing-values"
@@ -42,6 +41,9 @@ class CoxModel:
     """Why each term has no hazard ratio."""
     notes: tuple[Note, ...]
 
+    def __repr__(self) -> str:
+        return f"<CoxModel of {count(len(self.time), 'patient')}; see terms, summary and proportional_hazards>"
+
     @property
     def df(self) -> int:
         """The number of terms that add something to the others."""
@@ -50,9 +52,7 @@ class CoxModel:
     def term_rows(self) -> list[tuple[object, ...]]:
         """Give the rows of ``terms``, for callers that gather many models in one table."""
         coef, se = self.fit.coef, self.fit.se
-        with np.errstate(over="ignore"):
-            ratios = [np.exp(coef + side * Z_95 * se) for side in (0, -1, 1)]
-        estimates = zip(coef, se, *ratios, 2 * ndtr(-np.abs(coef / se)), strict=True)
+        estimates = zip(coef, se, *hazard_ratios(coef, se), 2 * ndtr(-np.abs(coef / se)), strict=True)
         return [
             (term.name, *numbers, term.variable, term.reference, why)
             for term, numbers, why in zip(self.design.terms, estimates, self.withheld, strict=True)
@@ -103,7 +103,7 @@ def cox_model(
     if gaps:
         left_out = count(len(outcome.time) - len(rows), "patient")
         notes.append(Note(MISSING_VALUES, f"The Cox model leaves out {left_out} with missing values: {gaps}."))
-    design = cox_design(variables, rows, event, reference or {})
+    design = _design(variables, rows, event, reference or {})
     if len(design.terms) > _MOST_TERMS or len(design.terms) >= len(rows):
         raise NotComputableError(f"{count(len(design.terms), 'term')} are too many for {count(len(rows), 'patient')}")
     layers = None if strata is None else strata.array.codes[rows]
@@ -115,7 +115,7 @@ def cox_model(
     return CoxModel(time, event, layers, design, fit, ties, transform, withheld, tuple(notes))
 
 
-def cox_design(
+def _design(
     variables: Sequence[pd.Series], rows: np.ndarray, event: np.ndarray, stated: Mapping[str, str]
 ) -> DesignMatrix:
     """Take the ``stated`` reference levels, or else the first with events: against none, all would be infinite."""

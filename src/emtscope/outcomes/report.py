@@ -1,14 +1,11 @@
 """Survival curves, Cox models and tests of groups in words and tables."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from emtscope.clinical.tables import TRAINING_PATIENTS
 from emtscope.core.citations import Cited
 from emtscope.core.spelling import option
-from emtscope.core.wording import count, interval, listing, number, p_value, shorten
+from emtscope.core.wording import count, interval, number, p_value, shorten
 from emtscope.outcomes.citations import (
     BLANCHE_2013,
     COX_1972,
@@ -26,11 +23,6 @@ from emtscope.outcomes.survival import Survival
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section
 
 _MOST_TOLD = 6
-
-
-def caveats(notes: Sequence[str]) -> list[Finding]:
-    """Give the note that undoes all other findings, if it is there, to stand before them."""
-    return [Finding(note) for note in notes if getattr(note, "code", "") == TRAINING_PATIENTS]
 
 
 def curve_finding(curves: Curves) -> Finding:
@@ -53,38 +45,30 @@ def curve_finding(curves: Curves) -> Finding:
     return Finding(f"Survival {verdict} by {shorten(curves.by)} (log-rank {p_value(p)}).", told)
 
 
-def survival_findings(result: Survival) -> list[Finding]:
-    """Describe who was analysed, then each analysis, then what to beware of."""
-    findings = [*caveats(result.notes), *map(Finding, result.outcome.notes)]
+def _findings(result: Survival) -> list[Finding]:
+    findings = list(map(Finding, result.outcome.counts))
     if result.curves is not None:
         findings.append(curve_finding(result.curves))
     if result.cox is not None:
-        findings += _cox_findings(result.cox)
+        findings.append(_cox_finding(result.cox))
     if result.roc is not None:
         areas = (f"{shorten(r.marker)} {interval(r.auc, r.lower, r.upper)}" for r in result.roc.auc.itertuples())
         findings.append(Finding(f"Area under the ROC curve, taking higher values as riskier: {'; '.join(areas)}."))
     return findings
 
 
-def _cox_findings(model: CoxModel) -> list[Finding]:
+def _cox_finding(model: CoxModel) -> Finding:
     summary, terms = model.summary, model.terms
     ratios = [
         f"{shorten(term.term)} {f'against {shorten(term.reference)}' if pd.notna(term.reference) else 'per unit'} "
         f"{interval(term.hr, term.lower, term.upper)}"
         for term in terms[terms["p"] < SIGNIFICANT].sort_values("p").head(_MOST_TOLD).itertuples()
     ]
-    findings = [
-        Finding(
-            f"Hazard ratios with p < 0.05: {'; '.join(ratios)}." if ratios else "No hazard ratio has p < 0.05.",
-            f"The Cox model of {count(int(summary['n']), 'patient')} and {count(int(summary['events']), 'event')} has "
-            f"concordance {summary['concordance']:.2f} and likelihood-ratio {p_value(summary['lr_p'])}.",
-        )
-    ]
-    tests = model.proportional_hazards
-    if len(changing := tests[(tests["p"] < SIGNIFICANT) & (tests["term"] != "GLOBAL")]):
-        advice = "Read those ratios as averages over follow-up, or stratify."
-        findings.append(Finding(f"Hazards may not be proportional for {listing(changing['term'])}.", advice))
-    return findings
+    return Finding(
+        f"Hazard ratios with p < 0.05: {'; '.join(ratios)}." if ratios else "No hazard ratio has p < 0.05.",
+        f"The Cox model of {count(int(summary['n']), 'patient')} and {count(int(summary['events']), 'event')} has "
+        f"concordance {summary['concordance']:.2f} and likelihood-ratio {p_value(summary['lr_p'])}.",
+    )
 
 
 ROC = Cited(
@@ -145,8 +129,7 @@ def curve_tables(curves: Curves | None) -> dict[str, pd.DataFrame]:
     return {} if curves is None else {"km": curves.km, "medians": curves.medians, "logrank": curves.logrank}
 
 
-def survival_tables(result: Survival) -> dict[str, pd.DataFrame]:
-    """Give the tables of each analysis that ran."""
+def _tables(result: Survival) -> dict[str, pd.DataFrame]:
     tables = curve_tables(result.curves)
     if (cox := result.cox) is not None:
         tables |= {
@@ -168,8 +151,7 @@ def survival_report(result: Survival) -> Report:
         return survival_sections(result)
 
     outcome, used = result.outcome, []
-    record: dict[str, object]
-    record = {"input": {"rows": len(outcome.used), "time_unit": outcome.time_unit or None}}
+    record: dict[str, object] = {"input": {"rows": len(outcome.used), "time_unit": outcome.time_unit or None}}
     checks = {"Rows": f"{len(outcome.used):,}, of which {outcome.used.sum():,} were used"}
     if result.curves is not None:
         unit = outcome.time_unit or f"a unit that is not stated ({option('time_unit')})"
@@ -178,7 +160,8 @@ def survival_report(result: Survival) -> Report:
         record["interval"] = result.curves.interval
     if result.cox is not None:
         used.append(cox(result.cox.ties))
-        record["ties"] = result.cox.ties
+        record |= {"ties": result.cox.ties, "transform": result.cox.transform}
     if result.roc is not None:
         used.append(ROC if result.roc.horizon is None else ROC_AT_HORIZON)
-    return Report(survival_tables(result), survival_findings(result), sections, used, record=record, checks=checks)
+        record["horizon"] = result.roc.horizon
+    return Report(_tables(result), _findings(result), sections, used, record=record, checks=checks)

@@ -45,10 +45,10 @@ def curves_section(curves: Curves, text: Sequence[str] = ()) -> Section:
     )
 
 
-def forest_picture(terms: pd.DataFrame, caption: str, xlabel: str = "Hazard ratio") -> Picture:
+def forest_picture(terms: pd.DataFrame, caption: str, xlabel: str = "Hazard ratio", label: str = "label") -> Picture:
     """Size a forest plot to its rows, which the column ``label`` names."""
     return Picture(
-        "forest", caption, [panel(forest, terms, label="label", xlabel=xlabel)], (2.8, 0.1 + 0.24 * len(terms))
+        "forest", caption, [panel(forest, terms, label=label, xlabel=xlabel)], (2.8, 0.1 + 0.24 * len(terms))
     )
 
 
@@ -58,8 +58,6 @@ def survival_sections(result: Survival) -> list[Section]:
     if result.curves is not None:
         sections.append(curves_section(result.curves))
     if (cox := result.cox) is not None:
-        against = cox.terms["reference"].map(lambda level: f" (vs {shorten(level, 20)})" if pd.notna(level) else "")
-        labelled = cox.terms.assign(label=cox.terms["term"].map(lambda term: shorten(term, 32)) + against)
         tables = [
             Table(
                 "Coefficients and hazard ratios.",
@@ -73,7 +71,8 @@ def survival_sections(result: Survival) -> list[Section]:
                 "proportional_hazards.tsv",
             ),
         ]
-        picture = forest_picture(labelled, "Hazard ratios, each adjusted for the others; for numbers, per unit.")
+        caption = "Hazard ratios, each adjusted for the others; for numbers, per unit."
+        picture = forest_picture(result.hazard_ratios, caption, label="term")
         sections.append(Section("Cox model", pictures=[picture], tables=tables))
     if (roc := result.roc) is not None:
         tables = [

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
+import pandas as pd
+
 from emtscope.clinical.outcome.read import Outcome, read_outcome
 from emtscope.clinical.tables import Tables, patient_rows
 from emtscope.clinical.variables import covariates_of, crossed, grouping, measured, reference_levels
@@ -13,10 +15,11 @@ from emtscope.core.notes import Note, caution
 from emtscope.core.options import OutcomeOptions
 from emtscope.core.public import public
 from emtscope.core.spelling import option
-from emtscope.core.wording import shorten
+from emtscope.core.wording import listing, shorten
 from emtscope.outcomes.curves import Curves, compare_curves
 from emtscope.outcomes.discrimination import Discrimination, discrimination
 from emtscope.outcomes.regression import CoxModel, cox_model
+from emtscope.report.parts import SIGNIFICANT
 from emtscope.report.result import Result
 
 
@@ -42,6 +45,17 @@ class Survival(
     curves: Curves | None
     cox: CoxModel | None
     roc: Discrimination | None
+
+    @property
+    def hazard_ratios(self) -> pd.DataFrame | None:
+        """The terms of the Cox model as ``plot.forest`` names them, each level with its reference."""
+        if self.cox is None:
+            return None
+        names = [
+            shorten(term.name, 32) + (f" (vs {shorten(term.reference, 20)})" if term.reference else "")
+            for term in self.cox.design.terms
+        ]
+        return self.cox.terms.assign(term=names)
 
 
 @public
@@ -122,7 +136,20 @@ def survival(
             notes.append(caution("no-cox-model", f"No Cox model: {error}."))
     judged = discrimination(outcome, [marker[used] for marker in markers], horizon=horizon) if markers else None
     later = [note for part in (curves, cox, judged) if part is not None for note in part.notes]
-    return Survival(outcome, curves, cox, judged, notes=(*notes, *outcome.notes, *later))
+    read = [note for note in outcome.notes if note not in outcome.counts]
+    return Survival(outcome, curves, cox, judged, notes=(*notes, *read, *later, *_not_proportional(cox)))
+
+
+def _not_proportional(cox: CoxModel | None) -> list[Note]:
+    # The last test is of all variables together.
+    if cox is None or (changing := cox.proportional_hazards[:-1].query(f"p < {SIGNIFICANT}")).empty:
+        return []
+    advice = "Read those ratios as averages over follow-up, or stratify."
+    return [
+        caution(
+            "non-proportional-hazards", f"Hazards may not be proportional for {listing(changing['term'])}. {advice}"
+        )
+    ]
 
 
 def _levels(reference: Mapping[str, str] | Sequence[str]) -> Mapping[str, str]:

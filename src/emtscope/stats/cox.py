@@ -8,6 +8,7 @@ import numpy as np
 from emtscope.core.choices import Ties
 from emtscope.core.errors import NotComputableError
 from emtscope.stats.compiled import kernel
+from emtscope.stats.normal import Z_95
 from emtscope.stats.partial_likelihood import partial_likelihood, workspace
 
 _MOST_STEPS = 100
@@ -41,6 +42,22 @@ class RiskSets:
         return score, information
 
 
+class SortedFit(NamedTuple):
+    """What ``fit_sorted`` finds; the fields mean what they do in ``CoxFit``."""
+
+    coef: np.ndarray
+    """Always finite: 0 where aliased, and where the search stopped for one that diverges."""
+    se: np.ndarray
+    """NaN where aliased or diverging."""
+    aliased: np.ndarray
+    diverges: np.ndarray
+    loglik_start: float
+    loglik: float
+    wald_chisq: float
+    score_chisq: float
+    """At the starting values."""
+
+
 @dataclass(frozen=True)
 class CoxFit:
     """A fitted model. ``coef`` and ``se`` are NaN for a column that is ``aliased`` or whose estimate ``diverges``."""
@@ -60,22 +77,14 @@ class CoxFit:
     risk_sets: RiskSets
     beta: np.ndarray
     """The estimate on the scale of ``risk_sets.columns``."""
+    reached: SortedFit
+    """Where the search stopped, from which risks can be predicted even if it diverged."""
 
 
-class SortedFit(NamedTuple):
-    """What ``fit_sorted`` finds; the fields mean what they do in ``CoxFit``."""
-
-    coef: np.ndarray
-    """Always finite: 0 where aliased, and where the search stopped for one that diverges."""
-    se: np.ndarray
-    """NaN where aliased or diverging."""
-    aliased: np.ndarray
-    diverges: np.ndarray
-    loglik_start: float
-    loglik: float
-    wald_chisq: float
-    score_chisq: float
-    """At the starting values."""
+def hazard_ratios(coef: np.ndarray, se: np.ndarray) -> list[np.ndarray]:
+    """Give the ratios, then their lower and their upper 95% Wald limits."""
+    with np.errstate(over="ignore"):
+        return [np.exp(coef + side * Z_95 * se) for side in (0, -1, 1)]
 
 
 def fit_cox(
@@ -98,6 +107,7 @@ def fit_cox(
         risk=(standard * beta).sum(axis=1),
         risk_sets=RiskSets(*outcome, np.ascontiguousarray(standard[order].T, dtype=float), efron),
         beta=beta,
+        reached=fit,
     )
 
 

@@ -5,22 +5,13 @@ For a binary outcome the variance is DeLong's. For the event by some time, cases
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
 from emtscope.core.errors import NotComputableError
+from emtscope.stats.censoring import Censored
 from emtscope.stats.normal import Z_95
-
-
-class Censoring(NamedTuple):
-    """Follow-up until a horizon. A patient who is neither a case nor a ``control`` was censored before it."""
-
-    time: np.ndarray
-    control: np.ndarray
-    weight: np.ndarray
-    """For a case, one over the chance of being uncensored just before the event; zero for the others."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +38,7 @@ class Roc:
         return int(np.argmax(np.round(self.sensitivity + self.specificity, 12)))
 
 
-def roc(marker: np.ndarray, case: np.ndarray, censoring: Censoring | None = None) -> Roc:
+def roc(marker: np.ndarray, case: np.ndarray, censoring: Censored | None = None) -> Roc:
     """Judge a marker against the boolean ``case``; ties count half."""
     control, weight = (~case, 1.0 * case) if censoring is None else (censoring.control, censoring.weight)
     cases, controls = int(case.sum()), int(control.sum())

@@ -26,6 +26,8 @@ from emtscope.core.options import OutcomeOptions
 from emtscope.core.spelling import option
 from emtscope.core.wording import count, shorten
 
+_EVENTS, _LEFT_OUT = "events", "samples-left-out"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -42,6 +44,11 @@ class Outcome:
     patient: str | None = None
     """The column that tells patients apart, whether it was named or found."""
 
+    @property
+    def counts(self) -> list[Note]:
+        """The notes on how many patients had the event, and how many samples were left out."""
+        return [note for note in self.notes if note.code in (_EVENTS, _LEFT_OUT)]
+
     def in_words(self, time: float) -> str:
         """Give '60 months', or 'time 60' where the unit is unknown."""
         unit = self.time_unit.removesuffix("s" * (time == 1))
@@ -49,11 +56,12 @@ class Outcome:
 
 
 def read_outcome(
-    table: pd.DataFrame, options: OutcomeOptions, *, same_in: Sequence[pd.Series] | None = None
+    table: pd.DataFrame, options: OutcomeOptions, *, same_in: Sequence[pd.Series] | None = None, averaged: bool = False
 ) -> Outcome:
     """Read the outcome; without a time it is binary, and all times are zero.
 
     A patient's rows that agree in the outcome and in ``same_in`` count once. Where that is None, no two rows do.
+    ``averaged`` says that the columns already hold the mean of those rows.
     """
     time, start, time_unit = options.get("time"), options.get("start"), options.get("time_unit")
     patient, repeats = options.get("patient"), options.get("repeats") or "stop"
@@ -75,7 +83,7 @@ def read_outcome(
         check_deaths_are_not_later(table, follow_up, status)
     complete = (times.notna() & status.notna()).to_numpy()
     used_columns = None if same_in is None else [times, status, *same_in]
-    left_out = one_per_patient(table, complete, patient=patient, repeats=repeats, used=used_columns)
+    left_out = one_per_patient(table, complete, patient=patient, repeats=repeats, used=used_columns, averaged=averaged)
     left_out[~complete] = "no follow-up time or status"
     used = left_out == ""
     events = status.to_numpy()[used]
@@ -91,16 +99,9 @@ def read_outcome(
     read += normal_by_name_only(table[used])
     if time is not None and time_unit is None and start is None:
         check_one_unit(table[used], times[used], events)
-    notes = [Note("events", f"{mapping} {count(len(events), 'patient')} had {count(int(events.sum()), 'event')}.")]
-    if reasons := Counter(left_out[~used]):
-        notes.append(
-            Note(
-                "samples-left-out",
-                f"Left out {count((~used).sum(), 'sample')}: "
-                + "; ".join(f"{why} ({n:,})" for why, n in reasons.items())
-                + ".",
-            )
-        )
+    notes = [Note(_EVENTS, f"{mapping} {count(len(events), 'patient')} had {count(int(events.sum()), 'event')}.")]
+    if reasons := "; ".join(f"{why} ({n:,})" for why, n in Counter(left_out[~used]).items()):
+        notes.append(Note(_LEFT_OUT, f"Left out {count((~used).sum(), 'sample')}: {reasons}."))
     return Outcome(times.to_numpy()[used], events, used, left_out, str(times.name), unit, (*notes, *read), patient)
 
 

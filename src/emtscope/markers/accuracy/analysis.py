@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,30 +13,38 @@ from emtscope.clinical.tables import Tables, patient_rows
 from emtscope.clinical.variables import covariate, measured
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError, NotComputableError
-from emtscope.core.options import as_list, check_choice
-from emtscope.core.parallel import map_chunks
-from emtscope.core.progress import advance
+from emtscope.core.notes import Note
+from emtscope.core.options import RowOptions
+from emtscope.core.public import public
+from emtscope.core.spelling import option
 from emtscope.core.wording import count as counted
 from emtscope.core.wording import listing
-from emtscope.markers.accuracy.models import Panel, build_panel, fit_model
+from emtscope.markers.accuracy.doubts import doubts
+from emtscope.markers.accuracy.models import LatentClassInputs, fit_model, latent_class_inputs
 from emtscope.markers.accuracy.patterns import counts_of, high_or_low, results_of
 from emtscope.markers.accuracy.posterior import FEWEST_EFFECTIVE, GOOD_RHAT
 from emtscope.markers.accuracy.priors import Priors
 from emtscope.markers.choices import EFFECTIVE_DRAWS, Positive
+from emtscope.markers.increment.resampling import Resampler
 from emtscope.markers.marker import (
     Marker,
-    account_for_cores,
     checked_cuts,
     directed,
     stop_for_cores,
     with_cores_averaged,
 )
 from emtscope.markers.staging import staging_tests
+from emtscope.report.result import Result
 
 
 @dataclass(frozen=True)
-class Accuracy:
-    """Latent-class models of a panel of tests. Every table has the columns ``model`` and ``cut``.
+class Accuracy(
+    Result,
+    command="marker-accuracy",
+    title="Accuracy without a gold standard",
+    presenter="emtscope.markers.accuracy.report:accuracy_report",
+):
+    """Latent-class models of several tests. Every table has the columns ``model`` and ``cut``.
 
     Attributes
     ----------
@@ -67,7 +76,6 @@ class Accuracy:
     priors: Priors
     patients: int
     seed: int
-    notes: tuple[str, ...]
 
     def rows(self, table: pd.DataFrame, model: str | None = None, cut: float | None = None) -> pd.DataFrame:
         """Give one model's rows of a table; by default those of the first that converged."""
@@ -79,6 +87,7 @@ class Accuracy:
         return table.merge(known[["model", "cut"]].head(1))
 
 
+@public
 def marker_accuracy(
     data: Tables,
     *,
@@ -88,26 +97,24 @@ def marker_accuracy(
     cuts: Sequence[float] = (),
     positive: Positive | None = None,
     priors: Sequence[str] | Mapping[str, str] = (),
-    dependent: str | Sequence[str] = "none",
+    dependent: Sequence[str] = (),
     stage: str | None = None,
     n_stage: str | None = None,
     area: str | None = None,
-    id: str | None = None,
-    patient: str | None = None,
-    where: Sequence[str] = (),
     repeats: Repeats = "stop",
     ess: int = EFFECTIVE_DRAWS,
     seed: int = 0,
     threads: int | None = None,
     scheduler: str | None = None,
+    **options: Unpack[RowOptions],
 ) -> Accuracy:
     """Estimate the accuracy of 2 to 10 imperfect tests of one hidden condition.
 
     Parameters
     ----------
     data
-        A row a patient, a tissue core or a pattern of results; an AnnData, whose ``obs`` is used; or a list of
-        tables to join.
+        A table with a row a patient, a tissue core or a pattern of results, as a path, a DataFrame or an AnnData's
+        ``obs``; or a list of tables to join.
     tests, count
         The columns of binary results, and the column of patients if each row is a pattern.
     marker, cuts, positive
@@ -117,42 +124,46 @@ def marker_accuracy(
         Entries such as ``"nodes:se=60-70,sp=beta281/9"`` and ``"prevalence=uniform10-30"``, or a mapping such as
         ``{"nodes": "se=60-70"}``. A range is a Beta with that mean and a quarter of that width as its SD.
     dependent
-        ``none``, ``all``, ``each`` (those two, and every pair), or the tests that are dependent. ``"nodes:se"`` is
-        dependent only among patients with the condition, and ``"nodes:sp"`` only among those without.
+        ``"none"`` (the default), ``"all"``, ``"each"`` (those two, and every pair), or the tests that are dependent.
+        ``"nodes:se"`` is dependent only among patients with the condition, and ``"nodes:sp"`` only among those without.
     stage, n_stage
         Columns of overall and N stage, from which the further tests ``nodes`` and ``imaging`` are derived.
-    area, patient, repeats
-        The column by which a patient's cores are weighted, or ``equal``; the column that links them; and whether
-        other repeats stop the analysis or the first is kept.
-    id, where
-        As for ``survival``.
+    area, repeats
+        The column by which a patient's cores are weighted, or ``"equal"``; and whether other repeats of a patient
+        stop the analysis or the first is kept.
     ess
         The effective number of draws to aim for.
-    seed, threads, scheduler
-        The results depend on the seed, but not on the threads or the Dask cluster that fit the models.
+
+    Returns
+    -------
+    Accuracy
+        The prevalence and each test's sensitivity and specificity under each model, with the checks of the models.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> patterns = pd.DataFrame(
+    ...     {"a": [1] * 4 + [0] * 4, "b": [1, 1, 0, 0] * 2, "c": [1, 0] * 4, "n": [62, 14, 11, 18, 9, 21, 15, 150]}
+    ... )
+    >>> estimates = emtscope.marker_accuracy(patterns, tests=["a", "b", "c"], count="n", ess=400).estimates
     """
-    check_choice("repeats", repeats, Repeats)
-    cuts = np.atleast_1d(cuts).tolist()
-    notes = list[str]()
-    table = patient_rows(
-        data,
-        {"id": id, "patient": patient, "where": as_list(where)},
-        notes,
-        [marker, *as_list(tests)],
-        of_cores=marker if area else None,
-    )
+    notes, patient = list[Note](), options.get("patient")
+    table = patient_rows(data, options, notes, [marker, *tests], of_cores=marker if area else None)
     if marker is None and (cuts or positive or area):
-        raise InputError("--cuts, --positive and --area describe a marker. Name its column with --marker.")
+        raise InputError(
+            f"{option('cuts')}, {option('positive')} and {option('area')} describe a marker. Name its column with "
+            f"{option('marker')}."
+        )
     if count is not None and area is not None:
-        raise InputError("--area is for rows of tissue cores, and --count for rows of patterns. Give one of them.")
+        raise InputError(
+            f"{option('area')} is for rows of tissue cores, and {option('count')} for rows of patterns. Give one of "
+            "them."
+        )
     columns, candidate = reference_tests(table, tests, marker, staging_tests(table, stage, n_stage, notes)), None
     if marker is not None:
         table = with_cores_averaged(table, marker, area, patient, notes)
-        plain = column_named(table, marker) is not None
-        if cuts:
-            values = measured(table, marker, notes) if plain else covariate(table, marker, notes)
-        else:
-            values = results_of(table, marker, directed=True)
+        numbers = measured if column_named(table, marker) else covariate
+        values = numbers(table, marker, notes) if cuts else results_of(table, marker, directed=True)
         sided = bool(cuts) or high_or_low(table, marker)
         columns, candidate = [values, *columns], directed(values.name, positive, notes if sided else None)
     counts = counts_of(table, count, columns, notes) if columns and area is None else None
@@ -160,13 +171,15 @@ def marker_accuracy(
         if marker is not None and repeats == "stop":
             stop_for_cores(table, columns[0], patients_of(table, patient))
         complete = pd.concat(columns, axis=1).notna().all(axis=1).to_numpy()
-        reasons = one_per_patient(table, complete, patient=patient, repeats=repeats, used=columns)
+        reasons = one_per_patient(table, complete, patient=patient, repeats=repeats, used=columns, averaged=bool(area))
         if why := "; ".join(sorted(set(reasons) - {""})):
-            notes.append(account_for_cores(f"Left out {counted((reasons != '').sum(), 'row')}: {why}.", area))
+            notes.append(Note("rows-left-out", f"Left out {counted((reasons != '').sum(), 'row')}: {why}."))
         columns = [column[reasons == ""] for column in columns]
-    panel = build_panel(columns, counts, candidate, priors, staged=stage is not None, ess=ess, seed=seed, notes=notes)
-    chosen = checked_cuts(panel.results.iloc[:, 0], cuts) if cuts else [None]
-    return fit_panel(panel, chosen, dependent, notes, threads=threads, scheduler=scheduler)
+    inputs = latent_class_inputs(
+        columns, counts, candidate, priors, staged=bool(stage), ess=ess, seed=seed, notes=notes
+    )
+    chosen = checked_cuts(inputs.results.iloc[:, 0], cuts) if cuts else [None]
+    return fit_models(inputs, chosen, dependent, Resampler(seed, threads, scheduler), notes)
 
 
 def reference_tests(
@@ -175,27 +188,20 @@ def reference_tests(
     """Read the named tests other than the marker, and add those that stage implies."""
     known = {str(column.name) for column in staged}
     own = marker and (column_named(table, marker) or marker)
-    named = [
-        name for name in as_list(tests) if name.lower() not in known and (column_named(table, name) or name) != own
-    ]
+    named = [name for name in tests if name.lower() not in known and (column_named(table, name) or name) != own]
     return [*(results_of(table, name) for name in named), *staged]
 
 
-def fit_panel(
-    panel: Panel,
+def fit_models(
+    inputs: LatentClassInputs,
     cuts: Sequence[float | None],
-    dependent: str | Sequence[str],
-    notes: Sequence[str],
-    *,
-    threads: int | None,
-    scheduler: str | None,
+    dependent: Sequence[str],
+    resampler: Resampler,
+    notes: Sequence[Note],
 ) -> Accuracy:
     """Fit each structure at each cut."""
-    structures, notes, fits = panel.structures(dependent), list(notes), []
-    jobs = [(cut, name, loaded) for cut in cuts for name, loaded in structures.items()]
-    for fit in map_chunks(fit_model, panel, jobs, threads=threads, scheduler=scheduler):
-        fits.append(fit)
-        advance("Sampling", len(fits), len(jobs))
+    structures, notes = inputs.structures(dependent), list(notes)
+    fits = resampler.map(fit_model, inputs, [(cut, *structure) for cut in cuts for structure in structures.items()])
     tables = {
         name: pd.concat([fit[name] for fit in fits if len(fit[name])] or [fits[0][name]], ignore_index=True)
         for name in fits[0]
@@ -205,16 +211,26 @@ def fit_panel(
         raise NotComputableError(
             f"The sampler failed: after {closest['draws']:,} draws R-hat is {closest['rhat']:.3f} and the effective "
             f"size {closest['ess']:.0f}, where under {GOOD_RHAT} and over {FEWEST_EFFECTIVE} are needed. The data may "
-            "allow several answers. Give priors with --prior, name fewer tests in --dependent, or raise --ess."
+            f"allow several answers. Give priors with {option('priors')}, name fewer tests in {option('dependent')}, "
+            f"or raise {option('ess')}."
         )
     if any((loaded.sum(axis=1) == 1).any() for loaded in structures.values()):
-        notes.append("One dependent test alone in a class is linked to nothing, so there the tests are independent.")
-    if len(structures) > 1 and len(panel.tests) == 3 and not panel.nested:
         notes.append(
-            "Busch et al.'s eight structures are five models: with one dependent test (their PDM4 to PDM6), a model "
-            "is the independent one."
+            Note(
+                "lone-dependent-test",
+                "One dependent test alone in a class is linked to nothing, so there the tests are independent.",
+            )
         )
+    if len(structures) > 1 and len(inputs.tests) == 3 and not inputs.nested:
+        notes.append(
+            Note(
+                "five-models",
+                "Busch et al.'s eight structures are five models: with one dependent test (their PDM4 to PDM6), a "
+                "model is the independent one.",
+            )
+        )
+    notes += [*inputs.priors.in_words(inputs.tests), *doubts(tables["models"], tables["conflicts"], inputs.priors)]
     return Accuracy(
-        **tables, tests=tuple(panel.tests), marker=panel.marker, priors=panel.priors, patients=int(panel.counts.sum()),
-        seed=panel.seed, notes=tuple(notes),
+        **tables, tests=tuple(inputs.tests), marker=inputs.marker, priors=inputs.priors,
+        patients=int(inputs.counts.sum()), seed=inputs.seed, notes=tuple(notes),
     )  # fmt: skip

@@ -9,7 +9,8 @@ from scipy.optimize import minimize
 from emtscope.core.wording import shorten
 from emtscope.markers.accuracy.latent_class import Model, build_model, log_likelihood
 from emtscope.markers.accuracy.patterns import all_patterns
-from emtscope.markers.accuracy.posterior import Posterior, Question
+from emtscope.markers.accuracy.posterior import ModelSpec, Posterior
+from emtscope.markers.accuracy.priors import parameter_names
 from emtscope.stats.multiple import holm
 
 _CHECKED_DRAWS = 1000
@@ -20,10 +21,10 @@ _CONFLICT_COLUMNS = ["check", "observed", "lower", "upper", "p"]
 
 
 def predicted_counts(
-    question: Question, posterior: Posterior, rng: np.random.Generator
+    spec: ModelSpec, posterior: Posterior, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, dict[str, float]]:
     """Give each pattern's observed and predicted count; and the posterior predictive p of G-squared, and the WAIC."""
-    model, counts = build_model(question.counts, question.loaded, unseen=True), question.counts
+    model, counts = build_model(spec.counts, spec.loaded, unseen=True), spec.counts
     flat = posterior.draws.reshape(-1, posterior.draws.shape[2])
     draws = flat[np.linspace(0, len(flat) - 1, _CHECKED_DRAWS).astype(int)]
     shares, gradient = np.empty((len(draws), 2, len(counts))), np.empty(flat.shape[1])
@@ -41,9 +42,9 @@ def predicted_counts(
     return table, {"fit_p": (1 + (theirs >= ours).sum()) / (1 + len(draws)), "waic": waic}
 
 
-def highest_likelihood(question: Question, posterior: Posterior) -> float:
+def highest_likelihood(spec: ModelSpec, posterior: Posterior) -> float:
     """Climb the likelihood from a draw of each chain; the priors play no other part."""
-    model, size = build_model(question.counts, question.loaded), posterior.draws.shape[2]
+    model, size = build_model(spec.counts, spec.loaded), posterior.draws.shape[2]
     bounds = [(-_WIDEST_PROBIT, _WIDEST_PROBIT)] * posterior.probabilities
     bounds += [(0, _LARGEST_LOADING)] * (size - len(bounds))
     options = {"ftol": 1e-13, "maxiter": 500}
@@ -59,16 +60,14 @@ def _loss(x: np.ndarray, model: Model) -> tuple[float, np.ndarray]:
     return -log_likelihood(model, x, gradient, np.empty((2, len(model.counts)))), -gradient
 
 
-def prior_conflicts(
-    question: Question, posterior: Posterior, tests: list[str], rng: np.random.Generator
-) -> pd.DataFrame:
+def prior_conflicts(spec: ModelSpec, posterior: Posterior, tests: list[str], rng: np.random.Generator) -> pd.DataFrame:
     """Compare counts, and posterior means, with the 95% range that the priors alone allow.
 
     Counts are simulated with independent tests. Positive dependence leaves a test's positives as they are, and only
     brings two tests closer together, so these checks hold under every structure.
     """
-    priors, names = question.priors, [shorten(test, 30) for test in tests]
-    patterns, n = all_patterns(len(tests)), int(question.counts.sum())
+    priors, names = spec.priors, [shorten(test, 30) for test in tests]
+    patterns, n = all_patterns(len(tests)), int(spec.counts.sum())
     prevalence = priors.prevalence.draw(rng, _PRIOR_DRAWS)
     share = np.array([1 - prevalence, prevalence])
     positive = {
@@ -79,16 +78,15 @@ def prior_conflicts(
     rows = []
     for j, chance in positive.items():
         simulated = rng.binomial(n, (share * chance).sum(axis=0).clip(0, 1))
-        rows.append(_check(f"positives of {names[j]}", question.counts @ patterns[:, j], simulated))
+        rows.append(_check(f"positives of {names[j]}", spec.counts @ patterns[:, j], simulated))
     for i, j in combinations(positive, 2):
         only = [(share * positive[a] * (1 - positive[b])).sum(axis=0) for a, b in ((i, j), (j, i))]
         first, second, _ = rng.multinomial(n, np.column_stack([*only, 1 - sum(only)]).clip(0, 1)).T
         gap = patterns[:, i] - patterns[:, j]
-        rows.append(_check(f"positives of {names[i]} less those of {names[j]}", question.counts @ gap, first - second))
+        rows.append(_check(f"positives of {names[i]} less those of {names[j]}", spec.counts @ gap, first - second))
         check = f"patients in whom {names[i]} and {names[j]} disagree"
-        rows.append(_check(check, question.counts @ abs(gap), first + second, too_few=False))
-    labels = ["prevalence", *(f"{kind} of {name}" for kind in ("sensitivity", "specificity") for name in names)]
-    for label, prior, mean in zip(labels, priors.all, posterior.values.mean(axis=0), strict=False):
+        rows.append(_check(check, spec.counts @ abs(gap), first + second, too_few=False))
+    for label, prior, mean in zip(parameter_names(names), priors.all, posterior.values.mean(axis=0), strict=False):
         if prior.informative and posterior.converged:
             below, limits = prior.below(mean), prior.quantile(np.array([0.025, 0.975]))
             rows.append((f"estimated {label}", mean, *limits, 2 * min(below, 1 - below)))

@@ -8,6 +8,8 @@ import pandas as pd
 
 from emtscope.clinical.columns import cells_of, holds_identifiers, is_numeric, level_key, levels, numbers, place
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 from emtscope.tables.cell_text import looks_numeric, name_key
 
@@ -35,14 +37,14 @@ def results_of(table: pd.DataFrame, name: str, *, directed: bool = False) -> pd.
     if unread := [level for level, result in meaning.items() if result is None]:
         raise InputError(
             f"The test '{shorten(column.name)}' holds {listing(unread)}, but results are 1 and 0, positive and "
-            "negative, or yes and no. Recode it; a continuous marker goes in --marker, with --cuts, and one "
-            "of high and low without."
+            f"negative, or yes and no. Recode it; a continuous marker goes in {option('marker')}, with "
+            f"{option('cuts')}, and one of high and low without."
         )
     return column.astype(object).map(meaning).astype(float)
 
 
 def counts_of(
-    table: pd.DataFrame, count: str | None, results: Sequence[pd.Series], notes: list[str]
+    table: pd.DataFrame, count: str | None, results: Sequence[pd.Series], notes: list[Note]
 ) -> pd.Series | None:
     """Give the patients that each row stands for; None where each row is a patient."""
     patterns = pd.concat(results, axis=1)
@@ -50,7 +52,12 @@ def counts_of(
         count = _count_column(table, patterns)
         if count is None:
             return None
-        notes.append(f"Each row is a pattern of results, and '{shorten(count)}' was taken as its number of patients.")
+        notes.append(
+            Note(
+                "rows-are-patterns",
+                f"Each row is a pattern of results, and '{shorten(count)}' was taken as its number of patients.",
+            )
+        )
     counts = numbers(table, count)
     counts = counts.mask(counts.isna() & patterns.isna().all(axis=1), 0)
     if (wrong := ~((counts >= 0) & (counts % 1 == 0)).to_numpy()).any():
@@ -58,7 +65,7 @@ def counts_of(
         cell = cells[wrong].iloc[0]
         raise InputError(f"{place(cells, cell)} holds {cell} where a whole number of patients is needed. Correct it.")
     if counts.sum() > _MOST_PATIENTS:
-        raise InputError(f"'{shorten(count)}' adds up to over {_MOST_PATIENTS:,.0f} patients. Check --count.")
+        raise InputError(f"'{shorten(count)}' adds up to over {_MOST_PATIENTS:,.0f} patients. Check {option('count')}.")
     return counts
 
 
@@ -72,13 +79,13 @@ def _count_column(table: pd.DataFrame, patterns: pd.DataFrame) -> str | None:
         if tabulated and not identified and len(patterns) > 2 ** (patterns.shape[1] - 1):
             raise InputError(
                 "No pattern of results occurs twice, so the rows seem to be patterns and not patients. Name the "
-                "column that counts the patients with --count."
+                f"column that counts the patients with {option('count')}."
             )
         return None
     if identified == tabulated:
         raise InputError(
-            f"Column '{shorten(count)}' may count the patients of each row. If it does, give --count "
-            f"{shorten(count)}; if each row is one patient, rename the column."
+            f"Column '{shorten(count)}' may count the patients of each row. If it does, give "
+            f"{option('count', shorten(count))}; if each row is one patient, rename the column."
         )
     return count if tabulated else None
 

@@ -35,7 +35,7 @@ _WORK_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True)
-class Question:
+class ModelSpec:
     """What defines one posterior."""
 
     counts: np.ndarray
@@ -80,12 +80,12 @@ class Posterior:
         return pd.DataFrame(found) * (1 if self.converged else np.nan)
 
 
-def sample(question: Question, ess: int, seed: int) -> Posterior:
+def sample(spec: ModelSpec, ess: int, seed: int) -> Posterior:
     """Draw until R-hat is good and every parameter has ``ess`` effective draws, or the work allowed is spent."""
-    rng, target = chunk_rng(seed), _target(question)
+    rng, target = chunk_rng(seed), _target(spec)
     model = target.model
-    cost = 1 + len(model.nodes) * (question.loaded.sum(axis=1) @ [len(set(row)) for row in model.group]) / _TERMS_A_STEP
-    chains = _Chains(target, _starts(question, rng), rng, cost)
+    cost = 1 + len(model.nodes) * (spec.loaded.sum(axis=1) @ [len(set(row)) for row in model.group]) / _TERMS_A_STEP
+    chains = _Chains(target, _starts(spec, rng), rng, cost)
     for length, most_steps in _WARM_UP:
         chains.adapt(*chains.run(length, most_steps, tuning=True))
     chains.run(50, _MOST_STEPS, tuning=True)
@@ -161,13 +161,13 @@ class _Chains:
         self._covariance = found
 
 
-def _target(question: Question) -> Target:
-    model, priors, k = build_model(question.counts, question.loaded), question.priors.all, question.loaded.shape[1]
-    unit = np.eye(len(priors) + question.loaded.sum())
+def _target(spec: ModelSpec) -> Target:
+    model, priors, k = build_model(spec.counts, spec.loaded), spec.priors.all, spec.loaded.shape[1]
+    unit = np.eye(len(priors) + spec.loaded.sum())
     limits = [(unit[i], ndtri(prior.low)) for i, prior in enumerate(priors) if prior.low > 0]
     limits += [(-unit[i], -ndtri(prior.high)) for i, prior in enumerate(priors) if prior.high < 1]
-    limits += [(unit[1 + j] + unit[1 + k + j], 0) for j in question.above_chance]
-    mirror, both = np.arange(len(unit)), model.loading[:, question.loaded.all(axis=0)]
+    limits += [(unit[1 + j] + unit[1 + k + j], 0) for j in spec.above_chance]
+    mirror, both = np.arange(len(unit)), model.loading[:, spec.loaded.all(axis=0)]
     mirror[1 : len(priors)], mirror[both] = np.roll(mirror[1 : len(priors)], k), both[::-1]
     return Target(
         model,
@@ -178,17 +178,17 @@ def _target(question: Question) -> Target:
     )
 
 
-def _starts(question: Question, rng: np.random.Generator) -> np.ndarray:
+def _starts(spec: ModelSpec, rng: np.random.Generator) -> np.ndarray:
     """Spread the chains over what the priors allow; where they are silent, tests start as useful ones."""
-    priors, k = question.priors.all, question.loaded.shape[1]
+    priors, k = spec.priors.all, spec.loaded.shape[1]
     shares = rng.uniform(0.05, 0.95, (len(priors), _CHAINS))
     shares[0] = np.linspace(0.15, 0.85, _CHAINS)
     silent = [i for i, prior in enumerate(priors) if i and not prior.informative]
     shares[silent] = 0.55 + 0.4 * shares[silent]
     values = np.array([prior.quantile(share) for prior, share in zip(priors, shares, strict=True)]).clip(1e-9, 1 - 1e-9)
-    for j in question.above_chance:
+    for j in spec.above_chance:
         pair, best = [1 + j, 1 + k + j], np.array([[priors[1 + j].high], [priors[1 + k + j].high]])
         # Go from a point below chance most of the way to the best test that the priors allow.
         short = 1 - values[pair].sum(axis=0)
         values[pair] += (best - values[pair]) * np.where(short >= 0, (1 + short / (best.sum() - 1 + short)) / 2, 0)
-    return np.vstack([ndtri(values), rng.uniform(-2, 0.5, (question.loaded.sum(), _CHAINS))]).T.copy()
+    return np.vstack([ndtri(values), rng.uniform(-2, 0.5, (spec.loaded.sum(), _CHAINS))]).T.copy()

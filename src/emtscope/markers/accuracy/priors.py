@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import betainc, betaincinv, betaln
 
 from emtscope.core.errors import InputError
-from emtscope.core.options import as_list
+from emtscope.core.notes import Note
+from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 from emtscope.tables.cell_text import name_key
 
@@ -18,7 +19,6 @@ _RANGE = re.compile(rf"(uniform)?\(?{_NUMBER}(%?)[-\N{{EN DASH}}]{_NUMBER}(%?)\)
 _BETA = re.compile(rf"beta\(?{_NUMBER}[/,]{_NUMBER}\)?")
 _SHAPES = (0.1, 1e7)
 _ANCHORED = 0.95
-_EXAMPLE = "as in --prior nodes:se=60-70,sp=beta281/9 or --prior prevalence=uniform10-30"
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,16 @@ class Priors:
         """In the order of the model's parameters."""
         return (self.prevalence, *self.se, *self.sp)
 
+    def in_words(self, tests: Sequence[str]) -> list[Note]:
+        """Spell out each informative prior."""
+        notes = []
+        for name, prior in zip(parameter_names(tests), self.all, strict=True):
+            if prior.informative:
+                low, high = prior.quantile(np.array([0.025, 0.975]))
+                said = f"The prior of the {name} is {prior}, with 95% from {low:.1%} to {high:.1%}."
+                notes.append(Note("prior", said))
+        return notes
+
     @property
     def anchor_classes(self) -> bool:
         """Whether some test is all but known to be better, or worse, than chance; that tells the classes apart."""
@@ -77,32 +87,41 @@ class Priors:
         return any(max(chance, 1 - chance) >= _ANCHORED for chance in worse)
 
 
+def parameter_names(tests: Sequence[str]) -> list[str]:
+    """Name the model's parameters, in their order."""
+    return ["prevalence", *(f"{kind} of {shorten(test)}" for kind in ("sensitivity", "specificity") for test in tests)]
+
+
 def prior_entries(given: Sequence[str] | Mapping[str, str]) -> list[tuple[str, str]]:
     """Split 'TEST:se=...' into the test and the rest; the test is empty for the prevalence."""
     if isinstance(given, Mapping):
         given = [f"{name}{'=' if name == 'prevalence' else ':'}{terms}" for name, terms in given.items()]
-    return [(name.strip(), terms) for name, _, terms in (entry.rpartition(":") for entry in as_list(given))]
+    elif isinstance(given, str):
+        given = [given]
+    return [(name.strip(), terms) for name, _, terms in (entry.rpartition(":") for entry in given)]
 
 
 def read_priors(given: Sequence[str] | Mapping[str, str], tests: Sequence[str]) -> Priors:
     """Read entries such as 'nodes:se=60-70,sp=beta281/9'; whatever they leave out is uniform."""
     stated: dict[tuple[str, int | None], Prior] = {}
     for name, terms in prior_entries(given):
-        test = position(name, tests, "--prior") if name else None
+        test = _position(name, tests, "priors") if name else None
         for term in re.split(r"[,;](?=[a-z])", "".join(terms.lower().split())):
             parameter, _, value = term.partition("=")
             if parameter not in (("se", "sp") if name else ("prevalence",)):
-                raise InputError(f"--prior cannot read '{shorten(terms)}'. Write it {_EXAMPLE}.")
+                raise _unreadable(terms)
             if (parameter, test) in stated:
-                raise InputError(f"--prior gives {parameter} twice{f' for {shorten(name)}' * bool(name)}. Keep one.")
+                raise InputError(
+                    f"{option('priors')} gives {parameter} twice{f' for {shorten(name)}' * bool(name)}. Keep one."
+                )
             stated[parameter, test] = _prior(value)
     se, sp = (tuple(stated.get((kind, test), Prior()) for test in range(len(tests))) for kind in ("se", "sp"))
     return Priors(stated.get(("prevalence", None), Prior()), se, sp)
 
 
-def read_structures(dependent: str | Sequence[str], tests: Sequence[str]) -> dict[str, np.ndarray]:
+def read_structures(dependent: Sequence[str], tests: Sequence[str]) -> dict[str, np.ndarray]:
     """Give, by the model's name, which tests have a loading: a row without the condition, and a row with it."""
-    names = [name.strip() for entry in as_list(dependent) for name in entry.split(",") if name.strip()] or ["none"]
+    names = [name.strip() for entry in dependent for name in entry.split(",") if name.strip()] or ["none"]
     k = len(tests)
     usual = {"independent": np.zeros((2, k), dtype=bool), "full": np.ones((2, k), dtype=bool)}
     word = names[0].lower() if len(names) == 1 else ""
@@ -116,17 +135,22 @@ def read_structures(dependent: str | Sequence[str], tests: Sequence[str]) -> dic
     loaded = usual["independent"]
     for name in names:
         test, _, side = name.rpartition(":") if name.lower().endswith((":se", ":sp")) else (name, "", "")
-        loaded[{"sp": [0], "se": [1], "": [0, 1]}[side.lower()], position(test, tests, "--dependent")] = True
+        loaded[{"sp": [0], "se": [1], "": [0, 1]}[side.lower()], _position(test, tests, "dependent")] = True
     return {"+".join(names): loaded}
 
 
-def position(name: str, tests: Sequence[str], option: str) -> int:
+def _position(name: str, tests: Sequence[str], keyword: str) -> int:
     """Find a test, whatever the letter case of its name."""
     found = [i for i, test in enumerate(tests) if test == name]
     found = found or [i for i, test in enumerate(tests) if name_key(test) == name_key(name)]
     if len(found) != 1:
-        raise InputError(f"{option} names '{shorten(name)}', but the tests are {listing(tests, 10)}.")
+        raise InputError(f"{option(keyword)} names '{shorten(name)}', but the tests are {listing(tests, 10)}.")
     return found[0]
+
+
+def _unreadable(written: str) -> InputError:
+    test, prevalence = option("priors", "nodes:se=60-70,sp=beta281/9"), option("priors", "prevalence=uniform10-30")
+    return InputError(f"{option('priors')} cannot read '{shorten(written)}'. Write it as in {test} or {prevalence}.")
 
 
 def _prior(written: str) -> Prior:
@@ -144,7 +168,7 @@ def _prior(written: str) -> Prior:
         size = mean * (1 - mean) / sd**2 - 1
         prior = Prior(low=low, high=high) if span[1] else Prior(mean * size, (1 - mean) * size)
     else:
-        raise InputError(f"--prior cannot read '{shorten(written)}'. Write it {_EXAMPLE}.")
+        raise _unreadable(written)
     if not _SHAPES[0] <= min(prior.a, prior.b) <= max(prior.a, prior.b) <= _SHAPES[1]:
         raise InputError(f"The prior '{shorten(written)}' is {prior}; shapes must be from 0.1 to {_SHAPES[1]:,.0f}.")
     return prior

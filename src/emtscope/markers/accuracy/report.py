@@ -1,29 +1,21 @@
 """Latent-class accuracy in words, tables and figures."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from emtscope.core.wording import all_of, count, listing, p_value, shorten
+from emtscope.core.citations import Cited
+from emtscope.core.spelling import option
+from emtscope.core.wording import all_of, count, listing, shorten
 from emtscope.markers.accuracy.analysis import Accuracy
-from emtscope.outcomes.report import caveats
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.markers.citations import BUSCH_2018, QU_1996
+from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-
-BUSCH = (
-    "Busch EL, et al. Diagnostic accuracy and prediction increment of markers of epithelial-mesenchymal transition to "
-    "assess cancer cell detachment from primary tumors. BMC Cancer 2018;18:82."
-)
-REFERENCES = (BUSCH, "Qu Y, Tan M, Kutner MH. Biometrics 1996;52:797.")
 _MOST_CUTS_TOLD = 4
 _MOST_MODELS_DRAWN = 60
 
 
-def accuracy_part(result: Accuracy) -> Report:
-    """Present every model; the findings lead with the first, after anything that undermines them."""
+def accuracy_report(result: Accuracy) -> Report:
+    """Present every model; the findings lead with the first."""
     tables = {
         "accuracy": result.estimates,
         "predictive_values": result.predictive_values,
@@ -40,12 +32,10 @@ def accuracy_part(result: Accuracy) -> Report:
     }
     return Report(
         {name: table for name, table in tables.items() if len(table)},
-        [*caveats(result.notes), *doubts(result), *_estimates(result), *_comparison(result)],
+        [*_estimates(result), *_comparison(result)],
         lambda: _sections(result),
         [method(result)],
-        REFERENCES,
-        [*result.notes, *stated_priors(result)],
-        record,
+        record=record,
     )
 
 
@@ -55,76 +45,21 @@ def percent(row: pd.Series) -> str:
     return f"{row['mean']:.{places}%} ({100 * row['lower']:.{places}f} to {row['upper']:.{places}%})"
 
 
-def stated_priors(result: Accuracy) -> list[str]:
-    """Spell out each informative prior."""
-    names = [
-        "the prevalence",
-        *(f"the {kind} of {shorten(test)}" for kind in ("sensitivity", "specificity") for test in result.tests),
-    ]
-    return [
-        "The prior of {} is {}, with 95% from {:.1%} to {:.1%}.".format(
-            name, prior, *prior.quantile(np.array([0.025, 0.975]))
-        )
-        for name, prior in zip(names, result.priors.all, strict=True)
-        if prior.informative
-    ]
-
-
-def doubts(result: Accuracy) -> list[Finding]:
-    """Say where sampling failed, the priors are contradicted or must fill a gap, or a model does not fit."""
-    models, findings = result.models, []
-
-    def named(rows: pd.DataFrame) -> str:
-        whole = (
-            models["model"].map(rows["model"].value_counts()).eq(models["model"].map(models["model"].value_counts()))
-        )
-        complete = set(models.loc[whole, "model"])
-        names = (r.model if r.model in complete else f"{r.model} at {r.cut:.6g}" for r in rows.itertuples())
-        return listing(dict.fromkeys(names))
-
-    if len(failed := models[models["converged"] == "no"]):
-        findings.append(Finding(f"The sampler failed, and estimates are withheld, for: {named(failed)}."))
-    if len(conflicts := result.conflicts[result.conflicts["p_holm"] < SIGNIFICANT]):
-        worst = conflicts.sort_values("p", kind="stable").iloc[0]
-        shown = ".1%" if worst["check"].startswith("estimated") else ",.0f"
-        seen, lower, upper = (format(worst[column], shown) for column in ("observed", "lower", "upper"))
-        findings.append(Finding(
-            f"The priors conflict with the data, so the estimates below are doubtful. The priors expect {lower} to "
-            f"{upper} for the {worst['check']}; the data give {seen}.",
-            f"After Holm's correction, {p_value(worst['p_holm'])}. Revise the priors, or check how the tests are "
-            "coded.",
-        ))  # fmt: skip
-    if len(misfits := models[models["fit_p"] < SIGNIFICANT]):
-        findings.append(Finding(
-            f"Observed counts differ from the predicted ones (posterior predictive p < 0.05) under: {named(misfits)}.",
-            "Either the priors or the assumed dependence between the tests is wrong.",
-        ))  # fmt: skip
-    if len(loose := models[models["parameters"] > models["df"]]):
-        informed = sum(prior.informative for prior in result.priors.all)
-        findings.append(Finding(
-            f"The data alone cannot identify {'this model' if len(models) == 1 else 'these models: ' + named(loose)} "
-            f"({count(int(loose['df'].iloc[0]), 'degree')} of freedom for "
-            f"{'up to ' * (loose['parameters'].nunique() > 1)}{loose['parameters'].max()} parameters). "
-            + ("The priors fill the gap." if informed else "With no --prior, the defaults decide the estimates."),
-            "More patients would not close it.",
-        ))  # fmt: skip
-    return findings
-
-
-def method(result: Accuracy) -> str:
+def method(result: Accuracy) -> Cited:
     """Describe the model and its sampling."""
     dependent = (
         " Dependent tests shared a standard normal random effect, with half-normal(1) loadings, integrated by "
         "Gauss-Hermite quadrature."
     )
-    return (
+    return Cited(
         f"The accuracy of {all_of([shorten(test) for test in result.tests])} was estimated in "
-        f"{count(result.patients, 'patient')} by a Bayesian probit latent-class model (Qu et al. 1996; Busch et al. "
-        "2018)."
+        f"{count(result.patients, 'patient')} by a Bayesian probit latent-class model ({QU_1996}; {BUSCH_2018})."
         + dependent * bool(len(result.loadings))
-        + "".join(f" {prior}" for prior in stated_priors(result))
+        + "".join(f" {prior}" for prior in result.priors.in_words(result.tests))
         + " Priors not stated were uniform. Four chains of Hamiltonian Monte Carlo ran until the rank-normalised R-hat "
-        "was below 1.01; estimates are posterior means with central 95% intervals."
+        "was below 1.01; estimates are posterior means with central 95% intervals.",
+        QU_1996,
+        BUSCH_2018,
     )
 
 
@@ -149,7 +84,7 @@ def _estimates(result: Accuracy) -> list[Finding]:
             label = _label(result, j, cut)
             youden = derived.loc[test, "youden"]
             verdict = (
-                " It points the wrong way: check its coding and --positive."
+                f" It points the wrong way: check its coding and {option('positive')}."
                 if youden["upper"] < 0
                 else " It may be no better than chance." * int(youden["lower"] < 0)
             )
@@ -203,9 +138,8 @@ def _side_by_side(result: Accuracy) -> pd.DataFrame:
     return table
 
 
-def _sections(result: Accuracy) -> list["Section"]:
+def _sections(result: Accuracy) -> list[Section]:
     from emtscope.markers.accuracy import figures as plot
-    from emtscope.report.parts import Picture, Section, Table, panel
 
     def table(caption: str, frame: pd.DataFrame, name: str) -> Table:
         return Table(caption, frame.dropna(axis=1, how="all"), f"{name}.tsv")

@@ -1,37 +1,28 @@
 """A search for a marker's cut in words, tables and figures."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from emtscope.core.citations import Cited
 from emtscope.core.wording import count, interval, number, p_value, shorten
 from emtscope.markers.accuracy import report as accuracy
+from emtscope.markers.citations import BUSCH_2018, LAUSEN_1992, PENCINA_2011
 from emtscope.markers.cutpoints.analysis import Cutpoints
 from emtscope.markers.increment import report as increment
-from emtscope.outcomes.report import caveats
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
-
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-
-_LAUSEN = "Lausen B, Schumacher M. Maximally selected rank statistics. Biometrics 1992;48:73."
+from emtscope.outcomes.citations import COX_1972
+from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 
 
-def cutpoints_part(result: Cutpoints) -> Report:
+def cutpoints_report(result: Cutpoints) -> Report:
     """Present the best cut, how far it can be trusted, and all the others."""
     tables = {"cutpoints": result.cuts, "best_cut": result.best.to_frame().T, "best_cut_km": result.curves.km}
-    findings, notes = [*caveats(result.notes), increment.overview(result.patients), *_best(result)], list(result.notes)
-    methods, references = [_method(result)], [accuracy.BUSCH, _LAUSEN]
-    if "idi" in result.cuts:
-        references += increment.REFERENCES[:2]
+    findings, methods = [increment.overview(result.patients), *_best(result)], [_method(result)]
     if (model := result.accuracy) is not None:
         marker = model.estimates[model.estimates["test"] == model.tests[0]].set_index("parameter")
         se, sp = (accuracy.percent(marker.loc[parameter]) for parameter in ("se", "sp"))
-        findings += [*accuracy.doubts(model), Finding(f"At the best cut, sensitivity is {se} and specificity {sp}.")]
-        notes += [*model.notes, *accuracy.stated_priors(model)]
-        methods, references = [*methods, accuracy.method(model)], [*references, *accuracy.REFERENCES]
-    record = increment.described(result.patients, result.seed) | {"positive": result.marker.positive}
-    return Report(tables, findings, lambda: _sections(result), methods, references, notes, record)
+        findings.append(Finding(f"At the best cut, sensitivity is {se} and specificity {sp}."))
+        methods.append(accuracy.method(model))
+    record = increment.run_record(result.patients, result.marker, result.seed)
+    return Report(tables, findings, lambda: _sections(result), methods, record=record)
 
 
 def _best(result: Cutpoints) -> list[Finding]:
@@ -78,39 +69,33 @@ def _best(result: Cutpoints) -> list[Finding]:
     return findings
 
 
-def _method(result: Cutpoints) -> str:
+def _method(result: Cutpoints) -> Cited:
     patients, permutations = result.patients, int(result.best["permutations"])
-    model = (
-        f"a Cox model (Cox 1972) of {increment.base_names(patients)}"
-        if patients.base
-        else "an empty Cox model (Cox 1972)"
-    )
-    dealt = (
-        "reassigned the outcomes to the patients in proportion to their hazards under the base model, and refitted it"
-        if patients.base
-        else "permuted the outcomes"
-    )
-    return (
-        f"As Busch et al. 2018 recommend, {shorten(result.marker.name)} was added at each cut to {model}"
-        + (
-            f", with follow-up censored at {patients.by_horizon}. NRI uses Kaplan-Meier risks (Pencina et al. 2011), "
-            "and IDI weights events by the inverse probability of remaining uncensored."
-            if np.isfinite(patients.horizon)
-            else "."
+    model, resampled = f"an empty Cox model ({COX_1972})", "permuted the outcomes"
+    if patients.base:
+        model = f"a Cox model ({COX_1972}) of {increment.base_names(patients)}"
+        resampled = (
+            "reassigned the outcomes to the patients in proportion to their hazards under the base model, and refitted "
+            "it"
         )
-        + " The best cut has the largest standardised sum of that model's martingale residuals (Lausen and "
-        "Schumacher 1992)."
-        + f" Its p-value was corrected by repeating the search {permutations:,} times, having {dealt}."
+    censored = bool(np.isfinite(patients.horizon))
+    text = (
+        f"As {BUSCH_2018} recommend, {shorten(result.marker.name)} was added at each cut to {model}"
+        + f", with follow-up censored at {patients.by_horizon}. NRI uses Kaplan-Meier risks ({PENCINA_2011}), and IDI "
+        "weights events by the inverse probability of remaining uncensored"
+        * censored
+        + f". The best cut has the largest standardised sum of that model's martingale residuals ({LAUSEN_1992})."
+        + f" Its p-value was corrected by repeating the search {permutations:,} times, having {resampled}."
         * bool(permutations)
         + " Its hazard ratio was corrected for optimism by repeating the search in bootstrap resamples."
         * int(np.isfinite(result.best["hr_corrected"]))
     )
+    return Cited(text, BUSCH_2018, COX_1972, *[PENCINA_2011] * censored, LAUSEN_1992)
 
 
-def _sections(result: Cutpoints) -> list["Section"]:
+def _sections(result: Cutpoints) -> list[Section]:
     from emtscope.markers.cutpoints.figures import cut_tradeoffs, strips
     from emtscope.outcomes.figures.survival import survival_curves
-    from emtscope.report.parts import Picture, Section, Table, panel
     from emtscope.report.style import colours
 
     caption = (

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from emtscope.markers.increment.resampling import drawn_rows
-from emtscope.outcomes.risk_measures import log_cumulative_hazard
-from emtscope.outcomes.risk_models import RiskModel, Timeline, linear
+from emtscope.markers.increment.risk_measures import log_cumulative_hazard
+from emtscope.markers.increment.risk_models import RiskModel, Timeline, linear
 from emtscope.stats.compiled import kernel
 
 _FIXED_BY_BASE = 1e-8
@@ -73,22 +73,22 @@ def _residuals(timeline: Timeline, x: np.ndarray, model: RiskModel) -> np.ndarra
     return timeline.event - np.exp(eta + log_cumulative_hazard(timeline.time, timeline.event, eta, False))
 
 
-def largest_by_chance(search: Search, rng: np.random.Generator) -> float:
-    """Deal the outcomes out afresh as the base model would, refit it, and give the largest statistic of any cut.
+def largest_under_null(search: Search, rng: np.random.Generator) -> float:
+    """Resample the outcomes under the base model, refit it, and give the largest statistic of any cut.
 
     Without predictors this is a plain permutation. With them, it keeps the marker's relation to the predictors and
     theirs to the outcome, which shuffling the marker would break.
     """
     timeline, n = search.timeline, len(search.values)
     by_risk = (np.log(rng.standard_exponential(n)) - linear(search.x, search.base.fit)).argsort()
-    rows = deal(timeline.event, by_risk, rng.permutation(n))
+    rows = reassign(timeline.event, by_risk, rng.permutation(n))
     x, residuals = search.x.take(rows, axis=0), np.empty(n)
     residuals[rows] = _residuals(timeline, x, timeline.fit(x, search.base.start))
     return np.abs(search.standardised(residuals)).max()
 
 
 @kernel
-def deal(event: np.ndarray, by_risk: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
+def reassign(event: np.ndarray, by_risk: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
     """Give the patient of each outcome. From the earliest on, an event takes the next one left ``by_risk``."""
     n = len(event)
     rows, taken, risky, other = np.empty(n, dtype=np.int64), np.zeros(n, dtype=np.bool_), 0, 0

@@ -7,14 +7,16 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
 from emtscope.core.wording import count
-from emtscope.markers.accuracy.models import Panel
+from emtscope.markers.accuracy.models import LatentClassInputs
 from emtscope.markers.accuracy.posterior import sample
 from emtscope.markers.cutpoints.search import Search
 from emtscope.markers.increment.resampling import Resampler
+from emtscope.markers.increment.risk_models import STATISTICS, Prediction
 from emtscope.markers.marker import Marker
-from emtscope.outcomes.risk_models import STATISTICS, Prediction
-from emtscope.stats.normal import Z_95
+from emtscope.stats.cox import hazard_ratios
 
 _CUTS_A_CHUNK = 10
 _AT_HORIZON = ["nri_event", "nri_nonevent", "idi", "auc_new"]
@@ -33,8 +35,7 @@ def increment_by_cut(
     chunks = [cuts[start : start + _CUTS_A_CHUNK] for start in range(0, len(cuts), _CUTS_A_CHUNK)]
     rows = np.concatenate(resampler.map(_fit_cuts, shared, chunks, len(search.values)))
     positives, events, coef, se, chisq = rows[:, :5].T
-    with np.errstate(over="ignore"):
-        hr, lower, upper = (np.exp(coef + side * Z_95 * se) for side in (0, -1, 1))
+    hr, lower, upper = hazard_ratios(coef, se)
     table = pd.DataFrame({
         "cut": cuts, "n_positive": positives.astype(int), "events_positive": events.astype(int), "coef": coef,
         "hr": hr, "lower": lower, "upper": upper, "lr_chisq": chisq, "lr_p": chdtrc(1, chisq),
@@ -59,21 +60,25 @@ def _fit_cuts(shared: tuple[Search, Marker, np.ndarray, Prediction], cuts: np.nd
 
 
 def accuracy_by_cut(
-    panel: Panel, cuts: np.ndarray, dependent: str | Sequence[str], resampler: Resampler, notes: list[str]
+    inputs: LatentClassInputs, cuts: np.ndarray, dependent: Sequence[str], resampler: Resampler, notes: list[Note]
 ) -> pd.DataFrame:
     """Give the marker's sensitivity and specificity with their limits; NaN where the sampler failed."""
-    loaded, *others = panel.structures(dependent).values()
+    loaded, *others = inputs.structures(dependent).values()
     if others:
-        raise InputError("The cuts are swept under one structure: give --dependent none, all or a list of tests.")
+        raise InputError(
+            f"The cuts are swept under one structure: {option('dependent')} takes none, all or a list of tests."
+        )
     columns = [f"{kind}{part}" for kind in ("se", "sp") for part in ("", "_lower", "_upper")]
-    table = pd.DataFrame(resampler.map(_sample_cut, (panel, loaded), cuts.tolist()), columns=columns)
+    table = pd.DataFrame(resampler.map(_sample_cut, (inputs, loaded), cuts.tolist()), columns=columns)
     if failed := table["se"].isna().sum():
-        notes.append(f"The sampler failed at {count(failed, 'cut')}, whose accuracy is left out.")
+        notes.append(
+            caution("sampler-failed", f"The sampler failed at {count(failed, 'cut')}, whose accuracy is left out.")
+        )
     return table.assign(cut=cuts)
 
 
-def _sample_cut(shared: tuple[Panel, np.ndarray], cut: float) -> np.ndarray:
-    panel, loaded = shared
-    posterior = sample(panel.question(cut, loaded), panel.ess, panel.seed)
-    found = posterior.summarise(posterior.values[:, [1, 1 + len(panel.tests)]])
+def _sample_cut(shared: tuple[LatentClassInputs, np.ndarray], cut: float) -> np.ndarray:
+    inputs, loaded = shared
+    posterior = sample(inputs.spec(cut, loaded), inputs.ess, inputs.seed)
+    found = posterior.summarise(posterior.values[:, [1, 1 + len(inputs.tests)]])
     return found[["mean", "lower", "upper"]].to_numpy().ravel()

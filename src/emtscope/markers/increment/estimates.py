@@ -6,24 +6,35 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from emtscope.core.notes import Note, caution
 from emtscope.core.wording import count, shorten
+from emtscope.markers.increment.risk_models import STATISTICS, Prediction, Timeline
 from emtscope.markers.increment.risk_tables import calibration_test
 from emtscope.outcomes.regression import CoxModel
-from emtscope.outcomes.risk_models import STATISTICS, Prediction, Timeline
+from emtscope.report.parts import SIGNIFICANT
 
 _MOST_FAILING = 0.1
-_NOT_PROPORTIONAL = 0.05
 
 
-def model_tests(base: CoxModel, new: CoxModel, label: str, notes: list[str]) -> dict[str, float | np.ndarray]:
+def model_tests(base: CoxModel, new: CoxModel, label: str, notes: list[Note]) -> dict[str, float | np.ndarray]:
     """Give the marker's hazard ratio with its limits, and the likelihood-ratio and proportional-hazards tests."""
     own = new.terms.iloc[len(base.terms) :]
-    chisq, df = max(2 * (new.summary["loglik"] - base.summary["loglik"]), 0), new.summary["df"] - base.summary["df"]
+    chisq, df = max(2 * (new.fit.loglik - base.fit.loglik), 0), new.df - base.df
     proportional = new.proportional_hazards["p"].iloc[-2]
-    if proportional < _NOT_PROPORTIONAL:
-        notes.append(f"The effect of {label} may change with time, against the Cox model's assumption (ph_p).")
+    if proportional < SIGNIFICANT:
+        notes.append(
+            caution(
+                "non-proportional-hazards",
+                f"The effect of {label} may change with time, against the Cox model's assumption (ph_p).",
+            )
+        )
     if len(own) == 1 and pd.notna(reference := own["reference"].iloc[0]):
-        notes.append(f"The hazard ratio is that of {shorten(own['term'].iloc[0])} against {shorten(reference)}.")
+        notes.append(
+            Note(
+                "reference-level",
+                f"The hazard ratio is that of {shorten(own['term'].iloc[0])} against {shorten(reference)}.",
+            )
+        )
     ratio = own[["hr", "lower", "upper"]].to_numpy(float)[0] if len(own) == 1 else np.full(3, np.nan)
     return {"hr": ratio, "lr_chisq": chisq, "lr_df": df, "lr_p": chdtrc(df, chisq), "ph_p": proportional}
 
@@ -39,7 +50,7 @@ def moves(base: Prediction, new: Prediction, cells: pd.DataFrame, timeline: Time
 
 
 def with_limits(
-    estimates: Sequence[float], drawn: np.ndarray | None, label: str, notes: list[str]
+    estimates: Sequence[float], drawn: np.ndarray | None, label: str, notes: list[Note]
 ) -> tuple[pd.DataFrame, dict[str, float]]:
     """Give the ``STATISTICS`` with percentile limits and corrected for optimism; count resamples that went wrong."""
     table = pd.DataFrame({"statistic": STATISTICS, "estimate": estimates}).assign(
@@ -54,13 +65,20 @@ def with_limits(
         table["lower"], table["upper"] = np.quantile(good[:, 0, :-1], [0.025, 0.975], axis=0)
         table["corrected"] = table["estimate"] - (good[:, 0, :-1] - good[:, 1, :-1]).mean(axis=0)
     if failed:
-        notes.append(
+        said = (
             f"For {label}, {failed:,} of {count(len(drawn), 'resample')} failed: they had no event, nobody followed "
-            "past the horizon, or a constant marker. "
-            + ("They were left out." if trusted else "So no limits are given.")
+            "past the horizon, or a constant marker."
+        )
+        notes.append(
+            Note("resamples-failed", f"{said} They were left out.")
+            if trusted
+            else caution("no-limits", f"{said} So no limits are given.")
         )
     if diverged:
         notes.append(
-            f"For {label}, a coefficient diverged in {count(diverged, 'resample')}, kept with the limiting risks."
+            Note(
+                "resamples-diverged",
+                f"For {label}, a coefficient diverged in {count(diverged, 'resample')}, kept with the limiting risks.",
+            )
         )
     return table, {"resamples_failed": failed, "resamples_diverged": diverged}

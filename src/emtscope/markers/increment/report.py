@@ -1,31 +1,24 @@
 """A marker's prediction increment in words, tables and figures."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.design import is_factor
+from emtscope.core.citations import Cited
+from emtscope.core.spelling import option
 from emtscope.core.wording import all_of, count, interval, number, p_value, shorten
-from emtscope.markers.accuracy.report import BUSCH
+from emtscope.markers.citations import BUSCH_2018, PENCINA_2011, VICKERS_2006
 from emtscope.markers.increment.analysis import CONTINUOUS, Increment
-from emtscope.markers.increment.complete_cases import Followed
+from emtscope.markers.increment.complete_cases import CompleteCases
 from emtscope.markers.increment.risk_tables import SMALLEST_CELL, category_names
 from emtscope.markers.marker import Marker
-from emtscope.outcomes.report import caveats
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.outcomes.citations import COX_1972, UNO_2007
+from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
-
-REFERENCES = (
-    BUSCH,
-    "Pencina MJ, D'Agostino RB, Steyerberg EW. Stat Med 2011;30:11.",
-    "Uno H, Cai T, Tian L, Wei LJ. J Am Stat Assoc 2007;102:527.",
-    "Vickers AJ, Elkin EB. Med Decis Making 2006;26:565.",
-)
+REFERENCES = ()
 _MOST_TOLD = 5
-_MANY_TIES = 0.1
 _ROWS = {
     "hr": "Hazard ratio", "lr_p": "Likelihood-ratio p", "c_base": "C-index, base model",
     "c_new": "C-index, with marker", "c_gain": "C-index, gain", "auc_base": "AUC, base model",
@@ -36,7 +29,7 @@ _ROWS = {
 _CORRECTED = ("c_new", "c_gain", "nri_event", "nri_nonevent", "idi")
 
 
-def increment_part(result: Increment) -> Report:
+def increment_report(result: Increment) -> Report:
     """Present the marker as it is and at each cut."""
     tables = {
         "increment": result.estimates,
@@ -49,25 +42,15 @@ def increment_part(result: Increment) -> Report:
         "auc_over_time": result.auc,
         "net_benefit": result.net_benefit,
     }
-    notes, tied = list(result.notes), result.statistics()["estimate"]["tied_base"]
-    if tied > _MANY_TIES:
-        notes.append(f"The base model ties {tied:.0%} of the comparable pairs; a tie counts half in the C-index.")
-    if len(result.labels) > 1:
-        notes.append("The cuts' p-values hold for cuts chosen beforehand. To search, use 'emtscope marker cutpoints'.")
-    record = described(result.patients, result.seed) | {
-        "positive": result.marker.positive,
+    record = run_record(result.patients, result.marker, result.seed) | {
         "risk_cuts": result.risk_cuts,
         "resamples": result.resamples,
     }
-    findings = [
-        *caveats(notes),
-        overview(result.patients),
-        *(verdict(result, form) for form in list(result.labels)[:_MOST_TOLD]),
-    ]
-    return Report(tables, findings, lambda: _sections(result), [method(result)], REFERENCES, notes, record)
+    findings = [overview(result.patients), *(_verdict(result, form) for form in list(result.labels)[:_MOST_TOLD])]
+    return Report(tables, findings, lambda: _sections(result), [method(result)], record=record)
 
 
-def described(patients: Followed, seed: int) -> dict[str, object]:
+def run_record(patients: CompleteCases, marker: Marker, seed: int) -> dict[str, object]:
     """Give the entries of ``run.json`` that say who was analysed, and how."""
     return {
         "seed": seed,
@@ -77,16 +60,17 @@ def described(patients: Followed, seed: int) -> dict[str, object]:
         "time_unit": patients.outcome.time_unit or None,
         "base": [column.name for column in patients.base],
         "ties": "efron" if patients.timeline.efron else "breslow",
+        "positive": marker.positive,
     }
 
 
-def base_names(patients: Followed) -> str:
+def base_names(patients: CompleteCases) -> str:
     """Give 'age and stage'."""
     names = [shorten(column.name, 30) for column in patients.base]
     return all_of(names) if len(names) <= _MOST_TOLD else f"the {len(names)} base predictors"
 
 
-def overview(patients: Followed) -> Finding:
+def overview(patients: CompleteCases) -> Finding:
     """Count the patients and their events."""
     timeline = patients.timeline
     counted = f"Of {count(len(timeline.time), 'patient')}, {timeline.event.sum():,} had the event"
@@ -98,16 +82,19 @@ def overview(patients: Followed) -> Finding:
     )
 
 
-def with_limits(row: pd.Series) -> str:
-    """Give a gain or an index to three decimals, with its limits if it has any."""
-    estimate, lower, upper = (f"{row[name]:z.3f}".replace("nan", "NA") for name in ("estimate", "lower", "upper"))
-    return estimate if lower == "NA" else f"{estimate} ({lower} to {upper})"
+def _three_decimals(value: float) -> str:
+    return "NA" if np.isnan(value) else f"{value:z.3f}"
+
+
+def _with_limits(row: pd.Series) -> str:
+    estimate, lower, upper = map(_three_decimals, row[["estimate", "lower", "upper"]])
+    return estimate if np.isnan(row["lower"]) else f"{estimate} ({lower} to {upper})"
 
 
 def trend(marker: Marker, values: pd.Series, direction: float) -> str:
     """Give 'higher CDH1 goes with a lower risk'; the ``direction`` is positive if the positives fare worse."""
     risk = "a higher risk" if (direction > 0) == (marker.positive == "high") else "a lower risk"
-    if not isinstance(values.dtype, pd.CategoricalDtype):
+    if not is_factor(values):
         return f"higher {shorten(marker.name, 30)} goes with {risk}"
     first, last = map(shorten, values.cat.remove_unused_categories().cat.categories)
     return f"'{last}' goes with {risk} than '{first}'"
@@ -116,21 +103,22 @@ def trend(marker: Marker, values: pd.Series, direction: float) -> str:
 def wrong_way(marker: Marker) -> str:
     """Say what follows if positives fare better than negatives."""
     if marker.stated:
-        return f"That is against --positive {marker.positive}, so its gains are zero."
-    return "The tables describe the model as fitted. They show a gain only if you expected this: give --positive low."
+        return f"That is against {option('positive', marker.positive)}, so its gains are zero."
+    low = option("positive", "low")
+    return f"The tables describe the model as fitted. They show a gain only if you expected this: give {low}."
 
 
 def _trend(result: Increment, form: str) -> str:
     if np.isfinite(direction := result.statistics(form)["estimate"]["direction"]):
         return f": {trend(result.marker, result.patients.marker, direction)}"
     terms = result.cox[(result.cox["form"] == form) & (result.cox["variable"] == result.marker.name)]
-    ratios = terms.set_index(terms["term"].str[len(result.marker.name) + 1 :])["hr"]
-    ratios[terms["reference"].iloc[0]] = 1
+    reference, levels = terms["reference"].iloc[0], result.patients.marker.cat.remove_unused_categories().cat.categories
+    ratios = pd.Series([*terms["hr"], 1], [*levels.drop(reference), reference])
     highest, lowest = shorten(ratios.idxmax()), shorten(ratios.idxmin())
     return f": the risk is highest for '{highest}' and lowest for '{lowest}'" if ratios.notna().all() else ""
 
 
-def verdict(result: Increment, form: str = CONTINUOUS, unit: str = "unit") -> Finding:
+def _verdict(result: Increment, form: str) -> Finding:
     """Say whether one form of the marker adds to the base model, in which direction, and how much."""
     found, label, base = result.statistics(form), result.labels[form], base_names(result.patients)
     value, ratio, corrected = found["estimate"], found.loc["hr"], found["corrected"]["c_gain"]
@@ -139,7 +127,7 @@ def verdict(result: Increment, form: str = CONTINUOUS, unit: str = "unit") -> Fi
     if np.isfinite(ratio["estimate"]):
         numeric = form == CONTINUOUS and result.patients.marker.nunique() > 2
         term = result.cox[result.cox["form"] == form].iloc[-1]
-        basis = f" per {unit}" * numeric
+        basis = " per unit" * numeric
         if pd.notna(term["reference"]):
             basis = f" for {shorten(term['term'])} against {shorten(term['reference'])}"
         hazard = f"Its hazard ratio is {interval(*ratio.iloc[:3])}{basis}. "
@@ -152,24 +140,24 @@ def verdict(result: Increment, form: str = CONTINUOUS, unit: str = "unit") -> Fi
         (adds + _trend(result, form) if related else f"There is no evidence that {adds}")
         + f" {test}. The C-index goes from {value['c_base']:.3f} to {value['c_new']:.3f}"
         + (f"; corrected for optimism, the gain is {corrected:z.3f}." if np.isfinite(corrected) else "."),
-        f"{hazard}IDI is {with_limits(found.loc['idi'])}. {value['moved_up']:,.0f} patients move up a risk category "
-        f"and {value['moved_down']:,.0f} down: event NRI {with_limits(found.loc['nri_event'])}, non-event NRI "
-        f"{with_limits(found.loc['nri_nonevent'])}.",
+        f"{hazard}IDI is {_with_limits(found.loc['idi'])}. {value['moved_up']:,.0f} patients move up a risk category "
+        f"and {value['moved_down']:,.0f} down: event NRI {_with_limits(found.loc['nri_event'])}, non-event NRI "
+        f"{_with_limits(found.loc['nri_nonevent'])}.",
     )
 
 
-def method(result: Increment, added: str | None = None) -> str:
+def method(result: Increment, added: str | None = None) -> Cited:
     """Describe the models and their measures."""
     patients = result.patients
-    return (
-        f"Following Busch et al. 2018, Cox models (Cox 1972) of {base_names(patients)}, without and with "
+    text = (
+        f"Following {BUSCH_2018}, Cox models ({COX_1972}) of {base_names(patients)}, without and with "
         f"{added or shorten(result.marker.name)}, were fitted to the same patients, censored at "
         f"{patients.by_horizon}, with {'Efron' if patients.timeline.efron else 'Breslow'}'s method for ties, and "
         "compared by the likelihood-ratio test. Harrell's C-index counts tied risks half. The net reclassification "
-        "indices (NRI; Pencina et al. 2011), for the risk categories "
-        f"{all_of(category_names(np.array(result.risk_cuts)))}, and net benefit (Vickers and Elkin 2006) use "
-        "Kaplan-Meier risks. The integrated discrimination improvement (IDI) and the time-dependent AUC (Uno et al. "
-        "2007) weight events by the inverse probability of remaining uncensored."
+        f"indices (NRI; {PENCINA_2011}), for the risk categories "
+        f"{all_of(category_names(np.array(result.risk_cuts)))}, and net benefit ({VICKERS_2006}) use "
+        f"Kaplan-Meier risks. The integrated discrimination improvement (IDI) and the time-dependent AUC ({UNO_2007}) "
+        "weight events by the inverse probability of remaining uncensored."
         + " A fit in which the marker ran against its expected direction was counted as no gain." * result.marker.stated
         + (
             f" Percentile limits and the correction for optimism come from {result.resamples:,} bootstrap resamples, "
@@ -177,6 +165,7 @@ def method(result: Increment, added: str | None = None) -> str:
         )
         * bool(result.resamples)
     )
+    return Cited(text, BUSCH_2018, COX_1972, PENCINA_2011, VICKERS_2006, UNO_2007)
 
 
 def side_by_side(columns: Sequence[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
@@ -185,20 +174,19 @@ def side_by_side(columns: Sequence[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     def cell(name: str, row: pd.Series) -> str:
         if name == "hr" and np.isfinite(row["estimate"]):
             return interval(*row.iloc[:3])
-        return with_limits(row) if name.startswith(("c_", "auc", "nri", "idi")) else number(row["estimate"])
+        return _with_limits(row) if name.startswith(("c_", "auc", "nri", "idi")) else number(row["estimate"])
 
     rows = [[label, *(cell(name, found.loc[name]) for _, found in columns)] for name, label in _ROWS.items()]
     if any(found["corrected"].notna().any() for _, found in columns):
         for name in _CORRECTED:
-            cells = (f"{found['corrected'][name]:z.3f}".replace("nan", "NA") for _, found in columns)
+            cells = (_three_decimals(found["corrected"][name]) for _, found in columns)
             rows.append([f"{_ROWS[name]}, corrected", *cells])
     table = pd.DataFrame(rows, columns=["statistic", *(name for name, _ in columns)])
     return table.loc[:, ~table.columns.duplicated()]
 
 
-def _sections(result: Increment) -> list["Section"]:
+def _sections(result: Increment) -> list[Section]:
     from emtscope.markers.increment import figures as plot
-    from emtscope.report.parts import Picture, Section, Table, panel
 
     by, forms = result.patients.by_horizon, list(result.labels)[: plot.MOST_FORMS]
 

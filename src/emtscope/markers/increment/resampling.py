@@ -9,7 +9,8 @@ import numpy as np
 from emtscope.core.errors import InputError
 from emtscope.core.parallel import chunk_rng, map_chunks
 from emtscope.core.progress import advance
-from emtscope.outcomes.risk_models import STATISTICS, RiskModel, Timeline
+from emtscope.core.spelling import option
+from emtscope.markers.increment.risk_models import STATISTICS, RiskModel, Timeline
 
 _Shared = TypeVar("_Shared")
 _CHUNK = 25
@@ -50,10 +51,10 @@ def _repeat(job: tuple[Callable, object, int], chunk: tuple[int, int]) -> np.nda
     return np.array([once(shared, rng) for _ in range(chunk[1])])
 
 
-def check_resamples(option: str, times: int, fewest: int = 10) -> None:
+def check_resamples(keyword: str, times: int, fewest: int = 10) -> None:
     """Refuse a number of resamples that is of no use."""
     if times and not fewest <= times <= _MOST_RESAMPLES:
-        raise InputError(f"{option} must be 0 for none, or from {fewest} to {_MOST_RESAMPLES:,}.")
+        raise InputError(f"{option(keyword)} must be 0 for none, or from {fewest} to {_MOST_RESAMPLES:,}.")
 
 
 def drawn_rows(n: int, rng: np.random.Generator) -> np.ndarray:
@@ -62,36 +63,36 @@ def drawn_rows(n: int, rng: np.random.Generator) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Rivals:
-    """A base model and models that each add one form of the marker; ``x`` and ``models`` start with the base."""
+class NestedModels:
+    """A base model and models that each add one form of the marker; the base comes first."""
 
     timeline: Timeline
-    x: Sequence[np.ndarray]
-    models: Sequence[RiskModel]
+    models: Sequence[tuple[np.ndarray, RiskModel]]
+    """Each with its columns."""
     risk_cuts: np.ndarray
     signs: Sequence[float]
     """For each form, the sign that its coefficient must have to count; 0 if either will do."""
 
 
-def resample_increment(rivals: Rivals, rng: np.random.Generator) -> np.ndarray:
+def resample_increment(nested: NestedModels, rng: np.random.Generator) -> np.ndarray:
     """Refit every model to one resample. For each form, give the ``STATISTICS`` on it and on the original patients.
 
     They are NaN where the resample cannot judge the marker. A last column tells whether a coefficient diverged; the
     risks then stand at their limits, and dropping such resamples would narrow the intervals.
     """
-    original, cuts = rivals.timeline, rivals.risk_cuts
-    found = np.full((len(rivals.x) - 1, 2, len(STATISTICS) + 1), np.nan)
+    original, cuts = nested.timeline, nested.risk_cuts
+    found = np.full((len(nested.models) - 1, 2, len(STATISTICS) + 1), np.nan)
     rows = drawn_rows(len(original.time), rng)
     drawn = original.take(rows)
     if not (drawn.event.any() and drawn.control.any()):
         return found
     fits = []
-    for x, model in zip(rivals.x, rivals.models, strict=True):
+    for x, model in nested.models:
         theirs = x.take(rows, axis=0)
         refitted = drawn.fit(theirs, model.start)
         fits.append((refitted.fit, drawn.predict(refitted, theirs, cuts), original.predict(refitted, x, cuts)))
     base, base_drawn, base_original = fits[0]
-    for form, sign, (fit, on_drawn, on_original) in zip(found, rivals.signs, fits[1:], strict=True):
+    for form, sign, (fit, on_drawn, on_original) in zip(found, nested.signs, fits[1:], strict=True):
         if sign * fit.coef[-1] < 0:
             on_drawn, on_original = base_drawn, base_original
         if not fit.aliased[len(base.coef) :].all():

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from emtscope.markers.increment.complete_cases import Followed
-from emtscope.outcomes.risk_measures import group_risks
-from emtscope.outcomes.risk_models import Prediction, RiskModel, Timeline, censored_at
+from emtscope.markers.increment.complete_cases import CompleteCases
+from emtscope.markers.increment.risk_measures import group_risks
+from emtscope.markers.increment.risk_models import Prediction, RiskModel, Timeline
 from emtscope.stats.kaplan_meier import kaplan_meier
 
 SMALLEST_CELL = 20
@@ -66,6 +66,11 @@ def calibration_test(cells: pd.DataFrame, timeline: Timeline, smallest: int = SM
     return found
 
 
+def calibration_tests(cells: pd.DataFrame, timeline: Timeline) -> pd.DataFrame:
+    """Test over the cells that are large enough, and over all."""
+    return pd.DataFrame({"smallest_cell": n, **calibration_test(cells, timeline, n)} for n in (SMALLEST_CELL, 1))
+
+
 def calibration_groups(timeline: Timeline, risk: np.ndarray) -> pd.DataFrame:
     """Give predicted and Kaplan-Meier risk in groups of rising risk; NaN where follow-up ends before the horizon."""
     groups = np.clip(len(risk) // _GROUP_SIZE, 2, _MOST_GROUPS)
@@ -90,11 +95,11 @@ def net_benefit(timeline: Timeline, risk: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"threshold": _THRESHOLDS, "treated": size.astype(int), "net_benefit": benefit})
 
 
-def auc_over_time(patients: Followed, model: RiskModel, x: np.ndarray) -> pd.DataFrame:
+def auc_over_time(patients: CompleteCases, model: RiskModel, x: np.ndarray) -> pd.DataFrame:
     """Give the AUC of the events by each of some times, up to the horizon, against those still free of one."""
     time, event, rows = patients.outcome.time, patients.outcome.event > 0, []
     for moment in np.linspace(0, patients.horizon, _TIMES + 1)[1:]:
-        timeline = censored_at(time, event, moment, efron=True)
+        timeline = Timeline.at(moment, time, event)
         if timeline.event.sum() >= _FEWEST_EVENTS or moment == patients.horizon:
             rows.append((moment, timeline.predict(model, x, np.empty(0)).auc))
     return pd.DataFrame(rows, columns=["time", "auc"])

@@ -1,29 +1,50 @@
 """Survival curves, hazard ratios and ROC curves."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import estimate, interval, p_value, shorten
 from emtscope.outcomes.curves import Curves
 from emtscope.outcomes.discrimination import Discrimination
+from emtscope.outcomes.survival import Survival
 from emtscope.report.style import GREY, INK, axes, colours, styled, thinned
 
+_Part = TypeVar("_Part")
 _MOST_BANDS = 4
 _DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
 
+class HasCurves(Protocol):
+    """A result such as that of ``survival``, ``marker_cutpoints`` or ``run_study``."""
+
+    @property
+    def curves(self) -> Curves | None:
+        """Its Kaplan-Meier curves."""
+
+
+class HasHazardRatios(Protocol):
+    """A result such as that of ``survival`` or ``run_study``."""
+
+    @property
+    def hazard_ratios(self) -> pd.DataFrame | None:
+        """The rows of its forest plot, named by the column ``term``."""
+
+
 @styled
-def survival_curves(curves: Curves, *, palette: Sequence[str] = (), ax: Axes | None = None) -> Axes:
+def survival_curves(result: Curves | HasCurves, *, palette: Sequence[str] = (), ax: Axes | None = None) -> Axes:
     """Draw Kaplan-Meier curves with 95% bands, censoring marks, the log-rank test and the numbers at risk.
 
-    ``palette`` gives each group a colour of your own.
+    ``result`` is a ``Survival``, a ``Study`` or the like, or its ``curves``. ``palette`` gives each group a colour of
+    your own.
     """
-    ax = axes(ax)
+    curves, ax = _present(result if isinstance(result, Curves) else result.curves, "survival curves", "time"), axes(ax)
     groups = dict(list(curves.km.groupby("group", sort=False)))
     last = max(curves.km["time"].max(), 1e-9)
     ticks = [tick for tick in MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(0, last) if 0 <= tick <= last]
@@ -67,8 +88,14 @@ def survival_curves(curves: Curves, *, palette: Sequence[str] = (), ax: Axes | N
 
 
 @styled
-def forest(terms: pd.DataFrame, *, label: str = "term", xlabel: str = "Hazard ratio", ax: Axes | None = None) -> Axes:
-    """Draw the ``hr``, ``lower`` and ``upper`` of each row, named by the column ``label``, with its numbers beside."""
+def forest(
+    result: pd.DataFrame | HasHazardRatios, *, label: str = "term", xlabel: str = "Hazard ratio", ax: Axes | None = None
+) -> Axes:
+    """Draw hazard ratios with their 95% limits, and the numbers beside.
+
+    ``result`` is a ``Survival``, a ``Study``, or a table with ``hr lower upper p`` and the column ``label`` of names.
+    """
+    terms = _present(result if isinstance(result, pd.DataFrame) else result.hazard_ratios, "Cox model", "covariates")
     ax = axes(ax)
     beside: dict[str, Any] = {
         "xycoords": ("axes fraction", "data"),
@@ -103,16 +130,22 @@ def forest(terms: pd.DataFrame, *, label: str = "term", xlabel: str = "Hazard ra
 
 
 @styled
-def roc_curves(result: Discrimination, *, ax: Axes | None = None) -> Axes:
-    """Draw each marker's ROC curve, with its area and 95% interval in the legend."""
-    ax = axes(ax)
+def roc_curves(result: Survival | Discrimination, *, ax: Axes | None = None) -> Axes:
+    """Draw the ROC curves of a ``Survival`` or its ``roc``, with each area and its 95% interval in the legend."""
+    roc, ax = _present(result.roc if isinstance(result, Survival) else result, "ROC curves", "roc"), axes(ax)
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--")
     lines = []
     for (_, curve), colour in zip(
-        result.curves.groupby("marker", sort=False), colours(result.auc["marker"].tolist()), strict=True
+        roc.curves.groupby("marker", sort=False), colours(roc.auc["marker"].tolist()), strict=True
     ):
         lines += ax.plot(1 - curve["specificity"], curve["sensitivity"], color=colour, linewidth=1.4)
-    names = [f"{shorten(row.marker, 20)}: {interval(row.auc, row.lower, row.upper)}" for row in result.auc.itertuples()]
+    names = [f"{shorten(row.marker, 20)}: {interval(row.auc, row.lower, row.upper)}" for row in roc.auc.itertuples()]
     ax.legend(lines, names, title="AUC (95% CI)", alignment="left", loc="upper left", bbox_to_anchor=(1, 1))
     ax.set(xlabel="1 - specificity", ylabel="Sensitivity", xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), aspect="equal")
     return ax
+
+
+def _present(part: _Part | None, what: str, keyword: str) -> _Part:
+    if part is None:
+        raise InputError(f"The result has no {what} to draw. Was the analysis given {option(keyword)}?")
+    return part

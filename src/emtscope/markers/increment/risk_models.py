@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emtscope.outcomes import risk_measures as measures
+from emtscope.markers.increment import risk_measures as measures
+from emtscope.stats.censoring import Censored
 from emtscope.stats.cox import SortedFit, fit_sorted
 
 STATISTICS = (
@@ -42,23 +43,14 @@ class Prediction(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Timeline:
-    """Follow-up censored at the horizon, in the order that ``risk_measures`` needs."""
+class Timeline(Censored):
+    """The patients to whom models are fitted, and on whom they are measured."""
 
-    time: np.ndarray
-    event: np.ndarray
-    control: np.ndarray
-    """Who is known to be free of the event at the horizon."""
-    efron: bool
+    efron: bool = True
 
     def take(self, rows: np.ndarray) -> "Timeline":
         """Give these patients, whose positions must not fall."""
         return Timeline(self.time[rows], self.event[rows], self.control[rows], self.efron)
-
-    @cached_property
-    def weight(self) -> np.ndarray:
-        """Each event's inverse probability of censoring weight."""
-        return measures.event_weights(self.time, self.event)
 
     @cached_property
     def risk(self) -> float:
@@ -76,7 +68,10 @@ class Timeline:
     def fit(self, x: np.ndarray, start: np.ndarray | None = None) -> RiskModel:
         """Fit the columns ``x``."""
         start = np.zeros(x.shape[1]) if start is None else start
-        fit = fit_sorted(self.time, self.event, self._one_stratum, x, start, self.efron)
+        return self.with_baseline(x, fit_sorted(self.time, self.event, self._one_stratum, x, start, self.efron))
+
+    def with_baseline(self, x: np.ndarray, fit: SortedFit) -> RiskModel:
+        """Give a fit of these patients its baseline hazard."""
         return RiskModel(fit, measures.log_cumulative_hazard(self.time, self.event, linear(x, fit), self.efron)[0])
 
     def predict(self, model: RiskModel, x: np.ndarray, risk_cuts: np.ndarray) -> Prediction:
@@ -98,20 +93,6 @@ class Timeline:
             base.c, new.c, new.c - base.c, *moved, sum(moved), new.separation - base.separation,
             base.auc, new.auc, new.auc - base.auc, *free, sum(free), new.expected_separation - base.expected_separation,
         )  # fmt: skip
-
-
-def timeline_order(time: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """Give the order of patients that a ``Timeline`` needs."""
-    return np.lexsort((event, -time))
-
-
-def censored_at(time: np.ndarray, event: np.ndarray, horizon: float, *, efron: bool) -> Timeline:
-    """Censor ordered follow-up at the horizon; an event at the horizon counts."""
-    control, at_end = time > horizon, (time == horizon) & ~event
-    # Follow-up that was already cut off at the horizon has its controls there.
-    if at_end.sum() > control.sum():
-        control |= at_end
-    return Timeline(np.minimum(time, horizon), event & (time <= horizon), control, efron)
 
 
 def linear(x: np.ndarray, fit: SortedFit) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Measures of predicted risk under censoring.
 
-Patients come in order of falling time, the censored first among equal times, and censored at the horizon. Each risk set
-then extends the one before, and Kaplan-Meier's product needs no grouping of ties.
+Patients come as in ``stats.censoring.Censored``, so that Kaplan-Meier's product needs no grouping of ties.
 """
 
 import math
@@ -34,17 +33,6 @@ def log_cumulative_hazard(time: np.ndarray, event: np.ndarray, eta: np.ndarray, 
     for i in range(n - 2, -1, -1):
         hazard[i] = hazard[i + 1] if hazard[i] == -np.inf else np.logaddexp(hazard[i], hazard[i + 1])
     return hazard
-
-
-@kernel
-def event_weights(time: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """Give each event one over the chance of being uncensored just before it, and the other patients zero."""
-    weight, uncensored, at_risk, censored = np.empty(len(time)), 1.0, len(time), 0
-    for i in range(len(time) - 1, -1, -1):
-        if time[i] != time[at_risk - 1]:
-            uncensored, at_risk, censored = uncensored * (1 - censored / at_risk), i + 1, 0
-        weight[i], censored = event[i] / uncensored, censored + 1 - event[i]
-    return weight
 
 
 @kernel
