@@ -159,7 +159,7 @@ def test_calls_of_high_and_low_are_results():
     words = table.assign(a=table["a"].map({0: "low", 1: "high"}), b=table["b"].map({0: "Low risk", 1: "High risk"}))
     ours, theirs = (emtscope.marker_accuracy(own, **options).estimates for own in (words, table))
     pd.testing.assert_frame_equal(ours, theirs)
-    with pytest.raises(emtscope.InputError, match="goes in --marker"):
+    with pytest.raises(emtscope.InputError, match="goes in marker="):
         emtscope.marker_accuracy(words, tests=TESTS)
 
 
@@ -181,8 +181,8 @@ def test_tests_from_stage_are_linked_if_nested_and_left_out_if_constant():
 
 
 def test_structures():
-    assert list(read_structures("each", TESTS)) == ["independent", "full", "b+c", "a+c", "a+b"]
-    assert read_structures("a:se, B", TESTS)["a:se+B"].tolist() == [[False, True, False], [True, True, False]]
+    assert list(read_structures(["each"], TESTS)) == ["independent", "full", "b+c", "a+c", "a+b"]
+    assert read_structures(["a:se, B"], TESTS)["a:se+B"].tolist() == [[False, True, False], [True, True, False]]
 
 
 def test_the_command_writes_the_comparison_and_its_figures(run, write):
@@ -230,7 +230,7 @@ def test_wrong_requests_are_refused(run, write, options, words):
 
 
 def test_a_column_that_may_count_patients_is_never_ignored_or_guessed(run, write):
-    run("marker", "accuracy", write(counted(patients())), "--tests", "a,b").refused("--count count")
+    run("marker", "accuracy", write(counted(patients())), "--tests", "a,b").refused("data.tsv", "--count count")
     unnamed = counted(patients()).rename(columns={"count": "how many"})
     run("marker", "accuracy", write(unnamed), "--tests", "a,b,c").refused("--count")
     rows = patients(60).assign(id=range(60), N=2)

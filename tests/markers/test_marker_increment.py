@@ -14,7 +14,7 @@ import emtscope
 from emtscope.clinical.outcome.read import read_outcome
 from emtscope.markers.cutpoints.search import reassign
 from emtscope.markers.increment.risk_measures import group_risks
-from emtscope.markers.increment.risk_models import STATISTICS
+from emtscope.markers.increment.risk_models import STATISTICS, Timeline
 from emtscope.markers.increment.risk_tables import calibration_test
 from emtscope.markers.staging import staging_tests
 from emtscope.outcomes import regression

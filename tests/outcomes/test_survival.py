@@ -58,3 +58,13 @@ def test_figures_take_the_result_or_its_parts(table, ax):
 def test_a_figure_of_what_was_not_analysed_names_the_option(table, name, keyword):
     with pytest.raises(emtscope.InputError, match=keyword):
         getattr(emtscope.plot, name)(emtscope.survival(table, **OUTCOME))
+
+
+@pytest.mark.parametrize("prefix", ["", "emt_"])
+def test_a_signatures_training_patients_are_known_under_any_prefix(table, prefix):
+    calls = pd.DataFrame({"votes": table["age"], "risk": table["arm"], "training": table.index < 50})
+    table = table.join(calls.add_prefix(prefix))
+    with pytest.warns(emtscope.EmtscopeWarning, match=rf"where=\['{prefix}training=false']"):
+        emtscope.survival(table, **OUTCOME, covariates=f"{prefix}votes")
+    for options in ({"covariates": "age"}, {"covariates": f"{prefix}votes", "where": f"{prefix}training=false"}):
+        assert "training-patients" not in [note.code for note in emtscope.survival(table, **OUTCOME, **options).notes]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from emtscope.clinical.columns import column_named
 from emtscope.clinical.patients import one_per_patient, patients_of
-from emtscope.clinical.tables import Tables, patient_rows
+from emtscope.clinical.tables import Tables, naming_files, patient_rows
 from emtscope.clinical.variables import covariate, measured
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError, NotComputableError
@@ -88,6 +88,7 @@ class Accuracy(
 
 
 @public
+@naming_files
 def marker_accuracy(
     data: Tables,
     *,

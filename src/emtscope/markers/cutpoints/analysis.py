@@ -9,7 +9,7 @@ import pandas as pd
 
 from emtscope.clinical.columns import column_named
 from emtscope.clinical.design import is_factor
-from emtscope.clinical.tables import Tables, patient_rows
+from emtscope.clinical.tables import Tables, naming_files, patient_rows
 from emtscope.core.choices import Ties
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.notes import Note, caution
@@ -72,6 +72,7 @@ class Cutpoints(
 
 
 @public
+@naming_files
 def marker_cutpoints(
     data: Tables,
     *,

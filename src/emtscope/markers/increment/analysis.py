@@ -7,7 +7,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.clinical.tables import Tables, patient_rows
+from emtscope.clinical.tables import Tables, naming_files, patient_rows
 from emtscope.core.choices import Ties
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.notes import Note, caution
@@ -80,6 +80,7 @@ class Increment(
 
 
 @public
+@naming_files
 def marker_increment(
     data: Tables,
     *,
