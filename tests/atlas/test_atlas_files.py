@@ -64,6 +64,7 @@ def test_an_atlas_holds_names_profiles_and_other_columns_only_if_asked(fit_comma
     assert holds(fit_command().folder) == (False, 70 // 3, ["cohort", "er"])
     asked = fit_command("--keep-names", "--keep-profiles", "--labels", "ARM")
     assert holds(asked.folder) == (True, 70, ["cohort", "arm"])
+    assert holds(fit_command("--labels", "").folder)[2] == ["cohort"]
 
 
 def test_a_clinical_table_must_describe_some_cohort(fit_command, write):

@@ -128,7 +128,7 @@ def fit_atlas(
     if not _FEWEST_SAMPLES <= training <= _MOST_TRAINING:
         raise InputError(f"{option('training')} must be {_FEWEST_SAMPLES} to {_MOST_TRAINING:,}, not {training:,}.")
     notes, listed, corrects_input = list[Note](), listed_panel(panel), recipe != "paper"
-    sources, labels = as_cohorts(cohorts, clinical, options), [labels] if isinstance(labels, str) else labels
+    sources = as_cohorts(cohorts, clinical, options)
     named, inputs = _load(sources, corrects_input, notes)
     # Before the work, so that a misspelt label fails at once.
     gather_labels({name: one.samples for name, one in named.items()}, labels)
