@@ -27,7 +27,7 @@ class Durations:
     columns: list[pd.Series]
 
 
-def time_columns(table: pd.DataFrame, time: str | Sequence[str]) -> list[str]:
+def _time_columns(table: pd.DataFrame, time: str | Sequence[str]) -> list[str]:
     """Give the names in ``time``: a list, or one text with commas that is no column's own name."""
     if not isinstance(time, str):
         return list(time) or [""]
@@ -40,7 +40,7 @@ def durations(
     notes: list[Note],
 ) -> Durations:  # fmt: skip
     """Give for each row the first of the ``time`` columns that has a value, counted from ``start``."""
-    names = time_columns(table, time)
+    names = _time_columns(table, time)
     if start is None:
         columns, found = _in_one_unit(table, [_duration(table, name, unit, notes) for name in names], unit, notes)
     else:
