@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -163,6 +164,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     if len(sys.argv) > 1:
         grow(sys.argv[1], int(sys.argv[2]))
     else:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -197,6 +198,7 @@ def show(*groups: Iterator[Row]) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     print("## Judging a marker")
     if DATA.is_dir():
         show(posteriors(), increments(), published())
