@@ -41,18 +41,13 @@ class Phenotypes:
         """Scale levels as the clustered states were."""
         return (log2 - self.mean) / self.sd
 
-    def branch(self, log2: np.ndarray, ignoring: Sequence[int] = ()) -> np.ndarray:
-        """Give each state's nearest branch, by all genes but those to ignore."""
-        used = np.setdiff1d(np.arange(len(self.mean)), ignoring)
+    def of(self, log2: np.ndarray, ignoring: Sequence[int] = ()) -> np.ndarray:
+        """Give each state's place in ``names``: that of its nearest branch, by all genes but those to ignore."""
+        if not len(used := np.setdiff1d(np.arange(len(self.mean)), ignoring)):
+            return np.full(len(log2), len(self.names) - 1)
         z, centres = self.z_scores(log2)[:, used], self.centres[:, used]
         # Not a matrix product: that starts threads of its own, whose number changes its rounding.
-        return ((centres**2).sum(axis=1) - 2 * np.einsum("ij,kj->ik", z, centres)).argmin(axis=1)
-
-    def of(self, log2: np.ndarray, ignoring: Sequence[int] = ()) -> np.ndarray:
-        """Give each state's place in ``names``."""
-        if len(set(ignoring)) == len(self.mean):
-            return np.full(len(log2), len(self.names) - 1)
-        return self.phenotype[self.branch(log2, ignoring)]
+        return self.phenotype[((centres**2).sum(axis=1) - 2 * np.einsum("ij,kj->ik", z, centres)).argmin(axis=1)]
 
 
 def check_clusters(clusters: int | None) -> None:

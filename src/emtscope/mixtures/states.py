@@ -105,19 +105,12 @@ def against_states(
 ) -> Mixture:
     """Project samples of simulated log2 levels, a row each, on mixtures of the phenotypes of ``states``."""
     levels, label = _predictors_of(states, "the states"), states["phenotype"].to_numpy()
-    needed = ("E", "M") if components == "E-M" else COMPONENTS
-    if absent := [name for name in needed if name not in label]:
-        without_hybrids = f" or give {option('components', 'E-M')}" if absent[0] == "hybrid II" else ""
-        raise NotComputableError(f"No simulated state is {absent[0]}: simulate more models{without_hybrids}.")
-    if not np.isfinite(levels).all():
-        raise NotComputableError("Mixtures of states need CLDN7, VIM and CDH1, and one of them was knocked down.")
-    # Without hybrid states, those of E stand in at a weight of zero.
-    mixer = Mixer(levels, label, [name if name in label else "E" for name in COMPONENTS], mixing)
-    plane, rng = _Plane(mixer, levels.mean(axis=0), levels.std(axis=0), scaling), chunk_rng(seed)
+    plane = _Plane(_mixer(levels, label, components, mixing), levels.mean(axis=0), levels.std(axis=0), scaling)
+    rng = chunk_rng(seed)
 
     def trials(kind: Components) -> tuple[np.ndarray, np.ndarray]:
         truth = rng.choice(_weights(kind), _TRIALS)
-        found, far = plane.nearest(np.array([mixer.drawn(row, cells, rng) for row in truth]), kind)
+        found, far = plane.nearest(np.array([plane.mixer.drawn(row, cells, rng) for row in truth]), kind)
         return np.abs(found - truth).max(axis=1), far
 
     threshold, (errors, misfits) = np.nanquantile(trials("E-M")[1], THRESHOLD_QUANTILE), trials(components)
@@ -151,6 +144,17 @@ def against_states(
         f"{_TRIALS} mixtures of {cells:,} of those same states",
         seed,
     )
+
+
+def _mixer(levels: np.ndarray, label: np.ndarray, components: Components, mixing: Mixing) -> Mixer:
+    needed = ("E", "M") if components == "E-M" else COMPONENTS
+    if absent := [name for name in needed if name not in label]:
+        without_hybrids = f" or give {option('components', 'E-M')}" if absent[0] == "hybrid II" else ""
+        raise NotComputableError(f"No simulated state is {absent[0]}: simulate more models{without_hybrids}.")
+    if not np.isfinite(levels).all():
+        raise NotComputableError("Mixtures of states need CLDN7, VIM and CDH1, and one of them was knocked down.")
+    # Without hybrid states, those of E stand in at a weight of zero.
+    return Mixer(levels, label, [name if name in label else "E" for name in COMPONENTS], mixing)
 
 
 @dataclass(frozen=True)

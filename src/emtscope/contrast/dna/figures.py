@@ -51,15 +51,12 @@ def oncoprint(found: Comparison | Alterations, *, rows: Sequence[int] | None = N
     found = part_of(found, "mutations", "copy_number")
     ax, shown = axes(ax), oncoprint_rows(found) if rows is None else np.asarray(rows)
     table, side = found.table.iloc[shown], found.patients["group"].cat.codes.to_numpy()
-    groups = list(found.patients["group"].cat.categories)
     order = np.lexsort((*(found.calls[shown] <= 0)[::-1], side))
-    calls, (n_rows, n), divide = found.calls[np.ix_(shown, order)], (len(shown), len(side)), (side == 0).sum()
+    calls, n_rows, n = found.calls[np.ix_(shown, order)], len(shown), len(side)
 
     ax.set_axis_off()
     line = 1 / (n_rows + 8)
     grid = ax.inset_axes((0, 2 * line, 0.86, n_rows * line))
-    above = ax.inset_axes((0, 1 - 5.4 * line, 0.86, 4.4 * line))
-    beside = ax.inset_axes((0.885, 2 * line, 0.115, n_rows * line))
     palette = ListedColormap([_UNKNOWN, _UNALTERED, *(_COLOURS[kind] for kind in found.kinds)])
     grid.pcolormesh(calls, cmap=palette, vmin=-1.5, vmax=len(found.kinds) + 0.5, rasterized=n > 400)
     grid.hlines(range(n_rows + 1), 0, n, color="white", linewidth=1.2)
@@ -72,27 +69,8 @@ def oncoprint(found: Comparison | Alterations, *, rows: Sequence[int] | None = N
     grid.tick_params(length=0)
     grid.spines[:].set_visible(False)
 
-    burden = found.patients["burden"].to_numpy()[order]
-    parts = zip(groups, colours(groups), ("baseline", "case"), ((0, divide), (divide, n)), (0.3, 0.7), strict=True)
-    for group, colour, column, (start, stop), offset in parts:
-        above.stairs(burden[start:stop], range(start, stop + 1), fill=True, color=colour)
-        above.annotate(
-            f"{shorten(group, 20)} (n = {stop - start:,})", (float(start > 0), 1.04), xycoords="axes fraction",
-            ha="right" if start else "left", color=colour, weight="bold",
-        )  # fmt: skip
-        beside.barh(np.arange(n_rows) + offset, table[column] / table[f"{column}_assayed"], 0.4, color=colour)
-    for panel in (grid, above):
-        panel.axvline(divide, color=INK, linewidth=1, linestyle=":")
-    above.set(xlim=(0, n), xticks=[])
-    above.set_ylabel("Mutations" if "gene" in table else "Changes", fontsize=7.5)
-    if _spans_decades(burden):
-        above.set_yscale("symlog", linthresh=1, linscale=0.3)
-        above.set_yticks(10.0 ** np.arange(1, np.log10(burden.max())))
-        above.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    beside.set(ylim=(n_rows, 0), yticks=[], xlim=(0, 1), xticks=[0, 0.5, 1])
-    beside.xaxis.set_major_formatter(PercentFormatter(1))
-    for panel in (above, beside):
-        panel.tick_params(labelsize=7)
+    grid.axvline((side == 0).sum(), color=INK, linewidth=1, linestyle=":")
+    _margins(ax, line, found.patients.iloc[order], table)
     keys = [
         Patch(color=_COLOURS[kind], label=kind) for code, kind in enumerate(found.kinds, 1) if (calls == code).any()
     ]
@@ -116,6 +94,33 @@ def burden(found: Comparison | Alterations, *, ax: Axes | None = None) -> Axes:
         ax.set_xlim(0.7 * values["burden"].min() - 0.3, 1.4 * values["burden"].max())
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     return ax
+
+
+def _margins(ax: Axes, line: float, patients: pd.DataFrame, table: pd.DataFrame) -> None:
+    """Draw each patient's burden above an oncoprint, and each row's frequencies beside it."""
+    n_rows, n, groups = len(table), len(patients), list(patients["group"].cat.categories)
+    above = ax.inset_axes((0, 1 - 5.4 * line, 0.86, 4.4 * line))
+    beside = ax.inset_axes((0.885, 2 * line, 0.115, n_rows * line))
+    burden, divide = patients["burden"].to_numpy(), (patients["group"] == groups[0]).sum()
+    parts = zip(groups, colours(groups), ("baseline", "case"), ((0, divide), (divide, n)), (0.3, 0.7), strict=True)
+    for group, colour, column, (start, stop), offset in parts:
+        above.stairs(burden[start:stop], range(start, stop + 1), fill=True, color=colour)
+        above.annotate(
+            f"{shorten(group, 20)} (n = {stop - start:,})", (float(start > 0), 1.04), xycoords="axes fraction",
+            ha="right" if start else "left", color=colour, weight="bold",
+        )  # fmt: skip
+        beside.barh(np.arange(n_rows) + offset, table[column] / table[f"{column}_assayed"], 0.4, color=colour)
+    above.axvline(divide, color=INK, linewidth=1, linestyle=":")
+    above.set(xlim=(0, n), xticks=[])
+    above.set_ylabel("Mutations" if "gene" in table else "Changes", fontsize=7.5)
+    if _spans_decades(burden):
+        above.set_yscale("symlog", linthresh=1, linscale=0.3)
+        above.set_yticks(10.0 ** np.arange(1, np.log10(burden.max())))
+        above.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    beside.set(ylim=(n_rows, 0), yticks=[], xlim=(0, 1), xticks=[0, 0.5, 1])
+    beside.xaxis.set_major_formatter(PercentFormatter(1))
+    for panel in (above, beside):
+        panel.tick_params(labelsize=7)
 
 
 def _spans_decades(burden: np.ndarray) -> bool:
