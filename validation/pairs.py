@@ -1,6 +1,7 @@
 """Gene-pair signatures against R on TCGA-COAD, and their checks against simulated truth."""
 
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,7 @@ def simulation(log_hazard: float) -> None:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     print("## Gene-pair signatures\n")
     print(
         "The 51 pairs of Wang et al. 2020, their EMT genes and their training cohort are not available, so none of "

@@ -1,6 +1,7 @@
 """Pathway scores against R, and atlases against reference answers and held-out samples of four breast cohorts."""
 
 import os
+import warnings
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -201,6 +202,7 @@ def simulations() -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     print("## Pathways and the atlas\n")
     print("Hallmark 7.0 and SET ER/PR on SCAN-B, TCGA-BRCA, GSE3143 and GSE31448. R is GSVA 1.46 and singscore 1.29.\n")
     against_references()

@@ -45,6 +45,8 @@ def test_tables_find_their_cohorts_however_they_are_given(write, form, as_files)
 
 def test_a_cohort_may_have_no_table():
     assert first_factors({"a": A, "b": B}, A_INFO.rename(columns={"sample": "code"}), {"id": "code"})["b"] is None
+    found = first_factors([A, NAMED_LIKE_A], [None, [A_INFO]], {"id": "sample"}, all_need_clinical=True)
+    assert (found["cohort 1"], len(found["cohort 2"])) == (None, 15)
 
 
 def test_one_table_serves_cohorts_that_name_samples_alike_only_if_all_need_it():

@@ -34,7 +34,14 @@ class CohortSource:
 
     def load(self) -> Dataset:
         """Read the data, join the clinical tables and choose the samples."""
-        return load_cohort(self.data, self.clinical, self.options)
+        # A cohort without a table need not have the others' column of identifiers.
+        options = self.options | {"id": None} if self.clinical is None else self.options
+        return load_cohort(self.data, self.clinical, options)
+
+    def read_values(self) -> Dataset:
+        """Read the expression data alone."""
+        with self.under_its_name([]):
+            return read_values(self.data, self.options)
 
     @contextmanager
     def under_its_name(self, notes: list[Note]) -> Iterator[list[Note]]:
@@ -60,9 +67,9 @@ def as_cohorts(
 ) -> Cohorts:
     """Give each cohort its name, its clinical tables, and those ``options`` that it does not set itself.
 
-    Tables in a dict go to the cohorts of those names. Otherwise a single cohort takes them all, and a single table
-    goes to every cohort if they ``all_need_clinical`` data. Any others are shared out by their identifiers, and only
-    then are the values read at once, to know the samples' names.
+    Tables in a dict go to the cohorts of those names, and a list that has None or several tables for some cohort goes
+    in order. Otherwise a single cohort takes all tables, and a single table goes to every cohort if they
+    ``all_need_clinical`` data. Any others are shared out by their identifiers; only then are the values read at once.
     """
     sources = [replace(one, options=cast("SampleOutcomeOptions", {**options, **one.options})) for one in _named(data)]
     if not sources:
@@ -76,18 +83,16 @@ def as_cohorts(
         by_name = {str(name): own for name, own in clinical.items()}
         if not set(by_name) <= set(names := [source.name for source in sources]):
             raise InputError(f"{option('clinical')} names {listing(by_name)}, but the cohorts are {listing(names)}.")
-        return Cohorts(replace(source, clinical=by_name.get(source.name)) for source in sources)
-    if len(sources) == 1 or (all_need_clinical and len(tables) == 1):
-        return Cohorts(replace(source, clinical=tables) for source in sources)
-    read = []
-    for source in sources:
-        with source.under_its_name([]):
-            read.append(read_values(source.data, options))
-    return Cohorts(
-        # A cohort without a table need not have the tables' column of identifiers.
-        replace(source, data=cohort, clinical=share, options=source.options | ({} if share else {"id": None}))
-        for source, cohort, share in zip(sources, read, _share_out(read, tables, options), strict=True)
-    )
+        shares = list(map(by_name.get, names))
+    elif len(tables) == len(sources) and any(own is None or isinstance(own, list | tuple) for own in tables):
+        shares = tables
+    elif len(sources) == 1 or (all_need_clinical and len(tables) == 1):
+        shares = [tables] * len(sources)
+    else:
+        read = [source.read_values() for source in sources]
+        sources = [replace(source, data=values) for source, values in zip(sources, read, strict=True)]
+        shares = [share or None for share in _share_out(read, tables, options)]
+    return Cohorts(replace(source, clinical=share) for source, share in zip(sources, shares, strict=True))
 
 
 def cohort_names(paths: Sequence[Path]) -> list[str]:
