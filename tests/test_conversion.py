@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 import emtscope
-from emtscope.conversion import convert
+from emtscope import convert
 from emtscope.genes.reference import exon_lengths
 from emtscope.io.expression import formats
 from emtscope.io.expression.matrix import named

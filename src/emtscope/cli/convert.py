@@ -1,19 +1,13 @@
 """``emtscope convert``."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from emtscope.cli.command import Expression, Output, command, option
+from emtscope.cli.command import Expression, command, option
 from emtscope.core.choices import TargetUnits
 from emtscope.core.options import SampleOptions
 
 
-def _run(output: Output, **options: Any) -> None:
-    from emtscope.conversion import convert
-
-    output.present(convert, **options)
-
-
-@command(_run, SampleOptions, "clinical")
+@command("convert", SampleOptions, "clinical")
 def convert(
     *,
     data: Expression,

@@ -81,11 +81,6 @@ def match_gene_sets(sets: Mapping[str, Sequence[str]], genes: Iterable[str], *, 
     return MatchedSets(members, pd.DataFrame(rows, columns=["set", "genes", "found", "coverage", "missing"]))
 
 
-def find_genes(names: Iterable[str], genes: Iterable[str], *, keep_ids: bool) -> dict[str, str]:
-    """Map each name to the one of ``genes`` that it stands for, or to ''."""
-    return dict.fromkeys(names := list(names), "") | match_genes(names, genes, keep_ids=keep_ids)
-
-
 def _parts(source: GeneSets) -> list[_Source]:
     if isinstance(source, str | Path):
         listed = [] if _is_file(source) else [part.strip() for part in str(source).split(",") if part.strip()]

@@ -9,7 +9,6 @@ from emtscope.cohort.model import Cohort, Dataset
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
-from emtscope.core.options import check_choice
 from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 
@@ -34,7 +33,6 @@ def reasons_to_leave_out(
 
     Normal tissue that only repeats its tumour's label goes, but stays where it is a group of its own.
     """
-    check_choice("repeats", repeats, Repeats)
     reasons = np.where(groups.isna(), f"no value in '{shorten(groups.name)}'", "").astype(object)
     for level in groups.dropna().unique():
         members = (groups == level).to_numpy()

@@ -58,13 +58,6 @@ def length_corrected(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> C
     return replace(corrected, facts=corrected.facts.noting(*notes)) if notes else cohort
 
 
-def corrected_with_note(cohort: Cohort, notes: list[str]) -> Cohort:
-    """Give ``length_corrected`` values, and add to ``notes`` what was done."""
-    corrected, said = correct_for_length(cohort)
-    notes += said
-    return corrected
-
-
 def needs_lengths(cohort: Cohort) -> bool:
     """Tell whether ``correct_for_length`` would change the values."""
     facts = cohort.facts

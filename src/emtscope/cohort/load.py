@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from emtscope.clinical.columns import numbers, text
-from emtscope.clinical.join import join_tables, reading_notes
+from emtscope.clinical.join import join_tables
 from emtscope.clinical.tables import Tables, named_tables
-from emtscope.clinical.where import matching, matching_samples
+from emtscope.clinical.where import matching_samples
 from emtscope.cohort import cells
 from emtscope.cohort.detect.batches import one_batch
 from emtscope.cohort.detect.prepare import prepare
@@ -96,13 +96,3 @@ def with_clinical(
 ) -> Dataset:
     """Join clinical tables to the samples, keep those that meet the conditions, and sum cells into samples."""
     return join_and_select(cohort, tables, {"id": id, "patient": patient, "where": where, "pseudobulk": pseudobulk})
-
-
-def combine_tables(
-    tables: Mapping[str, pd.DataFrame], *, id: str | None, patient: str | None, where: Sequence[str]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Join the later tables to the first, and keep the rows that meet the conditions."""
-    first, *later = tables
-    table, joined = join_tables(tables[first], {name: tables[name] for name in later}, id=id, patient=patient)
-    keep, kept = matching(table, where)
-    return table[keep], reading_notes({first: tables[first]}) + joined + kept
