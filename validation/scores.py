@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import emtscope
-from emtscope.cohort.frames import as_cohort
+from emtscope.cohort.load import read_values
 from emtscope.cohort.model import LENGTH_BIASED
 
 COUNTS = [
@@ -44,7 +44,7 @@ def by_gene(path: Path) -> pd.DataFrame:
 
 
 def verdict(table: pd.DataFrame, biased: bool) -> str:
-    units = as_cohort(table, {}).facts.units
+    units = read_values(table, {}).facts.units
     return "undecided" if units == "unknown" else "right" if (units in LENGTH_BIASED) == biased else "wrong"
 
 

@@ -1,5 +1,6 @@
 """The demonstration shows every part of a study, and each part recovers what was simulated."""
 
+import json
 import shlex
 
 import numpy as np
@@ -31,6 +32,9 @@ def test_the_printed_command_repeats_it(demo, run):
     again = run(*shlex.split(demo.said.splitlines()[-1])[1:-2])
     for table in demo.folder.glob("*.tsv"):
         assert (again.folder / table.name).read_bytes() == table.read_bytes()
+    # So in the demo's own folder it replaces these files, and keeps no copies.
+    commands = {entry["command"] for entry in json.loads((demo.folder / "run.json").read_text())["files"].values()}
+    assert commands == {"study"}
 
 
 def test_scores_and_their_hazard(demo, truth):

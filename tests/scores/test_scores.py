@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from pandas.testing import assert_frame_equal
 
 import emtscope
 from emtscope.genes.reference import typical
+from emtscope.scores import catalogue
 from emtscope.scores.gs76 import gs76
 from emtscope.scores.ks import ks_distances
 from emtscope.scores.mu.model import constants, predict
@@ -141,7 +144,7 @@ def test_undecidable_units_withhold_what_depends_on_them(simulated):
     assert (cpm["call"] != tpm["call"]).any()
     assert scores.table["call"].isna().equals(cpm["call"] != tpm["call"])
     assert scores.table["mu"].isna().equals(((cpm["mu"] - tpm["mu"]).abs() > 0.05) | (cpm["call"] != tpm["call"]))
-    assert scores.table["note"][scores.table["mu"].isna()].str.contains("--units").all()
+    assert scores.table["note"][scores.table["mu"].isna()].str.contains("units=").all()
 
 
 def test_cdh1_at_or_below_zero_is_withheld():
@@ -150,7 +153,7 @@ def test_cdh1_at_or_below_zero_is_withheld():
     assert table["note"].iloc[1:].str.contains("CDH1 is at or below 0").all()
 
 
-def test_offset_undoes_a_shift_and_withholds_outliers():
+def test_offset_undoes_a_shift_and_withholds_outliers(write):
     training = lines([8, 3.6, 12.8], [5.8, 14.1, 3.8], [12.6, 5, 9], [4, 14, 0.4])
     means = {gene: entry["mean"] for gene, entry in constants()["normalizers"].items() if entry}
     scores = emtscope.score(training.assign(**means) + 1.75, calibration="offset")
@@ -161,6 +164,9 @@ def test_offset_undoes_a_shift_and_withholds_outliers():
         training.assign(**means), calibration="offset", offset_reference={g: m - 1 for g, m in means.items()}
     )
     assert own.calibration["offset"] == pytest.approx(1)
+    path = write(pd.Series(means, name="mean").rename_axis("gene").to_frame() - 1)
+    from_file = emtscope.score(training.assign(**means), calibration="offset", offset_reference=path)
+    assert_frame_equal(from_file.table, own.table)
 
 
 def test_probes_collapse_by_each_method_s_rule(counts, write):
@@ -172,7 +178,7 @@ def test_probes_collapse_by_each_method_s_rule(counts, write):
     scores = emtscope.score(probes, platform=write(genes.to_frame()))
     assert scores.facts.units == "array"
     assert scores.table["mu"].equals(emtscope.score(logged, units="array").table["mu"])
-    with pytest.raises(emtscope.NotComputableError, match="--platform"):
+    with pytest.raises(emtscope.NotComputableError, match="platform="):
         emtscope.score(probes)
 
 
@@ -192,7 +198,7 @@ def test_conclusions_travel_with_an_anndata_until_its_values_change(counts, writ
 
 
 def test_misspelt_options_are_refused(counts):
-    with pytest.raises(emtscope.InputError, match="units must be one of"):
+    with pytest.raises(emtscope.InputError, match="must be one of"):
         emtscope.score(counts, units="TPMs")
     with pytest.raises(TypeError, match="unit"):
         emtscope.score(counts, unit="tpm")
@@ -242,4 +248,30 @@ def test_a_xenograft_s_mouse_cells_keep_their_rows_without_scores(counts):
     mouse = np.arange(12)[:, None] % 3 == 0
     genes = pd.DataFrame(index=[*("GRCh38_" + names), *("mm10___" + names.str.capitalize())])
     cells = AnnData(np.hstack([own * ~mouse, own * mouse]).astype("float32"), var=genes)
-    assert emtscope.score(cells, single_cell=True).table["gs76"].isna().tolist() == mouse.ravel().tolist()
+    scores = emtscope.score(cells, single_cell=True)
+    assert scores.table["gs76"].isna().tolist() == mouse.ravel().tolist()
+    assert "76GS is withheld for 4 cells, such as 0: a cell of the other species." in scores.summary()
+
+
+def test_chosen_samples_of_an_anndata_find_their_rows_again(simulated, counts, expected):
+    from anndata import AnnData
+
+    data, old = AnnData(counts.T.astype(float)), simulated[1]["age"][:12].to_numpy() > 60
+    emtscope.score(data, simulated[1], where="age>60").add_to(data)
+    np.testing.assert_allclose(data.obs["emt_mu"], expected["mu"].where(old))
+
+
+def test_the_manual_s_table_is_that_of_the_declared_scores():
+    page = (Path(__file__).parents[2] / "docs" / "scores.md").read_text(encoding="utf-8")
+    rows = [line.strip("| ").split(" | ") for line in page.split("\n\n")[2].splitlines()[2:]]
+    for (*declared, needs, source), method in zip(rows, catalogue.SCORES, strict=True):
+        assert declared == [
+            method.label,
+            f"`{method.name}`",
+            "{:g} to {:g}".format(*method.limits) if np.isfinite(method.limits).all() else "unbounded",
+            "high" if method.direction > 0 else "**low**",
+            "the cohort" if method.relative else "the sample alone",
+            "yes" if method.of_cells else "no",
+        ]
+        assert all(gene in needs for gene in method.needs.genes)
+        assert source == "; ".join(map(str, method.citations))

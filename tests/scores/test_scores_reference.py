@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 import emtscope
-from emtscope.cohort.frames import as_cohort
-from emtscope.study.part import study_part
+from emtscope.cohort.load import read_values
 
 SETS = {
     "nci60_u133a": ("emt-metric/nci60_u133a_gcrma.tsv.gz", "array", "log2"),
@@ -78,7 +77,7 @@ def test_a_platform_that_lacks_genes_keeps_its_ks(reference, file):
 
 def test_the_methods_text_counts_the_genes_that_were_used(reference):
     study = emtscope.run_study(table(reference / "colorectal/gse24549_log2.tsv.gz"))
-    text = " ".join(study_part(study).methods)
+    text = " ".join(study.report.methods)
     assert "4 fibroblast genes" in text
     assert "82 of 145 and 102 of 170" in text
 
@@ -150,7 +149,7 @@ def test_every_form_of_counts_gives_their_calls(breast, form):
 @pytest.mark.parametrize("transform", [lambda x: x, np.round, lambda x: np.log2(x + 1)])
 def test_tpm_is_not_taken_for_cpm(reference, breast, transform):
     rates = breast.div(table(reference / "colorectal/tcga_coad_genes.tsv.gz")["length"], axis=0).dropna()
-    assert as_cohort(transform(rates / rates.sum() * 1e6), {}).facts.units == "tpm"
+    assert read_values(transform(rates / rates.sum() * 1e6), {}).facts.units == "tpm"
 
 
 def test_a_cohort_without_cdh1_keeps_its_ks(reference):

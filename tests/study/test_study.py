@@ -5,7 +5,6 @@ from scipy import stats
 
 import emtscope
 from emtscope.datasets.simulate import TRUE_HAZARD_RATIO
-from emtscope.study.part import study_part
 
 OUTCOME = {"time": "os_months", "event": "status"}
 
@@ -16,7 +15,7 @@ def study(simulated):
 
 
 def said(study):
-    return " ".join(" ".join(finding) for finding in study_part(study).findings)
+    return " ".join(" ".join(finding) for finding in study.report.findings)
 
 
 def test_the_simulated_effect_is_recovered(simulated, study):
@@ -36,6 +35,15 @@ def test_models_are_those_of_the_survival_function(simulated, study):
     assert ours["n"] == 120
 
 
+def test_the_survival_figures_take_a_study(study):
+    from matplotlib.figure import Figure
+
+    left, right = Figure().subplots(1, 2)
+    emtscope.plot.survival_curves(study, ax=left)
+    labels = [label.get_text() for label in emtscope.plot.forest(study, ax=right).get_yticklabels()]
+    assert (len(labels), labels[5]) == (12, "76GS, adjusted for age, stage")
+
+
 def test_normal_tissue_stays_out_of_tumour_groups(simulated, study):
     tumours = simulated[1].join(study.scores.table, on="sample").query("tissue == 'tumour'")
     expected = stats.kruskal(*(part["mu"] for _, part in tumours.groupby("subtype"))).pvalue
@@ -51,7 +59,7 @@ def test_normal_tissue_moves_no_tumour_s_score(simulated):
     )
     pd.testing.assert_frame_equal(both.scores.table[:-6], alone.scores.table, atol=1e-9, rtol=0)
     pd.testing.assert_frame_equal(both.pathways.scores.table[:-6], alone.pathways.scores.table, atol=1e-9, rtol=0)
-    assert "the 34 samples that are not normal tissue" in " ".join(study_part(both).methods)
+    assert "the 34 samples that are not normal tissue" in " ".join(both.report.methods)
     # Scored against the tumours, normal tissue comes out nearly as in a GSVA of all samples.
     together = emtscope.score_pathways(counts, "emt").table
     np.testing.assert_allclose(both.pathways.scores.table[-6:], together[-6:], atol=0.2)
@@ -127,7 +135,7 @@ def test_a_trained_model_gives_a_studys_mu(run, write, simulated, tmp_path):
 def test_a_part_that_cannot_run_costs_only_itself(simulated):
     result = emtscope.run_study(*simulated, where=["age>60"], sets={"none": ["NOSUCHGENE"]})
     assert result.pathways is None
-    assert "No pathways were scored" in said(result)
+    assert "No pathways were scored" in result.summary()
     assert len(result.scores.table) == (simulated[1]["age"] > 60).sum()
 
 

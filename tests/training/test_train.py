@@ -10,11 +10,10 @@ import pytest
 
 import emtscope
 from emtscope import InputError
-from emtscope.cohort.frames import as_cohort
-from emtscope.cohort.lengths import length_corrected
+from emtscope.cohort.lengths import correct_for_length
+from emtscope.cohort.load import read_values
 from emtscope.genes.reference import typical
 from emtscope.io.gene_list import read_gene_list
-from emtscope.training.report import training_part
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SUBTYPES = ["differentiated", "intermediate", "dedifferentiated"]
@@ -105,7 +104,7 @@ def test_mu_is_withheld_where_the_model_does_not_fit_the_data(training, counts):
     bare = replace(training.model, normalizers=(), genes=tuple(replace(g, levels=()) for g in training.model.genes))
     assert f"{gene} is missing" in reason(counts.drop(gene))
     assert "trained on counts" in reason(counts, replace(training.model, units="counts"), units="tpm")
-    assert "give --gene-lengths" in reason(counts, replace(training.model, corrects_input=False))
+    assert "give gene_lengths=" in reason(counts, replace(training.model, corrects_input=False))
     assert "no rank calibration" in reason(counts, replace(bare, units="unknown"))
     assert "no normalizers" in reason(counts, bare, calibration="offset")
     assert "outlier" in reason(counts.add(np.where(counts.index == gene, 10**6, 0), axis=0), calibration="none")
@@ -116,7 +115,7 @@ def test_only_a_model_of_format_2_corrects_counts_by_built_in_lengths(training, 
         return emtscope.score(data, model=model, **options).table["mu"]
 
     emtscope.write_model(training.model, tmp_path / "model.json")
-    rates = length_corrected(as_cohort(counts, {}))
+    rates, _ = correct_for_length(read_values(counts, {}))
     np.testing.assert_allclose(mu(counts, tmp_path), mu(rates, tmp_path), atol=1e-9)
     old = emtscope.read_model(FIXTURES / "model_v1.json")
     np.testing.assert_array_equal(
@@ -154,7 +153,7 @@ def test_gaps_and_meaningless_ratios_are_left_out_and_named():
     ("states", "options", "words"),
     [
         (["E", "M", "M"], {}, "three classes"),
-        ([1, 2, 3], {}, "--classes"),
+        ([1, 2, 3], {}, "classes="),
         ([1, 2, 3], {"classes": [1, 2, 4]}, "It holds 1, 2, 3"),
         (["E"] * 21 + ["E/M"] * 2 + ["M"] * 22, {}, "21 E, 2 E/M, 22 M"),
         (["E", "E/M", "M"], {"predictors": 4}, "1, 2 or 3"),
@@ -233,7 +232,7 @@ def test_normal_tissue_does_not_stand_under_its_tumours_label(tmp_path):
     chosen = emtscope.train_model(values.join(normal), pd.concat(tissue), where="tissue=tumour", **keywords)
     assert found.samples.index.equals(values.columns)
     assert found.model == chosen.model
-    assert "Left out 9 samples of normal tissue" in found.notes[0]
+    assert "Left out 9 samples of normal tissue" in " ".join(found.notes)
     own_class = states.assign(tissue=np.where(states["state"] == "Epithelial", "normal", "tumour"))
     assert emtscope.train_model(values, own_class, **keywords).model.class_sizes == (15, 15, 15)
     emtscope.write_model(found.model, tmp_path / "model.json")
@@ -244,4 +243,4 @@ def test_normal_tissue_does_not_stand_under_its_tumours_label(tmp_path):
 def test_the_cross_validation_is_named(folds, words):
     values, states = panel()
     found = emtscope.train_model(values, states.assign(patient=np.arange(45) % 15), label="state", folds=folds)
-    assert words in training_part(found, 0).findings[0].headline
+    assert words in found.report.findings[0].headline

@@ -1,6 +1,7 @@
 """The files of the demonstration, all simulated: a cohort, cell lines, gene sets, a signature and an atlas."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,37 @@ from emtscope.atlas.fitting.fit import fit_atlas
 from emtscope.atlas.store import write_files
 from emtscope.datasets.simulate import marker_genes, simulate_cohort
 from emtscope.genes.reference import typical
+from emtscope.io.output_folder import publish
 from emtscope.mixtures.curve import constants
-from emtscope.mixtures.references import panel
+from emtscope.mixtures.references import marker_means
 from emtscope.tables.tsv import write_tsv
 
 _PATIENTS, _IN_EACH_REFERENCE = 240, 60
 _RANDOM_SETS, _PAIRS = 4, 15
 MIXED_FRACTIONS = (0.2, 0.4, 0.6, 0.8)
+
+
+def publish_examples(folder: Path, seed: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Write the files without replacing a user's, and give the keywords of ``run_study`` for the lines and tumours."""
+    with publish(folder, "demo", {"seed": seed}, []) as scratch:
+        write_examples(scratch, seed)
+    lines = {
+        "data": folder / "cell_lines.tsv",
+        "clinical": folder / "cell_line_kinds.tsv",
+        "group": "kind",
+        "sample_type": "cell-line",
+    }
+    return lines, {
+        "data": folder / "counts.tsv",
+        "clinical": folder / "clinical.tsv",
+        "sets": folder / "sets.gmt",
+        "atlas": folder,
+        "signature": folder / "signature.tsv",
+        "time": "os_months",
+        "event": "status",
+        "covariates": ["age", "stage"],
+        "group": "subtype",
+    }
 
 
 def write_examples(folder: Path, seed: int) -> None:
@@ -47,7 +72,7 @@ def write_examples(folder: Path, seed: int) -> None:
 
 def simulate_cell_lines(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give TPM of epithelial, mesenchymal and hybrid lines and of mixtures, and a table of what each truly is."""
-    rng, scale, markers, lists = np.random.default_rng(seed), constants()["scale"], panel(), marker_genes()
+    rng, scale, markers, lists = np.random.default_rng(seed), constants()["scale"], marker_means(), marker_genes()
     usual = pd.Series(np.interp(typical()["percentile"], scale["percentile"], scale["log2"]), typical().index)
     ends = pd.concat([
         markers,

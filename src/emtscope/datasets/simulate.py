@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from emtscope.core.public import public
 from emtscope.genes import signatures
 from emtscope.genes.reference import typical
 from emtscope.genes.resolve import resolve
@@ -19,8 +20,26 @@ _SPREAD = 2.6
 _STAGES = ("Stage I", "Stage II", "Stage III", "Stage IV")
 
 
+@public
 def simulate_cohort(patients: int = 240, normals: int = 12, *, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Give read counts (genes by samples) and a clinical table, whose columns ``true_*`` hold what was simulated."""
+    """Simulate tumours whose EMT state drives their expression, their stroma and their patients' survival.
+
+    Parameters
+    ----------
+    patients
+        How many patients there are, with one tumour each.
+    normals
+        How many of them also have a sample of normal tissue.
+
+    Returns
+    -------
+    tuple of DataFrame
+        Read counts, genes by samples; and a clinical table, whose columns ``true_*`` hold what was simulated.
+
+    Examples
+    --------
+    >>> counts, clinical = emtscope.simulate_cohort(20, 0, seed=1)
+    """
     rng = np.random.default_rng(seed)
     subtype = rng.choice(list(_SUBTYPES), patients, p=[share for _, share in _SUBTYPES.values()])
     emt = np.clip([_SUBTYPES[name][0] for name in subtype] + rng.normal(0, 0.12, patients), 0, 1)

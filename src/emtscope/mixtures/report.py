@@ -33,13 +33,6 @@ def mixture_report(mixture: Mixture) -> Report:
     )
 
 
-def mixture_part(mixture: Mixture, hybrid: pd.Series) -> Report:
-    """Give the study its part, until it takes ``report``."""
-    from dataclasses import replace
-
-    return replace(mixture, called_hybrid=tuple(hybrid.index[hybrid])).report
-
-
 def _findings(mixture: Mixture) -> list[Finding]:
     verdicts = mixture.table["verdict"]
     findings = [

@@ -1,7 +1,5 @@
 """Pathway scores in tables, words and figures."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from emtscope.core.citations import Citation, Cited
@@ -75,8 +73,3 @@ def pathways_report(scores: PathwayScores) -> Report:
     methods = [method] if scores.inputs[0].facts.keep_ids else [GENES, method]
     record = {"pathways": {"method": scores.method, "kernel": scores.kernel, "normalised": scores.normalised}}
     return Report(tables, [finding], sections, methods, record=record)
-
-
-def pathways_part(scores: PathwayScores) -> Report:
-    """Present the scores with their notes."""
-    return replace(scores.report, notes=scores.notes)

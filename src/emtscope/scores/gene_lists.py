@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import pandas as pd
 
-from emtscope.core.errors import NotComputableError
-from emtscope.genes.resolve import RENAMED, resolve
+from emtscope.cohort.gene_matching import current_symbols, match_genes
+from emtscope.cohort.model import Dataset
+from emtscope.genes.resolve import RENAMED
 from emtscope.genes.signatures import Gene
-
-_LEAST_COVERAGE = 0.2
 
 
 @dataclass(frozen=True)
@@ -28,36 +26,22 @@ class Members:
         return len(self.found) + len(self.missing)
 
     @property
-    def fewest(self) -> float:
-        """How many genes a score needs."""
-        return _LEAST_COVERAGE * self.listed
-
-    def require_enough(self) -> None:
-        """Refuse to score from a small part of the list."""
-        if len(self.found) < self.fewest:
-            raise NotComputableError(f"only {len(self.found)} of the {self.listed} {self.name} genes are in the data")
+    def share(self) -> str:
+        """Such as '74 of 76'."""
+        return f"{len(self.found)} of {self.listed}"
 
 
-def find_members(name: str, genes: Sequence[Gene], features: pd.DataFrame) -> Members:
-    """Look for each gene under today's symbol, then under the names by which it was listed."""
-    present = set(features["gene"])
-    found, missing = [], []
-    for gene, current in zip(genes, _current_symbols(tuple(genes)), strict=True):
-        match = next((name for name in (current, *gene) if name and name in present), None)
-        if match is None:
-            missing.append(current or gene.symbol)
-        else:
-            found.append(match)
-    old = features[features["match"].isin(RENAMED) & features["gene"].isin(found)]
-    return Members(name, found, sorted(set(old["gene"])), missing)
+def find_members(name: str, genes: Sequence[Gene], cohort: Dataset) -> Members:
+    """Look for each gene under any of its names."""
+    found, features = match_genes(genes, cohort), cohort.features
+    renamed = features["gene"][features["match"].isin(RENAMED) & features["gene"].isin(found.values())]
+    missing = [
+        today or name for name, today in current_symbols([gene.symbol for gene in genes if gene not in found]).items()
+    ]
+    return Members(name, list(found.values()), sorted(set(renamed)), missing)
 
 
 def coverage_table(lists: Sequence[Members]) -> pd.DataFrame:
     """Give a row a list."""
     rows = [(m.name, m.listed, len(m.found), " ".join(m.renamed) or None, " ".join(m.missing) or None) for m in lists]
     return pd.DataFrame(rows, columns=["list", "genes", "found", "renamed", "missing"])
-
-
-@cache
-def _current_symbols(genes: tuple[Gene, ...]) -> list[str]:
-    return resolve([gene.symbol for gene in genes], "symbol", exclusive=False)["gene"].tolist()

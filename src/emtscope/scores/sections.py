@@ -1,58 +1,42 @@
 """The figures and tables of EMT scores."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
 from emtscope.report.parts import Picture, Section, Table, panel
 from emtscope.scores import figures
-from emtscope.scores.score import LABELS, Scores
-
-_FIRMNESS = (
-    "A call is firm if its probability is 0.8 or more and it survives a calibration error of one log2 unit; "
-    "borderline if its probability is under 0.6 or half a unit changes it; otherwise moderate."
-)
+from emtscope.scores.score import Scores
 
 
-def scores_section(scores: Scores, shown: Sequence[str]) -> Section:
-    """Show the spectrum, the predictor plane, and how the ``shown`` scores agree."""
-    shown = [name for name in shown if scores.table[name].count()]
-    pictures = []
-    if "mu" in shown:
-        pictures.append(
-            Picture(
-                "spectrum",
-                "The EMT spectrum: histogram and density of mu. Dotted lines divide the classes.",
-                [panel(figures.spectrum, scores)],
-                (5.2, 2.8),
-            )
+def scores_section(scores: Scores) -> Section:
+    """Show the spectrum of the main scores, the figures that any has of its own, and how they agree."""
+    table = scores.table
+    shown = [scores.methods[name] for name in scores.main if table[name].count()]
+    own = [method.section(table) for method in shown if method.section is not None]
+    pictures = [picture for section in own for picture in section.pictures]
+    caption = "The EMT spectrum: histogram and density of"
+    if called := next((method for method in shown if method.class_borders), None):
+        caption += f" {called.label}. Dotted lines divide the classes."
+        pictures.insert(
+            0, Picture("spectrum", caption, [panel(figures.spectrum, scores, score=called.name)], (5.2, 2.8))
         )
-        if scores.model is None:
-            pictures.append(
-                Picture(
-                    "predictor_plane",
-                    "Samples by their calibrated predictors, over the region of each class. The dashed box is the "
-                    "range of the NCI-60 training lines.",
-                    [panel(figures.predictor_plane, scores)],
-                    (4.8, 3.4),
-                )
-            )
     elif shown:
-        panels = [panel(figures.spectrum, scores, score=name) for name in shown]
-        pictures.append(
-            Picture("spectrum", "The EMT spectrum: histogram and density of each score.", panels, (3.0, 2.4))
+        panels = [panel(figures.spectrum, scores, score=method.name) for method in shown]
+        pictures.insert(0, Picture("spectrum", f"{caption} each score.", panels, (3.0, 2.4)))
+    pairs = [[first.name, second.name] for first, second in combinations(shown, 2)]
+    if panels := [panel(figures.agreement, scores, *pair) for pair in pairs if len(table[pair].dropna()) > 2]:
+        caption = "Agreement of the scores." + "".join(
+            f" {method.label} runs the other way, so it agrees when it correlates negatively."
+            for method in shown
+            if method.direction < 0
         )
-    if pairs := [pair for pair in combinations(shown, 2) if len(scores.table[list(pair)].dropna()) > 2]:
-        caption = "Agreement of the scores. 76GS runs the other way, so it agrees when it correlates negatively."
-        pictures.append(
-            Picture("agreement", caption, [panel(figures.agreement, scores, *pair) for pair in pairs], (2.2, 2.2))
-        )
-    table = scores.table[["call", "firmness", *LABELS, "note"]].dropna(axis=1, how="all").reset_index()
+        pictures.append(Picture("agreement", caption, panels, (2.2, 2.2)))
+    listed = table.filter(["call", "firmness", *scores.methods, "note"]).dropna(axis=1, how="all").reset_index()
     return Section(
         "EMT scores",
-        [_FIRMNESS] if "mu" in shown else [],
+        [text for section in own for text in section.text],
         pictures,
         [
-            Table("Scores of each sample.", table, "scores.tsv"),
+            Table("Scores of each sample.", listed, "scores.tsv"),
             Table("Genes found for each score.", scores.coverage.fillna(""), "coverage.tsv"),
         ],
     )

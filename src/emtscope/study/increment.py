@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,19 +10,19 @@ import pandas as pd
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.clinical.patients import sample_names
 from emtscope.core.errors import NotComputableError
+from emtscope.core.notes import Note
+from emtscope.core.spelling import either, option
 from emtscope.core.wording import count, p_value
 from emtscope.markers.choices import RESAMPLES, RISK_CUTS
 from emtscope.markers.increment import report
 from emtscope.markers.increment.analysis import Increment, judge_increment
-from emtscope.markers.increment.complete_cases import follow
+from emtscope.markers.increment.complete_cases import complete_cases
 from emtscope.markers.increment.resampling import Resampler
-from emtscope.markers.marker import directed
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
-from emtscope.scores.score import LABELS
-from emtscope.study.setting import Setting
-
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
+from emtscope.markers.marker import Marker
+from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
+from emtscope.report.result import Result
+from emtscope.scores.method import ScoreMethod
+from emtscope.study.section import StudyInputs, StudySection
 
 _A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12, "year": 1}
 _USUAL_YEARS = (5, 3, 2, 1)
@@ -32,11 +31,11 @@ _LARGE_COHORT, _RESAMPLES_IF_LARGE = 2000, 200
 
 
 @dataclass(frozen=True)
-class ScoreIncrements:
+class ScoreIncrements(Result, command="study", title="What the scores add", presenter=f"{__name__}:_report"):
     """Each score's increment over the covariates, per standard deviation, by the score's column."""
 
     scores: Mapping[str, Increment]
-    notes: tuple[str, ...]
+    methods: Mapping[str, ScoreMethod]
 
 
 def default_horizon(outcome: Outcome) -> float:
@@ -56,59 +55,47 @@ def default_horizon(outcome: Outcome) -> float:
     return round(float(np.floor(quartile * 10.0**digits) / 10.0**digits), digits)
 
 
-def score_increments(
-    setting: Setting, *, horizon: float | None = None, threads: int | None = None, scheduler: str | None = None
-) -> ScoreIncrements:
-    """Add each main score to a Cox model of the covariates, and judge the risks by the ``horizon``."""
-    outcome, found, notes, reason = setting.outcome, {}, list[str](), "no score varies among the patients"
-    if outcome is None or not setting.covariates:
-        raise NotComputableError("give --covariates")
-    at, names = default_horizon(outcome) if horizon is None else horizon, sample_names(setting.cohort.samples)
-    resampler = Resampler(setting.seed, threads, scheduler)
+def _run(inputs: StudyInputs, outcome: Outcome, covariates: list[pd.Series]) -> ScoreIncrements:
+    """Add each main score to a Cox model of the covariates, and judge the risks by the horizon."""
+    horizon, names = inputs.horizon or default_horizon(outcome), sample_names(inputs.cohort.samples)
+    resampler = Resampler(inputs.seed, None, None)
     resamples = RESAMPLES if len(outcome.time) <= _LARGE_COHORT else _RESAMPLES_IF_LARGE
-    for name in setting.main_scores:
-        score, own = setting.scores.table[name].rename(LABELS[name]), list[str]()
+    found, notes, failure = {}, list[Note](), NotComputableError("no score varies among the patients.")
+    for name, method in inputs.main.items():
+        score, own = inputs.scores.table[name].rename(method.label), list[Note]()
         if not (sd := score[outcome.used].std()) > 0:
             continue
         try:
-            patients = follow(outcome, setting.covariates, score / sd, names, horizon=at, ties="efron", notes=own)
+            patients = complete_cases(outcome, covariates, score / sd, names, horizon=horizon, ties="efron", notes=own)
             if (events := int(patients.timeline.event.sum())) < _FEWEST_EVENTS:
-                raise NotComputableError(f"{count(events, 'event')} by {patients.by_horizon} are too few")
-            found[name] = judge_increment(
-                patients,
-                directed(score.name, "low" if name == "gs76" else "high", None),
-                (),
-                RISK_CUTS,
-                resamples,
-                resampler,
-                own,
-            )
+                raise NotComputableError(f"{count(events, 'event')} by {patients.by_horizon} are too few.")
+            marker = Marker(method.label, "high" if method.direction > 0 else "low", stated=True)
+            found[name] = judge_increment(patients, marker, (), RISK_CUTS, resamples, resampler, own)
             notes += found[name].notes
         except NotComputableError as error:
-            reason = str(error).removesuffix(".")
-            notes.append(f"The increment of {LABELS[name]} was not judged: {reason}.")
+            failure = error
+            notes.append(Note("no-increment", f"The increment of {method.label} was not judged: {error}"))
     if not found:
-        raise NotComputableError(reason)
-    if horizon is None:
+        raise failure
+    if inputs.horizon is None:
         chosen = next(iter(found.values())).patients.by_horizon
-        notes.append(
-            f"The scores' increment is judged at {chosen}, to suit the follow-up; --horizon chooses another time."
-        )
-    return ScoreIncrements(found, tuple(dict.fromkeys(notes)))
+        told = f"is judged at {chosen}, to suit the follow-up; {option('horizon')} chooses another time"
+        notes.append(Note("default-horizon", f"The scores' increment {told}."))
+    return ScoreIncrements(found, inputs.main, notes=tuple(notes))
 
 
-def increments_part(result: ScoreIncrements) -> Report:
+def _report(result: ScoreIncrements) -> Report:
     """Present the scores side by side, in one finding."""
     first = next(iter(result.scores.values()))
-    table = pd.concat({name: own.statistics() for name, own in result.scores.items()}, names=["score"]).reset_index()
+    statistics = {name: own.statistics() for name, own in result.scores.items()}
     said = []
-    for name, own in result.scores.items():
-        found = own.statistics()
+    for name, found in statistics.items():
         p, gain = found["estimate"]["lr_p"], found["corrected"]["c_gain"]
         wrong = found["estimate"]["direction"] < 0
         size = f"; C-index {gain:+z.3f}" if np.isfinite(gain) and not wrong else ""
         told = "is no gain: epithelial tumours fare worse" if wrong else "adds, with mesenchymal tumours faring worse"
-        said.append(f"{LABELS[name]} {told if p < SIGNIFICANT else 'is not shown to add'} ({p_value(p)}{size})")
+        verdict = told if p < SIGNIFICANT else "is not shown to add"
+        said.append(f"{result.methods[name].label} {verdict} ({p_value(p)}{size})")
     finding = Finding(
         f"In predicting the event by {first.patients.by_horizon} from {report.base_names(first.patients)}: "
         f"{'; '.join(said)}.",
@@ -116,29 +103,34 @@ def increments_part(result: ScoreIncrements) -> Report:
         "corrected for optimism.",
     )
     return Report(
-        {"score_increment": table},
+        {"score_increment": pd.concat(statistics, names=["score"]).reset_index()},
         [finding],
         lambda: _sections(result),
         [report.method(first, "each EMT score")],
-        report.REFERENCES,
-        result.notes,
-        {"increment": {"horizon": first.patients.horizon, "resamples": first.resamples}},
+        record={"increment": {"horizon": first.patients.horizon, "resamples": first.resamples}},
     )
 
 
-def _sections(result: ScoreIncrements) -> list["Section"]:
+def _sections(result: ScoreIncrements) -> list[Section]:
     from emtscope.markers.increment.figures import decision_curve
-    from emtscope.report.parts import Picture, Section, Table, panel
 
-    summary = report.side_by_side([(LABELS[name], own.statistics()) for name, own in result.scores.items()])
+    summary = report.side_by_side(
+        [(result.methods[name].label, own.statistics()) for name, own in result.scores.items()]
+    )
     by = next(iter(result.scores.values())).patients.by_horizon
     caption = f"Decision curves for the event by {by}. The base model has the covariates alone."
+    further = either("'emtscope marker increment'", "marker_increment")
     panels = [panel(decision_curve, own) for own in result.scores.values()]
     return [
         Section(
             "What the scores add",
-            ["'emtscope marker increment' on scores.tsv gives reclassification, calibration and cuts."],
+            [f"{further} on scores.tsv gives reclassification, calibration and cuts."],
             [Picture("score_net_benefit", caption, panels, (2.6, 2.3), share_y=True)],
             [Table("With 95% limits; hazard ratios are per standard deviation.", summary, "score_increment.tsv")],
         )
     ]
+
+
+SECTION = StudySection(
+    "increments", ["outcome", "covariates"], _run, "What the scores add to other predictors was not judged"
+)

@@ -1,133 +1,124 @@
 """Relate EMT classes and scores to survival."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from emtscope.clinical.outcome.read import Outcome
-from emtscope.core.errors import NotComputableError
-from emtscope.core.wording import count
+from emtscope.core.notes import Note
+from emtscope.core.wording import count, shorten
 from emtscope.outcomes.curves import Curves, compare_curves
-from emtscope.outcomes.regression import cox_model
+from emtscope.outcomes.per_column import cox_per_column
+from emtscope.outcomes.regression import MISSING_VALUES
+from emtscope.report.result import Result
+from emtscope.scores.method import ScoreMethod
 from emtscope.scores.mu.model import CLASSES
-from emtscope.scores.score import LABELS
+from emtscope.study.section import StudyInputs, StudySection
 
-FEWEST_IN_CLASS = 10
-ALONE, COVARIATES, STROMA, BOTH = "alone", "covariates", "stroma", "covariates + stroma"
+_FEWEST_IN_CLASS = 10
 _TERTILES = ("low", "middle", "high")
 
 
 @dataclass(frozen=True)
-class Prognosis:
+class Prognosis(
+    Result, command="study", title="EMT and survival", presenter="emtscope.study.prognosis_report:prognosis_report"
+):
     """Survival by class, or by tertile, and Cox models of each score.
 
-    ``cox`` has a row for each term of each ``model`` (what was adjusted for) of each ``score``. A score's own term
-    bears its name, and its hazard ratio is per standard deviation, ``sd``.
+    Attributes
+    ----------
+    curves, why_these_curves
+        Kaplan-Meier curves of the EMT classes, or else of tertiles; and what led to that choice.
+    cox
+        A row for each term of each ``model`` of each ``score``. A score's own term bears its name, and its hazard
+        ratio is per standard deviation, ``sd``.
+    adjustments
+        What each ``model`` is adjusted for, in words.
+    main
+        The scores that the findings are about.
     """
 
     outcome: Outcome
     curves: Curves | None
     why_these_curves: str
     cox: pd.DataFrame
-    covariates: tuple[str, ...]
-    notes: tuple[str, ...]
+    adjustments: Mapping[str, str]
+    main: Mapping[str, ScoreMethod]
 
     def ratios(self, score: str) -> pd.DataFrame:
         """Give the score's own row of each model."""
         return self.cox[(self.cox["score"] == score) & (self.cox["term"] == score)].set_index("model")
 
+    @property
+    def hazard_ratios(self) -> pd.DataFrame | None:
+        """The same of all main scores, as ``plot.forest`` draws them; ``term`` names the score and the model."""
+        rows = [
+            ratios.assign(term=[f"{method.label}, {self.adjustments[model]}" for model in ratios.index])
+            for name, method in self.main.items()
+            if len(ratios := self.ratios(name))
+        ]
+        return pd.concat(rows).reset_index() if rows else None
 
-def relate_to_survival(
-    outcome: Outcome,
-    scores: pd.DataFrame,
-    names: Sequence[str],
-    covariates: Sequence[pd.Series],
-    stroma: pd.Series | None,
-) -> Prognosis:
-    """Analyse the scores called ``names``, the first of which is cut into tertiles if classes cannot be compared."""
-    scores, covariates = scores[outcome.used], [column[outcome.used] for column in covariates]
-    adjustments: dict[str, list[pd.Series]] = {ALONE: []} | ({COVARIATES: covariates} if covariates else {})
-    if stroma is not None:
-        adjustments[STROMA] = [stroma[outcome.used]]
-        if covariates and all(column.name != stroma.name for column in covariates):
-            adjustments[BOTH] = [*covariates, stroma[outcome.used]]
-    group, why = _classes(scores["call"])
-    if group is None and names:
-        group = _tertiles(scores[names[0]])
-        why += (
-            f" Tertiles of {LABELS[names[0]]} are shown instead."
-            if group is not None
-            else " The scores vary too little for tertiles."
-        )
 
-    exposures = [scores[name] for name in names if scores[name].std() > 0]
-    tables, notes = (
-        [],
-        [f"{LABELS[name]} does not vary among the patients." for name in names if not scores[name].std() > 0],
-    )
-    for exposure in exposures + ([] if group is None else [group]):
-        sd = np.nan if exposure is group else exposure.std()
-        for model, others in adjustments.items():
-            try:
-                fit = cox_model(outcome, [exposure if exposure is group else exposure / sd, *others])
-            except NotComputableError as error:
-                notes.append(f"No Cox model ({model}): {error}.")
-                continue
-            proportional = fit.terms["variable"].map(fit.proportional_hazards.set_index("term")["p"])
-            extra = {
-                "score": exposure.name,
-                "model": model,
-                "n": int(fit.summary["n"]),
-                "events": int(fit.summary["events"]),
-            }
-            own = fit.terms["variable"] == exposure.name
-            tables.append(
-                fit.terms.assign(
-                    **extra, sd=np.where(own, sd, np.nan), concordance=fit.summary["concordance"], ph_p=proportional
-                )
+def _run(inputs: StudyInputs, outcome: Outcome) -> Prognosis:
+    # The first is cut into tertiles, for which a score that the other samples cannot move is the better choice.
+    methods = sorted(inputs.testable.values(), key=lambda method: (method.name not in inputs.main, method.relative))
+    table, (models, adjustments) = inputs.scores.table[outcome.used], _models(inputs, outcome.used)
+    group, why = None, "There are no EMT classes to compare."
+    if any(method.class_borders for method in methods) and table["call"].count():
+        group, why = _classes(table["call"])
+    if group is None and methods:
+        group = _tertiles(table[methods[0].name], methods[0].label)
+        shown = f"Tertiles of {methods[0].label} are shown instead."
+        why += f" {'The scores vary too little for tertiles.' if group is None else shown}"
+
+    notes, of_group, curves = list(outcome.notes), list[Note](), None
+    cox = [cox_per_column(outcome, table[[method.name for method in methods]], models, notes, diagnostics=True)]
+    if group is not None:
+        cox.append(cox_per_column(outcome, group.to_frame(), models, of_group, diagnostics=True))
+        curves = compare_curves(outcome, group)
+        # Patients outside the compared classes are accounted for with the curves.
+        notes += [*(note for note in of_group if note.code != MISSING_VALUES), *curves.notes]
+    terms = pd.concat([part for part in cox if len(part)] or cox, ignore_index=True).rename(columns={"column": "score"})
+    return Prognosis(outcome, curves, why, terms, adjustments, inputs.main, notes=tuple(notes))
+
+
+def _models(inputs: StudyInputs, used: np.ndarray) -> tuple[dict[str, list[pd.Series]], dict[str, str]]:
+    """Give each Cox model's covariates, and the same in words."""
+    covariates, names = [column[used] for column in inputs.covariates], [str(c.name) for c in inputs.covariates]
+    models, words = {"alone": list[pd.Series]()}, {"alone": "alone"}
+    if covariates:
+        models["covariates"], words["covariates"] = covariates, f"adjusted for {shorten(', '.join(names), 40)}"
+    if (stroma := inputs.stroma) is not None:
+        models["stroma"] = [stroma[used]]
+        words["stroma"] = f"adjusted for {shorten(stroma.name, 20) if inputs.is_purity else 'stroma'}"
+        if covariates and stroma.name not in names:
+            models["covariates + stroma"], words["covariates + stroma"] = (
+                [*covariates, stroma[used]],
+                "adjusted for both",
             )
-            # Patients outside the compared classes are accounted for with the curves.
-            notes += [note for note in fit.notes if exposure is not group or "leaves out" not in note]
-    cox = (
-        pd.concat(tables, ignore_index=True)
-        if tables
-        else pd.DataFrame(columns=["term", "coef", "se", "hr", "lower", "upper", "p", "score", "model"])
-    )
-    curves = None if group is None else compare_curves(outcome, group)
-    return Prognosis(
-        outcome,
-        curves,
-        why.strip(),
-        cox,
-        tuple(str(column.name) for column in covariates),
-        tuple(dict.fromkeys([*notes, *(curves.notes if curves else ())])),
-    )
+    return models, words
 
 
 def _classes(calls: pd.Series) -> tuple[pd.Series | None, str]:
     sizes = calls.value_counts().reindex(CLASSES, fill_value=0)
-    large = sizes.index[sizes >= FEWEST_IN_CLASS]
-    if not sizes.any():
-        return None, "There are no EMT classes to compare."
+    large = sizes.index[sizes >= _FEWEST_IN_CLASS]
     if len(large) < 2:
         tally = ", ".join(f"{n:,} {name}" for name, n in sizes.items())
-        return None, f"The EMT classes are too small to compare ({tally}; two need {FEWEST_IN_CLASS} patients each)."
+        return None, f"The EMT classes are too small to compare ({tally}; two need {_FEWEST_IN_CLASS} patients each)."
     small = " ".join(
         f"Class {name} is too small to compare ({count(n, 'patient')})." for name, n in sizes.drop(large).items() if n
     )
     return calls.where(calls.isin(large)).astype(pd.CategoricalDtype(large)).rename("EMT class"), small
 
 
-def _tertiles(values: pd.Series) -> pd.Series | None:
+def _tertiles(values: pd.Series, label: str) -> pd.Series | None:
     """Cut at the tertiles, keeping tied values together."""
-    if values.nunique() < 2:
-        return None
     code = np.searchsorted(values.quantile([1 / 3, 2 / 3]).to_numpy(), values.to_numpy())
     group = pd.Series(pd.Categorical.from_codes(np.where(values.isna(), -1, code), _TERTILES), values.index)
-    return (
-        group.cat.remove_unused_categories().rename(f"{LABELS[str(values.name)]} tertile")
-        if group.nunique() > 1
-        else None
-    )
+    return group.cat.remove_unused_categories().rename(f"{label} tertile") if group.nunique() > 1 else None
+
+
+SECTION = StudySection("prognosis", ["outcome"], _run, "Survival was not analysed")

@@ -1,231 +1,278 @@
 """The main job: from a cohort with its clinical data to scores, group comparisons and survival."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.model import Atlas
+from emtscope.atlas.placing.place import Placement
 from emtscope.atlas.store import as_atlas
 from emtscope.clinical.outcome.read import read_outcome
-from emtscope.clinical.patients import NORMAL, patients_of, tissue_kinds
+from emtscope.clinical.patients import normal_tissue, patients_of
 from emtscope.clinical.variables import covariates_of, grouping, measured
-from emtscope.cohort.bulk import Clinical, joined_cohort
-from emtscope.cohort.frames import Expression
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
-from emtscope.cohort.model import Dataset
-from emtscope.core.choices import Calibration, Repeats, SampleType
-from emtscope.core.errors import InputError
-from emtscope.core.options import InputOptions, as_list, check_choice
-from emtscope.core.wording import count, shorten
-from emtscope.outcomes.groups import GroupComparison, compare_groups, control_group
+from emtscope.cohort.load import Clinical, Expression, load_cohort
+from emtscope.core.choices import Calibration, SampleType
+from emtscope.core.errors import EmtscopeError, InputError
+from emtscope.core.notes import Note, caution
+from emtscope.core.options import OutcomeOptions, SampleOutcomeOptions
+from emtscope.core.public import public
+from emtscope.core.spelling import option
+from emtscope.core.wording import all_of
+from emtscope.mixtures.result import Mixture
+from emtscope.outcomes.curves import Curves
+from emtscope.outcomes.groups import GroupComparison, control_group
+from emtscope.pairs.fitting.fit import PairFit
 from emtscope.pairs.signature import Signature
-from emtscope.pairs.store import read_signature
+from emtscope.pairs.store import as_signature
+from emtscope.pairs.validation.signatures import Signatures
+from emtscope.report.result import SampleResult
 from emtscope.scores.mu.store import read_model
 from emtscope.scores.mu.trained import TrainedModel
-from emtscope.scores.score import Scores, main_scores, score
-from emtscope.stats.ranks import spearman
-from emtscope.study.further import Further, run_further
-from emtscope.study.prognosis import Prognosis, relate_to_survival
-from emtscope.study.setting import Setting
+from emtscope.scores.score import Scores, score
+from emtscope.scores.stroma import STROMA
+from emtscope.study.catalogue import SECTIONS
+from emtscope.study.increment import ScoreIncrements
+from emtscope.study.pathways import StudyPathways
+from emtscope.study.prognosis import Prognosis
+from emtscope.study.section import StudyInputs
 
-STROMAL_SCORE = "stromal score"
+_SKIPPED = "skipped"
+# A section that lacks only one of these inputs says which options give it.
+_GIVEN_BY = {"groups": ["group"], "outcome": ["time", "event"], "covariates": ["covariates"]}
 
 
 @dataclass(frozen=True)
-class Study(Further):
-    """The results of ``run_study``; a part that could not run is None, and ``skipped`` says why."""
+class Study(SampleResult, command="study", title="EMT study", presenter="emtscope.study.report:study_report"):
+    """The result of ``run_study``. A part that did not run is None, and ``skipped`` says why.
 
-    cohort: Dataset
-    sample_type: SampleType
+    Attributes
+    ----------
+    scores
+        The ``Scores`` of every sample.
+    described
+        Marks the samples that the findings describe: the tumours, without normal tissue.
+    sections
+        The ``Result`` of each section that ran, by its name.
+    """
+
     scores: Scores
     described: np.ndarray
-    """Which samples the findings describe: the tumours, without normal tissue."""
-    stroma: pd.DataFrame | None
-    """Each score's Spearman correlation with the stromal score or the purity."""
-    groups: GroupComparison | None
-    prognosis: Prognosis | None
-    skipped: tuple[str, ...]
-    notes: tuple[str, ...]
+    sections: Mapping[str, Any]
+    seed: int
+
+    @property
+    def by_sample(self) -> pd.DataFrame:
+        """The scores, which ``add_to`` writes."""
+        return self.scores.table
 
     @property
     def main_scores(self) -> list[str]:
         """The available scores that suit the sample type."""
-        return main_scores(self.scores, self.sample_type)
+        return self.scores.main
 
     @property
     def described_scores(self) -> Scores:
         """The scores of the samples that the findings describe."""
-        return replace(self.scores, table=self.scores.table[self.described])
+        return self.scores.select(self.described)
+
+    @property
+    def stroma(self) -> pd.DataFrame | None:
+        """Each score's Spearman correlation with the stromal score or the purity."""
+        return getattr(self.sections.get("stroma"), "table", None)
+
+    @property
+    def groups(self) -> GroupComparison | None:
+        """The ``summary`` of each score in each group, and the ``tests``."""
+        return getattr(self.sections.get("groups"), "comparison", None)
+
+    @property
+    def prognosis(self) -> Prognosis | None:
+        """Survival ``curves`` and ``cox`` models; ``ratios("mu")`` gives one score's hazard ratios."""
+        return self.sections.get("prognosis")
+
+    @property
+    def curves(self) -> Curves | None:
+        """The survival curves, for ``plot.survival_curves``."""
+        return getattr(self.prognosis, "curves", None)
+
+    @property
+    def hazard_ratios(self) -> pd.DataFrame | None:
+        """The main scores' hazard ratios per standard deviation, for ``plot.forest``."""
+        return getattr(self.prognosis, "hazard_ratios", None)
+
+    @property
+    def increments(self) -> ScoreIncrements | None:
+        """What each of the ``scores`` adds to the covariates."""
+        return self.sections.get("increments")
+
+    @property
+    def mixture(self) -> Mixture | None:
+        """Whether each cell line is hybrid or a mixture."""
+        return self.sections.get("mixture")
+
+    @property
+    def pathways(self) -> StudyPathways | None:
+        """The gene sets' ``scores``, and their hazard ratios in ``cox``."""
+        return self.sections.get("pathways")
+
+    @property
+    def placement(self) -> Placement | None:
+        """The samples' places in the atlas."""
+        return self.sections.get("placement")
+
+    @property
+    def signature(self) -> Signatures | None:
+        """The gene-pair signature's calls, and how they go with outcome."""
+        return self.sections.get("signature")
+
+    @property
+    def skipped(self) -> tuple[Note, ...]:
+        """The notes on what was not analysed."""
+        return tuple(note for note in self.notes if note.code == _SKIPPED)
 
 
+@public
 def run_study(
     data: Expression,
     clinical: Clinical = None,
     *,
-    time: str | Sequence[str] | None = None,
-    event: str | None = None,
-    start: str | None = None,
-    covariates: Sequence[str] = (),
     group: str | None = None,
     control: str | None = None,
     purity: str | None = None,
+    covariates: Sequence[str] = (),
     horizon: float | None = None,
     sets: GeneSets | None = None,
     atlas: Atlas | AtlasFit | str | Path | None = None,
-    signature: Signature | str | Path | None = None,
+    signature: Signature | PairFit | pd.DataFrame | str | Path | None = None,
     sample_type: SampleType = "tumour",
     calibration: Calibration = "rank",
-    offset_reference: Mapping[str, float] | None = None,
+    offset_reference: Mapping[str, float] | str | Path | None = None,
     model: TrainedModel | str | Path | None = None,
-    where: Sequence[str] = (),
-    id: str | None = None,
-    pseudobulk: Sequence[str] = (),
-    patient: str | None = None,
-    event_values: Sequence[str] = (),
-    time_unit: str | None = None,
-    repeats: Repeats = "stop",
     seed: int = 0,
-    **options: Unpack[InputOptions],
+    **options: Unpack[SampleOutcomeOptions],
 ) -> Study:
     """Score a cohort, compare the scores across ``group``, and relate them to survival.
 
     Parameters
     ----------
-    data
-        As for ``score``. The ``obs`` of an AnnData serves as clinical data.
-    clinical, id
-        Further tables, joined by their index or an identifier column, and that column if it must be named.
-    time, event, start, covariates, patient, event_values, time_unit, repeats
-        As for ``survival``.
-    calibration, offset_reference, model
-        As for ``score``.
-    where
-        Conditions such as ``"stage=II"`` that the samples must meet.
-    pseudobulk
-        Columns by which single cells are summed into samples first.
     group, control
         A column of groups, and its value that small groups are tested against; by default one named like a control.
     purity
         A column of tumour purity, to use in place of the stromal score.
     horizon, seed
         The time by which the scores' gain over the covariates is judged, and the seed of its bootstrap.
-    sets, atlas, signature
-        Gene sets to score, an atlas to place the samples in, and a gene-pair signature to apply; or their files.
+    atlas, signature
+        An atlas to place the samples in, and a gene-pair signature to apply; or their paths.
     sample_type
-        Chooses the KS list that the findings use. Cell lines are tested as mixtures, and not for stroma.
+        ``"tumour"`` or ``"cell-line"``. It chooses the KS list that the findings use; cell lines are also tested as
+        mixtures, and not for stroma.
+    calibration
+        How CLDN7, VIM and CDH1 are put on the scale that mu was trained on: ``"rank"``, ``"offset"`` or ``"none"``.
+    offset_reference
+        For the offset, the normalizer genes' mean log2 values in NCI-60: by gene, or a file of ``gene`` and ``mean``.
+    model
+        From ``train_model``, or the path of a saved one, to give mu in place of the published model.
+
+    Returns
+    -------
+    Study
+        Every analysis that the options and the data allow.
+
+    Examples
+    --------
+    >>> counts, clinical = emtscope.simulate_cohort(60)
+    >>> study = emtscope.run_study(counts, clinical, time="os_months", event="status", group="subtype")
+    >>> ratios = study.prognosis.ratios("mu")
     """
-    check_choice("sample_type", sample_type, SampleType)
-    if (time is None) != (event is None) or (time is None and (covariates or start or horizon is not None)):
-        raise InputError("Survival analysis, with its --start, --covariates and --horizon, needs --time and --event.")
-    if control is not None and group is None:
-        raise InputError("--control names a value of --group. Give both.")
-    if horizon is not None and not 0 < horizon < np.inf:
-        raise InputError(f"--horizon must be a time above zero, not {horizon:g}.")
-    # Read every resource and column first, so that a misspelt name fails before the work.
+    _check_request(options, adjusted=bool(covariates), horizon=horizon, lone_control=control is not None and not group)
+    # Every file and column is read first, so that a misspelt name fails before the work.
     model = read_model(model) if isinstance(model, str | Path) else model
-    resources = (
-        None if sets is None else load_gene_sets(sets),
-        None if atlas is None else as_atlas(atlas),
-        read_signature(signature) if isinstance(signature, str | Path) else signature,
-    )
-    cohort = joined_cohort(data, clinical, options, id=id, patient=patient, where=where, pseudobulk=pseudobulk)
-    if cohort.facts.single_cell and time is not None:
-        raise InputError("Single cells are not patients. Sum each patient's cells with --pseudobulk COLUMN.")
-    samples, notes, skipped = cohort.samples, list[str](), list[str]()
+    gene_sets = None if sets is None else load_gene_sets(sets)
+    atlas = None if atlas is None else as_atlas(atlas)
+    signature = None if signature is None else as_signature(signature)
+    cohort, notes = load_cohort(data, clinical, options), list[Note]()
+    samples, bulk, followed = cohort.samples, not cohort.facts.single_cell, options.get("time") is not None
+    if followed and not bulk:
+        raise InputError(
+            f"Single cells are not patients. Sum each patient's cells with {option('pseudobulk', 'COLUMN')}."
+        )
     groups = None if group is None else grouping(samples, group, notes)
     control = None if groups is None else control_group(groups, control)
-    adjusters = covariates_of(samples, as_list(covariates), notes)
-    stroma, outcome = None if purity is None else measured(samples, purity, notes), None
-    if time is not None and event is not None:
-        outcome = read_outcome(
-            samples,
-            {
-                "time": time,
-                "event": event,
-                "start": start,
-                "event_values": as_list(event_values),
-                "time_unit": time_unit,
-                "patient": patient,
-                "repeats": repeats,
-            },
-        )
-        patient = outcome.patient
+    adjusters = covariates_of(samples, covariates, notes)
+    stroma = None if purity is None else measured(samples, purity, notes)
+    outcome = read_outcome(samples, options) if followed else None
+    patient = options.get("patient") if outcome is None else outcome.patient
 
-    scores = score(cohort, calibration=calibration, offset_reference=offset_reference, model=model)
-    bulk_tumours = sample_type == "tumour" and not cohort.facts.single_cell
-    described = tissue_kinds(samples) != NORMAL if bulk_tumours else np.ones(len(samples), dtype=bool)
-    described |= not described.any()
-    names = scores.available
-    if scores.calibration.get("withheld_for_units") and "mu" in names:
-        names.remove("mu")
-        skipped.append("mu is not analysed: it is withheld for a selected part of the samples until --units is given.")
-    main = [name for name in main_scores(scores, sample_type) if name in names]
-    setting = Setting(cohort, sample_type, scores, main, described, outcome, adjusters, groups, seed)
-    if stroma is None and bulk_tumours:
-        stroma = scores.table["stroma"].rename(STROMAL_SCORE) if scores.table["stroma"].count() else None
-        if stroma is None:
-            skipped.append("Nothing is adjusted for stroma: too few fibroblast genes have values. Give --purity.")
-    return Study(
-        cohort=replace(cohort, facts=scores.facts),
-        sample_type=sample_type,
+    scores = score(
+        cohort, calibration=calibration, offset_reference=offset_reference, model=model, sample_type=sample_type
+    )
+    described = np.ones(len(samples), dtype=bool)
+    if sample_type == "tumour" and bulk:
+        tumours = ~normal_tissue(samples)
+        described = tumours if tumours.any() else described
+        stroma = _stromal_score(scores, notes) if stroma is None else stroma
+    inputs = StudyInputs(
+        cohort=cohort,
         scores=scores,
         described=described,
-        stroma=None if stroma is None else _correlations(scores.table[described], names, stroma[described]),
-        groups=_groups(setting, names, patient, control, notes, skipped),
-        prognosis=_prognosis(setting, names, stroma, skipped),
-        **vars(run_further(setting, horizon, *resources, skipped)),
-        skipped=tuple(skipped),
-        notes=tuple(dict.fromkeys(notes)),
+        stroma=stroma,
+        is_purity=purity is not None,
+        groups=groups,
+        control=control,
+        patients=patients_of(samples, patient) if bulk and groups is not None else None,
+        outcome=outcome,
+        covariates=adjusters,
+        horizon=horizon,
+        sets=gene_sets,
+        atlas=atlas,
+        signature=signature,
+        seed=seed,
     )
+    sections = _run_sections(inputs, notes)
+    return Study(scores, described, sections, seed, notes=tuple(notes), inputs=scores.inputs)
 
 
-def _groups(
-    setting: Setting, names: list[str], patient: str | None, control: str | None, notes: list[str], skipped: list[str]
-) -> GroupComparison | None:
-    cohort, groups = setting.cohort, setting.groups
-    if groups is None or groups.isna().all() or not names:
-        why = "give --group" if groups is None else f"no scored sample has a value in '{shorten(groups.name)}'"
-        skipped.append(f"No groups were compared: {why}.")
-        return None
-    patients = None if cohort.facts.single_cell else patients_of(cohort.samples, patient)
-    groups = _without_inherited_labels(groups, setting.described, notes)
-    comparison = compare_groups(setting.scores.table[names], groups, patients, control)
-    notes += comparison.notes
-    return comparison
+def _check_request(options: OutcomeOptions, *, adjusted: bool, horizon: float | None, lone_control: bool) -> None:
+    asked = adjusted or horizon is not None or any(options.get(name) for name in ("time", "event", "start"))
+    if asked and not (options.get("time") and options.get("event")):
+        further = all_of([option(name) for name in ("start", "covariates", "horizon")])
+        raise InputError(f"Survival analysis, with its {further}, needs {option('time')} and {option('event')}.")
+    if lone_control:
+        raise InputError(f"{option('control')} names a value of {option('group')}. Give both.")
+    if horizon is not None and not 0 < horizon < np.inf:
+        raise InputError(f"{option('horizon')} must be a time above zero, not {horizon:g}.")
 
 
-def _prognosis(setting: Setting, names: list[str], stroma: pd.Series | None, skipped: list[str]) -> Prognosis | None:
-    if setting.outcome is None:
-        skipped.append("Survival was not analysed: give --time and --event.")
-        return None
-    ordered = sorted(names, key=lambda name: (name not in setting.main_scores, name == "gs76"))
-    table = setting.scores.table if "mu" in names else setting.scores.table.assign(call=None)
-    return relate_to_survival(setting.outcome, table, ordered, setting.covariates, stroma)
+def _stromal_score(scores: Scores, notes: list[Note]) -> pd.Series | None:
+    if scores.table[STROMA].count():
+        return scores.table[STROMA].rename("stromal score")
+    told = f"Nothing is adjusted for stroma: too few fibroblast genes have values. Give {option('purity')}."
+    notes.append(caution(_SKIPPED, told))
+    return None
 
 
-def _without_inherited_labels(groups: pd.Series, tumours: np.ndarray, notes: list[str]) -> pd.Series:
-    """Take normal tissue out of groups that describe tumours; it stays where it is a group of its own."""
-    inherited = ~tumours & groups.isin(groups[tumours].dropna().unique()).to_numpy()
-    if inherited.any():
-        notes.append(f"The groups leave out {count(inherited.sum(), 'normal-tissue sample')} labelled like tumours.")
-    if unlabelled := groups[tumours].isna().sum():
-        notes.append(f"The groups leave out {count(unlabelled, 'sample')} without a value in '{shorten(groups.name)}'.")
-    return groups.mask(inherited)
-
-
-def _correlations(table: pd.DataFrame, names: Sequence[str], stroma: pd.Series) -> pd.DataFrame:
-    rows = [
-        (
-            name,
-            stroma.name,
-            spearman(table[name].to_numpy(), stroma.to_numpy()),
-            (table[name].notna() & stroma.notna()).sum(),
-        )
-        for name in names
-    ]
-    return pd.DataFrame(rows, columns=["score", "against", "spearman", "n"])
+def _run_sections(inputs: StudyInputs, notes: list[Note]) -> dict[str, Any]:
+    """Run each section that has what it needs, and add to ``notes`` theirs and what was skipped."""
+    for name, scored in inputs.scores.scored.items():
+        if why := scored.unfit_for_tests:
+            notes.append(caution(_SKIPPED, f"{inputs.scores.methods[name].label} is not analysed: {why}."))
+    results = {}
+    for section in SECTIONS:
+        needed = {need: getattr(inputs, need) for need in section.needs}
+        lacking = [need for need, value in needed.items() if value is None or (isinstance(value, list) and not value)]
+        if len(lacking) == 1 and lacking[0] in _GIVEN_BY:
+            options = all_of([option(keyword) for keyword in _GIVEN_BY[lacking[0]]])
+            notes.append(Note(_SKIPPED, f"{section.if_skipped}: give {options}."))
+        elif not lacking:
+            try:
+                results[section.name] = section.run(inputs, *needed.values())
+                notes += results[section.name].notes
+            except EmtscopeError as error:
+                notes.append(caution(_SKIPPED, f"{section.if_skipped}: {error}"))
+    return results

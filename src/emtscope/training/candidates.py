@@ -1,16 +1,20 @@
 """What a model is trained on: each sample's class and fold, and the candidate predictors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from emtscope.clinical.columns import level_key, levels
-from emtscope.cohort.collapse import best_columns, collapse_columns
+from emtscope.cohort.gene_matching import match_genes
+from emtscope.cohort.gene_matrix import gene_matrix, genes_of, preferred_features
 from emtscope.cohort.model import Cohort
-from emtscope.cohort.named_genes import GeneList, cohort_genes, emt_genes, gene_names
+from emtscope.cohort.named_genes import GeneList, emt_genes, gene_names
 from emtscope.core.errors import InputError
+from emtscope.core.notes import Note
 from emtscope.core.parallel import chunk_rng
+from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.genes.reference import PREDICTOR_PROBES
 from emtscope.scores.mu.model import CLASSES
@@ -33,10 +37,11 @@ def read_classes(samples: pd.DataFrame, label: str, classes: Sequence[str]) -> n
     column = levels(samples, label)
     held, name = list(column.cat.categories), shorten(column.name)
     if classes:
-        keys = [level_key(str(level)) for level in classes]
+        listed = str(classes[0]).split(",") if len(classes) == 1 else classes
+        keys = [level_key(str(level)) for level in listed]
         if len(keys) != 3 or len(set(keys) & set(map(level_key, held))) != 3:
             raise InputError(
-                f"--classes takes three values of '{name}', epithelial first. It holds {listing(held, 10)}."
+                f"{option('classes')} takes three values of '{name}', epithelial first. It holds {listing(held, 10)}."
             )
         codes = [keys.index(level_key(level)) if level_key(level) in keys else -1 for level in held]
     else:
@@ -44,7 +49,7 @@ def read_classes(samples: pd.DataFrame, label: str, classes: Sequence[str]) -> n
         if set(codes) != {0, 1, 2}:
             raise InputError(
                 f"The model needs the three classes E, E/M and M, and '{name}' holds {listing(held, 10) or 'nothing'}. "
-                "Name its values from epithelial to mesenchymal with --classes A,B,C."
+                f"Name its values from epithelial to mesenchymal with {option('classes', ['A', 'B', 'C'])}."
             )
     return np.array([*codes, -1])[column.cat.codes]
 
@@ -60,13 +65,13 @@ def assign_folds(label: np.ndarray, patient: np.ndarray, folds: int | None, seed
         )
     folds = (len(names) if len(names) <= _MOST_LEFT_OUT_SINGLY else _FOLDS) if folds is None else folds
     if not 2 <= folds <= len(names):
-        raise InputError(f"--folds must be from 2 to {len(names):,} for these samples, not {folds}.")
+        raise InputError(f"{option('folds')} must be from 2 to {len(names):,} for these samples, not {folds}.")
     of_unit = pd.Series(label).groupby(unit).first()
     within = pd.Series(chunk_rng(seed).random(len(names))).groupby(of_unit)
     place = ((within.rank() - 0.5) / within.transform("size")).rank(method="first").to_numpy(int) - 1
     fold = (place * folds // len(names))[unit]
     if any(np.ptp(fold[label == k]) == 0 for k in range(3)):
-        raise InputError(f"One of {folds} folds would hold a whole class. Raise --folds, or leave it out.")
+        raise InputError(f"One of {folds} folds would hold a whole class. Raise {option('folds')}, or leave it out.")
     return fold
 
 
@@ -75,26 +80,24 @@ def gene_values(cohort: Cohort) -> tuple[pd.DataFrame, dict[str, str]]:
 
     That is the published model's own probe for its three genes, and otherwise the one with the highest mean.
     """
-    features = cohort.features
-    rows = pd.DataFrame({"gene": features["gene"].to_numpy(), "mean": pd.DataFrame(cohort.values).mean()})
-    rows, probes = rows[rows["gene"] != ""], {}
+    features, probes = cohort.features, {}
     if cohort.facts.units in ("array", "unknown"):
-        for gene, probe in PREDICTOR_PROBES.items():
-            rows.loc[best_columns(features, gene, probe), "mean"] += np.nanmax(np.abs(cohort.values)) * 2
-        rows = rows.sort_values("mean", ascending=False, kind="stable").drop_duplicates("gene")
+        rows = pd.DataFrame({"gene": features["gene"].to_numpy(), "mean": pd.DataFrame(cohort.values).mean()})
+        rows = rows[(rows["gene"] != "") & preferred_features(features, PREDICTOR_PROBES)]
+        chosen = rows.sort_values("mean", ascending=False, kind="stable").drop_duplicates("gene").index
         if cohort.facts.identifiers == "probe":
-            probes = dict(zip(rows["gene"], features.index[rows.index].str.lower(), strict=True))
-    rows = rows.sort_values("gene", kind="stable")
-    owner, genes = pd.factorize(rows["gene"])
-    values = collapse_columns(cohort, rows.index.to_numpy(), owner, "highest-mean", log2=True)
-    return pd.DataFrame(values, cohort.samples.index, genes), probes
+            probes = dict(zip(rows["gene"][chosen], features.index[chosen].str.lower(), strict=True))
+        one_each = features["gene"].where(np.isin(np.arange(len(features)), chosen), "")
+        cohort = replace(cohort, features=features.assign(gene=one_each))
+    genes = genes_of(cohort).sort_values()
+    return pd.DataFrame(gene_matrix(cohort, genes, "highest-mean", log2=True), cohort.samples.index, genes), probes
 
 
-def find_candidates(cohort: Cohort, listed: GeneList | None, notes: list[str]) -> Candidates:
+def find_candidates(cohort: Cohort, listed: GeneList | None, notes: list[Note]) -> Candidates:
     """Find the listed genes and ratios; by default the built-in EMT genes, VIM/CDH1 and CDH1/VIM."""
     names = [*emt_genes(cohort), "VIM/CDH1", "CDH1/VIM"] if listed is None else gene_names(listed)
     parts = {name: [part.strip() for part in name.split("/")] for name in names}
-    found = cohort_genes([*names, *(part for both in parts.values() for part in both)], cohort)
+    found = match_genes([*names, *(part for both in parts.values() for part in both)], cohort)
     candidates: Candidates = {}
     missing = []
     for name, both in parts.items():
@@ -106,14 +109,15 @@ def find_candidates(cohort: Cohort, listed: GeneList | None, notes: list[str]) -
     if not candidates:
         raise InputError(
             f"{cohort.facts.source} has none of the candidates ({listing(names, 3)}); its rows are "
-            f"{listing(cohort.features.index, 3)}. List its genes with --candidates, or give probes a --platform."
+            f"{listing(cohort.features.index, 3)}. List its genes with {option('candidates')}, or give probes a "
+            f"{option('platform')}."
         )
     if missing and listed is not None:
-        notes.append(f"The data lack {count(len(missing), 'candidate')}: {listing(missing)}.")
+        notes.append(Note("genes-missing", f"The data lack {count(len(missing), 'candidate')}: {listing(missing)}."))
     return candidates
 
 
-def predictor_table(genes: pd.DataFrame, candidates: Candidates, notes: list[str]) -> pd.DataFrame:
+def predictor_table(genes: pd.DataFrame, candidates: Candidates, notes: list[Note]) -> pd.DataFrame:
     """Give a column for each candidate that every sample has and that varies, and say why the others are left out."""
     columns, left_out = {}, dict[str, list[str]]()
     for name, (gene, over) in candidates.items():
@@ -126,5 +130,8 @@ def predictor_table(genes: pd.DataFrame, candidates: Candidates, notes: list[str
             left_out.setdefault("the same in all samples", []).append(name)
         else:
             columns[name] = above / below
-    notes += [f"Left out {count(len(names), 'candidate')}, {why}: {listing(names)}." for why, names in left_out.items()]
+    for why, names in left_out.items():
+        notes.append(
+            Note("candidates-left-out", f"Left out {count(len(names), 'candidate')}, {why}: {listing(names)}.")
+        )
     return pd.DataFrame(columns, genes.index)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort.collapse import collapse
+from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
 from emtscope.genes.reference import typical
@@ -70,5 +70,5 @@ def with_rank_calibration(model: TrainedModel, cohort: Cohort, values: np.ndarra
 def _usual_percentiles(cohort: Cohort) -> dict[str, float]:
     """Rank the reference genes in this tissue. NCI-60's ranks misjudge which of them a filter has taken from it."""
     genes = typical().index.intersection(cohort.features["gene"].unique()).tolist()
-    ranks = pd.DataFrame(collapse(cohort, genes, "highest") if genes else [], columns=genes).rank(axis=1, pct=True)
+    ranks = pd.DataFrame(gene_matrix(cohort, genes, "highest"), columns=genes).rank(axis=1, pct=True)
     return ranks.mean().dropna().rank(pct=True).round(5).to_dict()

@@ -1,24 +1,20 @@
 """A trained EMT model as tables, words and figures."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from emtscope.cohort.model import LENGTH_BIASED
+from emtscope.core.citations import Cited
 from emtscope.core.wording import count, p_value, shorten
 from emtscope.report.inputs import GENES
-from emtscope.report.parts import SIGNIFICANT, Finding, Report
+from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
+from emtscope.scores.citations import GEORGE_2017
 from emtscope.scores.mu.model import CLASSES
+from emtscope.scores.mu.store import write_model
 from emtscope.training.ordinal import PRIOR_SD
 from emtscope.training.train import Training
 
-if TYPE_CHECKING:
-    from emtscope.report.parts import Section
 
-_NARROW = 1.0
-
-
-def training_part(training: Training, seed: int) -> Report:
+def training_report(training: Training) -> Report:
     """Lead with the accuracy on held-out samples."""
     found, model = training.search, training.model
     tables = {
@@ -37,16 +33,14 @@ def training_part(training: Training, seed: int) -> Report:
         "null_deviance": found.null_deviance,
         "p": training.p,
     }
-    record = {"seed": seed, "model": model.name, "calibrations": model.calibrations, "search": summary}
-    findings = [
-        *_accuracy(training),
-        _best(training),
-        *_separation(training),
-        *_narrow(training),
-        _calibration(training),
-    ]
-    methods = [GENES] * (not training.facts.keep_ids) + [_method(training)]
-    return Report(tables, findings, lambda: _sections(training), methods, (), training.notes, record)
+    return Report(
+        tables,
+        [*_accuracy(training), _best(training), _calibration(training)],
+        lambda: _sections(training),
+        [GENES] * (not training.inputs[0].facts.keep_ids) + [Cited(_method(training), GEORGE_2017)],
+        record={"seed": training.seed, "model": model.name, "calibrations": model.calibrations, "search": summary},
+        save=lambda folder: write_model(model, folder / "model.json"),
+    )
 
 
 def _scheme(training: Training) -> str:
@@ -95,31 +89,6 @@ def _best(training: Training) -> Finding:
     return Finding(headline, detail)
 
 
-def _separation(training: Training) -> list[Finding]:
-    if not training.model.penalised:
-        return []
-    what = "the classes perfectly" if training.search.deviance[0] == 0 else "some samples from a class entirely"
-    return [
-        Finding(
-            f"Separation: the best model separates {what}, so its slopes would be infinite. "
-            "The saved ones are penalised, and have no standard errors.",
-            f"This happens in {count(training.search.all_separated, 'model')}. With few samples and many models it "
-            "happens by chance: judge by the accuracy with the search repeated.",
-        )
-    ]
-
-
-def _narrow(training: Training) -> list[Finding]:
-    return [
-        Finding(
-            f"{shorten(gene.name)} spans only {gene.high - gene.low:.2g} log2 units in training, which may be "
-            "background. The model is unlikely to carry over to other data: consider leaving it out of --candidates."
-        )
-        for gene in training.model.genes
-        if gene.high - gene.low < _NARROW
-    ]
-
-
 def _calibration(training: Training) -> Finding:
     model, kept = training.model, training.rank_calls_kept
     offset = f"an offset from {count(len(model.normalizers), 'normalizer')}"
@@ -140,7 +109,7 @@ def _calibration(training: Training) -> Finding:
 def _method(training: Training) -> str:
     model = training.model
     return (
-        f"Following George et al. 2017, the classes E < E/M < M of {count(len(training.samples), 'sample')} were "
+        f"Following {GEORGE_2017}, the classes E < E/M < M of {count(len(training.samples), 'sample')} were "
         f"regressed on every {('one', 'pair', 'triple')[len(model.terms) - 1]} of {len(training.singles):,} log2 "
         "expression values and their quotients by proportional-odds logistic regression, and the models were ranked by "
         f"deviance. Accuracy was estimated by {_scheme(training)}, and the best model was "
@@ -150,8 +119,7 @@ def _method(training: Training) -> str:
     )
 
 
-def _sections(training: Training) -> "list[Section]":
-    from emtscope.report.parts import Picture, Section, Table, panel
+def _sections(training: Training) -> list[Section]:
     from emtscope.training import figures as plot
 
     checks = [panel(plot.confusion, training, validation=name) for name in training.validation["validation"].unique()]

@@ -1,8 +1,5 @@
 """Placed samples in tables, words and figures."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED, UNFAMILIAR
 from emtscope.atlas.fitting.report import atlas_method
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS
@@ -26,11 +23,6 @@ _WITHHELD = {
     "withheld.",
     NOT_PLACED: "Not placed: {}; placement.tsv says why.",
 }
-
-
-def placement_part(placement: Placement, profiles: Sequence[str] = ()) -> Report:
-    """Present a placement with its notes."""
-    return replace(replace(placement, profiled=tuple(profiles)).report, notes=placement.notes)
 
 
 def placement_report(placement: Placement) -> Report:

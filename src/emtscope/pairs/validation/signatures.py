@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.outcome.read import Outcome
-from emtscope.cohort.bulk import bulk_samples
 from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note, caution
@@ -16,9 +15,7 @@ from emtscope.core.wording import count
 from emtscope.pairs.predict import Risk, call_risk
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.validation.risk_outcome import Judgement, judge
-from emtscope.report.parts import Report
 from emtscope.report.result import SampleResult
-from emtscope.study.setting import Setting
 
 
 @dataclass(frozen=True)
@@ -107,23 +104,3 @@ def _markers(risks: Mapping[str, Risk], scores: Sequence[pd.Series]) -> tuple[pd
     markers |= {str(score.name): score for score in scores}
     table = pd.DataFrame({name: column.to_numpy(float, na_value=np.nan) for name, column in markers.items()})
     return table, calls
-
-
-def apply_signature(setting: Setting, signature: Signature) -> Signatures:
-    """Call a study's samples, and set the signature beside the EMT scores."""
-    scores = [setting.scores.table[name] for name in setting.main_scores]
-    scores = [(-score).rename("minus gs76") if score.name == "gs76" else score for score in scores]
-    result = judge_signatures(
-        bulk_samples(setting.cohort),
-        {"signature": signature},
-        setting.outcome,
-        setting.covariates,
-        scores,
-        seed=setting.seed,
-    )
-    return replace(result, prefix="signature_", spoken={"minus gs76": "gs76 with its sign reversed"})
-
-
-def signature_part(result: Signatures) -> Report:
-    """Present the result with its notes."""
-    return replace(result.report, notes=result.notes)

@@ -1,18 +1,22 @@
 """The paper's calibration, one offset for a whole data set; and no calibration at all."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import numbers, text
 from emtscope.cohort.baseline import baseline_samples
+from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.cohort.model import Cohort
-from emtscope.core.errors import NotComputableError
+from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.wording import listing
 from emtscope.genes.resolve import resolve
+from emtscope.io.clinical import read_clinical_table
 from emtscope.scores.mu.model import Predictors, constants, per_predictor
-from emtscope.scores.mu.predictors import predictor_values, probe_values
+from emtscope.scores.mu.predictors import predictor_values
 
 FEWEST_NORMALIZERS = 6
 OUTLIER_FOLD = 5
@@ -53,12 +57,21 @@ def by_offset(cohort: Cohort, reference: Mapping[str, float] | None = None) -> P
     return _checked(values, withheld, {"offset": offset, "normalizers": gaps.index.tolist(), "reference": source})
 
 
+def read_offset_reference(path: str | Path) -> dict[str, float]:
+    """Read a table of the columns ``gene`` and ``mean``."""
+    table = read_clinical_table(Path(path))
+    try:
+        means = numbers(table, "mean").groupby(text(table, "gene")).mean()
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return means.dropna().to_dict()
+
+
 def normalizer_gaps(cohort: Cohort, means: Mapping[str, float], probes: Mapping[str, str]) -> pd.Series:
     """Give how much higher than its mean in training each normalizer reads; the offset is the mean of these."""
-    present = set(cohort.features["gene"])
-    used = {gene: probes.get(gene, "") for gene in means if gene in present}
-    observed = probe_values(cohort, used, "highest-mean", log2=True) if used else np.empty((0, 0))
-    gaps = (pd.DataFrame(observed, columns=list(used)).mean() - pd.Series(means, dtype=float)).dropna()
+    probes = {gene: probes.get(gene, "") for gene in means}
+    observed = gene_matrix(cohort, list(means), "highest-mean", log2=True, probes=probes)
+    gaps = (pd.DataFrame(observed, columns=list(means)).mean() - pd.Series(means, dtype=float)).dropna()
     if len(gaps) < FEWEST_NORMALIZERS:
         absent = listing((gene for gene in means if gene not in gaps), 3)
         raise NotComputableError(

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from emtscope.cohort.collapse import collapse
 from emtscope.cohort.detect.scale import FEWEST_REFERENCE_GENES
+from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
+from emtscope.core.spelling import option
 from emtscope.genes.reference import typical
 from emtscope.scores.mu.model import Predictors, per_predictor
 from emtscope.scores.mu.predictors import predictor_values
@@ -43,9 +44,9 @@ def percentiles(
     if len(reference) < FEWEST_REFERENCE_GENES:
         raise NotComputableError(
             f"rank calibration needs {FEWEST_REFERENCE_GENES:,} of its reference genes and the data have "
-            f"{len(reference):,} (for values on the training scale, use --calibration none)"
+            f"{len(reference):,} (for values on the training scale, use {option('calibration', 'none')})"
         )
-    others, percentile = collapse(cohort, reference.index.tolist(), "highest"), reference.to_numpy()
+    others, percentile = gene_matrix(cohort, reference.index.tolist(), "highest"), reference.to_numpy()
     quantile = np.full(predictors.shape, np.nan)
     for i in np.flatnonzero(withheld == ""):
         held = np.isfinite(others[i])

@@ -5,21 +5,57 @@ from pathlib import Path
 import numpy as np
 
 from emtscope.core.errors import InputError
+from emtscope.core.public import public
 from emtscope.io.saved import read_saved, write_saved
 from emtscope.scores.mu.trained import TrainedModel
 
 _KIND, _VERSION = "EMT model", 2
 
 
+@public
 def write_model(model: TrainedModel, path: str | Path) -> None:
-    """Save ``train_model(...).model`` as JSON, for ``read_model`` or ``score --model``."""
+    """Save a trained model as JSON, which ``read_model`` and ``score`` open. It names no sample.
+
+    Parameters
+    ----------
+    model
+        The ``model`` of a ``Training``.
+    path
+        The file to write.
+
+    Examples
+    --------
+    >>> counts, clinical = emtscope.simulate_cohort(40, 0)
+    >>> classes = ["differentiated", "intermediate", "dedifferentiated"]
+    >>> training = emtscope.train_model(counts, clinical, label="subtype", classes=classes, candidates=["VIM", "CDH1"])
+    >>> emtscope.write_model(training.model, "model.json")
+    """
     if not isinstance(model, TrainedModel):
         raise InputError(f"Expected train_model(...).model, not {type(model).__name__}.")
     write_saved(Path(path), _KIND, _VERSION, model)
 
 
+@public
 def read_model(path: str | Path) -> TrainedModel:
-    """Open a ``model.json``, or the folder that holds one, for ``score(..., model=)``."""
+    """Open a saved EMT model.
+
+    Parameters
+    ----------
+    path
+        A ``model.json``, or the folder that holds one.
+
+    Returns
+    -------
+    TrainedModel
+        For ``score(..., model=)``.
+
+    Examples
+    --------
+    >>> counts, clinical = emtscope.simulate_cohort(40, 0)
+    >>> classes = ["differentiated", "intermediate", "dedifferentiated"]
+    >>> training = emtscope.train_model(counts, clinical, label="subtype", classes=classes, candidates=["VIM", "CDH1"])
+    >>> model = emtscope.read_model(training.write("trained", report=False))
+    """
     path = Path(path, "model.json") if Path(path).is_dir() else Path(path)
     model = read_saved(path, _KIND, {1: TrainedModel, _VERSION: TrainedModel})
     used = {name for term in model.terms for name in (term.gene, term.over) if name is not None}

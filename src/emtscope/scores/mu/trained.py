@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from emtscope.cohort.baseline import baseline_samples
-from emtscope.cohort.lengths import has_lengths, length_corrected, to_units
+from emtscope.cohort.gene_matching import match_genes
+from emtscope.cohort.gene_matrix import with_own_names
+from emtscope.cohort.lengths import correct_for_length, has_lengths, to_units
 from emtscope.cohort.model import LENGTH_BIASED, Cohort
-from emtscope.cohort.named_genes import cohort_genes, with_own_names
 from emtscope.core.choices import Calibration, Units
 from emtscope.core.errors import NotComputableError
-from emtscope.scores.gene_lists import Members
+from emtscope.core.spelling import option
 from emtscope.scores.mu.model import Predictors, quotient
 from emtscope.scores.mu.offset import OUTLIER_FOLD, normalizer_gaps
 from emtscope.scores.mu.predictors import predictor_values
@@ -103,21 +104,18 @@ class TrainedModel:
         """Give the linear predictor, which is high for epithelial samples."""
         return (self.predictors(values) * [term.slope for term in self.terms]).sum(axis=1)
 
-    def members(self, cohort: Cohort) -> Members:
-        """Say which of the model's genes a cohort has."""
-        found = cohort_genes(self.gene_names, with_own_names(cohort))
-        return Members("mu predictor", list(found.values()), [], [n for n in self.gene_names if n not in found])
-
 
 def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predictors:
     """Put the model's genes on its training scale. For ``rank``, a model that lacks it uses the next that it has."""
     name = model.calibrations[0] if wanted == "rank" else wanted
     cohort = with_own_names(_in_model_units(model, cohort))
     _check_comparable(model, cohort.facts.units, name, wanted)
-    local = cohort_genes([*model.gene_names, *(normalizer.name for normalizer in model.normalizers)], cohort)
+    local = match_genes([*model.gene_names, *(normalizer.name for normalizer in model.normalizers)], cohort)
     probes = {local.get(gene.name, gene.name): gene.probe for gene in model.genes}
     if len(probes) < len(model.genes):
-        raise NotComputableError("two of the model's genes are one gene under today's names; give --keep-ids")
+        raise NotComputableError(
+            f"two of the model's genes are one gene under today's names; give {option('keep_ids', True)}"
+        )
     low, high = np.array([(gene.low, gene.high) for gene in model.genes]).T
     details: dict[str, Any] = {"name": name, "units": cohort.facts.units}
     if name == "rank":
@@ -144,28 +142,29 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
 
 def _in_model_units(model: TrainedModel, cohort: Cohort) -> Cohort:
     if model.corrects_input and model.units not in LENGTH_BIASED:
-        return length_corrected(cohort, "fpkm" if model.units == "fpkm" else "tpm")
+        return correct_for_length(cohort, "fpkm" if model.units == "fpkm" else "tpm")[0]
     return to_units(cohort, "tpm") if cohort.facts.lengths_given and has_lengths(cohort) else cohort
 
 
 def _check_comparable(model: TrainedModel, units: Units, name: Calibration, wanted: Calibration) -> None:
     if name not in model.calibrations:
-        raise NotComputableError("the model has no normalizers for an offset; leave --calibration out")
+        raise NotComputableError(f"the model has no normalizers for an offset; leave {option('calibration')} out")
     if wanted == "none" or units == model.units:
         return
     if name != wanted and not {units, model.units} <= set(LENGTH_BIASED):
         raise NotComputableError(
             f"the model has no rank calibration, and its units ({model.units}) are not those of the data ({units}); "
-            f"check --units, or give --calibration {name} if the values are on a like scale"
+            f"check {option('units')}, or give {option('calibration', name)} if the values are on a like scale"
         )
     if model.units in LENGTH_BIASED and units not in LENGTH_BIASED:
         raise NotComputableError(
             f"the model was trained on {model.units}, in which long genes read higher, and the data are in {units} "
-            "units; give counts or CPM without --gene-lengths, or train it again"
+            f"units; give counts or CPM without {option('gene_lengths')}, or train it again"
         )
     if units in LENGTH_BIASED and model.units not in LENGTH_BIASED:
         raise NotComputableError(
-            f"long genes read higher in {units}, and the model was trained in {model.units} units; give --gene-lengths"
+            f"long genes read higher in {units}, and the model was trained in {model.units} units; "
+            f"give {option('gene_lengths')}"
         )
 
 

@@ -1,25 +1,10 @@
-"""76GS and KS of single cells, from a sparse matrix of log2 values that is never made dense."""
+"""KS of single cells, from a sparse matrix of log2 values that is never made dense."""
 
 from typing import Any
 
 import numpy as np
 
-from emtscope.scores.gs76 import check_anchor, weights
 from emtscope.stats.compiled import kernel
-
-
-def sparse_gs76(bands: list[Any], cdh1: int) -> np.ndarray:
-    """Give 76GS of the cells in all bands, whose columns are its genes; ``cdh1`` is one of them."""
-    anchors = [band[:, [cdh1]].toarray().ravel() for band in bands]
-    anchor = np.concatenate(anchors)
-    check_anchor(len(anchor), bool(np.ptp(anchor) > 1e-9))
-    mean = anchor.mean()
-    products = np.sum([(part - mean) @ band for part, band in zip(anchors, bands, strict=True)], axis=0)
-    sums, squares = (sum(band.power(n).sum(axis=0) for band in bands) for n in (1, 2))
-    spread = squares - sums**2 / len(anchor)
-    weight = weights(products, np.where(spread > 1e-12 * squares, spread, 0), float(anchor.var() * len(anchor)))
-    score = np.concatenate([band @ weight for band in bands])
-    return score - score.mean()
 
 
 def sparse_ks_distances(

@@ -1,0 +1,13 @@
+"""Whether a study's cell lines are hybrid, or mixtures of epithelial and mesenchymal cells."""
+
+from emtscope.cohort.model import Dataset
+from emtscope.mixtures.result import Mixture
+from emtscope.mixtures.samples import mixture
+from emtscope.study.section import StudyInputs, StudySection
+
+
+def _run(inputs: StudyInputs, lines: Dataset) -> Mixture:
+    return mixture(lines, calls=inputs.scores.table["call"])
+
+
+SECTION = StudySection("mixture", ["cell_lines"], _run, "Hybrids were not told from mixtures")
