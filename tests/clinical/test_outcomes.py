@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import emtscope
 from emtscope.clinical.outcome.read import read_outcome
-from emtscope.clinical.patients import NORMAL, patients_of, tissue_kinds
+from emtscope.clinical.patients import patients_of, tissue_kinds
+from emtscope.clinical.tissue_words import NORMAL
 from emtscope.clinical.variables import grouping
 from emtscope.clinical.where import matching
 

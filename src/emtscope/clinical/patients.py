@@ -10,8 +10,7 @@ import pandas as pd
 from emtscope.clinical.barcodes import loose, tcga, unnumbered
 from emtscope.clinical.columns import cells_of, holds_identifiers, text
 from emtscope.clinical.repeated_rows import repeating_identifier
-from emtscope.clinical.tissue_words import NORMAL as NORMAL
-from emtscope.clinical.tissue_words import PRIMARY, SECONDARY, kinds_in_words, names_tissue
+from emtscope.clinical.tissue_words import NORMAL, PRIMARY, SECONDARY, kinds_in_words, names_tissue
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution

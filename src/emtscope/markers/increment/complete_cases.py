@@ -125,9 +125,6 @@ def complete_cases(
     return CompleteCases(rows, names.to_numpy()[rows], outcome, until, timeline, base, marker)
 
 
-follow = complete_cases
-
-
 def _check_horizon(outcome: Outcome, timeline: Timeline, horizon: float, notes: list[Note]) -> None:
     name, at = shorten(outcome.time_name), outcome.in_words(horizon)
     if not timeline.event.any():

@@ -17,7 +17,6 @@ from emtscope.markers.marker import Marker
 from emtscope.outcomes.citations import COX_1972, UNO_2007
 from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 
-REFERENCES = ()
 _MOST_TOLD = 5
 _ROWS = {
     "hr": "Hazard ratio", "lr_p": "Likelihood-ratio p", "c_base": "C-index, base model",

@@ -1,16 +1,33 @@
 """A score across groups."""
 
+from typing import Protocol
+
 import numpy as np
 from matplotlib.axes import Axes
 
+from emtscope.core.errors import InputError
+from emtscope.core.spelling import option
 from emtscope.core.wording import p_value, shorten
 from emtscope.outcomes.groups import GroupComparison
 from emtscope.report.style import INK, axes, colours, styled, thinned
 
 
+class HasGroups(Protocol):
+    """A result such as that of ``run_study``."""
+
+    @property
+    def groups(self) -> GroupComparison | None:
+        """Its scores by group."""
+
+
 @styled
-def by_group(comparison: GroupComparison, score: str, *, ax: Axes | None = None) -> Axes:
-    """Draw each group's values under a box of its median and quartiles, with the overall test."""
+def by_group(result: GroupComparison | HasGroups, score: str, *, ax: Axes | None = None) -> Axes:
+    """Draw each group's values under a box of its median and quartiles, with the overall test.
+
+    ``result`` is a ``Study`` or its ``groups``, and ``score`` a column that was compared.
+    """
+    if (comparison := result if isinstance(result, GroupComparison) else result.groups) is None:
+        raise InputError(f"The result has no groups to draw. Was the analysis given {option('group')}?")
     ax = axes(ax)
     groups = {
         str(name): part.dropna().to_numpy() for name, part in comparison.values.groupby("group", observed=True)[score]
