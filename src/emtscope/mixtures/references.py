@@ -28,9 +28,6 @@ def marker_means() -> pd.DataFrame:
     return pd.DataFrame.from_dict(constants()["panel"], orient="index", columns=["E", "M"])
 
 
-panel = marker_means
-
-
 def built_in(samples: Cohort) -> References:
     """Give the means of public cell lines."""
     means, measured = marker_means(), constants()["held_out"]["built-in"][platform_of(samples)]
