@@ -93,7 +93,7 @@ def pack(folder: Path) -> None:
             archive.write(folder / name, f"atlas/{name}")
 
 
-def atlas_files(source: str | Path) -> list[Path]:
+def _atlas_files(source: str | Path) -> list[Path]:
     """Give the two files of the atlas in this folder, or beside this one of them."""
     path = Path(source)
     folder = path.parent if path.name in (DESCRIPTION, NUMBERS) else path
@@ -136,7 +136,7 @@ def read_atlas(folder: str | Path) -> Atlas:
     >>> emtscope.write_atlas(emtscope.fit_atlas(counts), "shared-atlas")
     >>> atlas = emtscope.read_atlas("shared-atlas")
     """
-    described, numbers = atlas_files(folder)
+    described, numbers = _atlas_files(folder)
     note_input(numbers)
     about = read_saved(described, _KIND, {1: _Description, _VERSION: _Description})
     try:
