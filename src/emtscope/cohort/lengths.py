@@ -52,12 +52,6 @@ def per_length(cohort: Cohort, units: Literal["tpm", "fpkm"]) -> tuple[Cohort, t
     return _converted(cohort, values, units), (Note("length-corrected", said),)
 
 
-def length_corrected(cohort: Cohort, units: Literal["tpm", "fpkm"] = "tpm") -> Cohort:
-    """Give the values of ``correct_for_length``, with its note in the facts."""
-    corrected, notes = correct_for_length(cohort, units)
-    return replace(corrected, facts=corrected.facts.noting(*notes)) if notes else cohort
-
-
 def needs_lengths(cohort: Cohort) -> bool:
     """Tell whether ``correct_for_length`` would change the values."""
     facts = cohort.facts

@@ -12,10 +12,10 @@ from emtscope.clinical.join import join_tables
 from emtscope.clinical.tables import Tables, named_tables
 from emtscope.clinical.where import matching_samples
 from emtscope.cohort import cells
+from emtscope.cohort.anndata_facts import cohort_of_anndata
 from emtscope.cohort.detect.batches import one_batch
 from emtscope.cohort.detect.prepare import prepare
 from emtscope.cohort.detect.sources import read_sources
-from emtscope.cohort.frames import understood
 from emtscope.cohort.model import Dataset
 from emtscope.core.errors import InputError
 from emtscope.core.file_names import file_names
@@ -23,6 +23,7 @@ from emtscope.core.options import InputOptions, SampleOptions, check_options
 from emtscope.core.origin import note_input
 from emtscope.io.clinical import read_clinical_table
 from emtscope.io.expression.matrix import Request
+from emtscope.io.expression.table.delimited import from_frame
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -42,12 +43,20 @@ def load_cohort(data: Expression, clinical: Clinical, options: SampleOptions, *,
 
 
 def read_values(data: Expression, options: SampleOptions) -> Dataset:
-    """Read and understand the expression data alone."""
-    prefer_counts = bool(options.get("pseudobulk"))
+    """Read and understand the expression data alone. The caller's object is never changed."""
+    summed = bool(options.get("pseudobulk"))
+    request = Request(options.get("orientation"), options.get("units"), options.get("layer"), prefer_counts=summed)
+    if isinstance(data, Dataset):
+        return data
+    if isinstance(data, pd.Series):
+        data = data.to_frame("sample" if data.name is None else data.name)
+    if isinstance(data, pd.DataFrame):
+        return prepare(from_frame(data, request.orientation, request.units), options)
+    if hasattr(data, "obs_names"):
+        return cohort_of_anndata(data, options, request)
     paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if not all(isinstance(path, str | Path) for path in paths):
-        return understood(data, options, prefer_counts=prefer_counts)
-    request = Request(options.get("orientation"), options.get("units"), options.get("layer"), prefer_counts)
+        raise InputError(f"Expression data must be paths, a DataFrame or an AnnData, not {type(data).__name__}.")
     cohort = prepare(*read_sources(list(map(Path, paths)), options, request))
     for file in cohort.facts.files:
         note_input(Path(file))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from emtscope.clinical.columns import typed
 from emtscope.clinical.tables import Tables, patient_rows
-from emtscope.cohort.frames import to_anndata
+from emtscope.cohort.anndata_facts import to_anndata
 from emtscope.cohort.gene_matching import current_symbols
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.load import Clinical, Expression, load_cohort

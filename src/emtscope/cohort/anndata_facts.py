@@ -1,49 +1,31 @@
-"""Cohorts from and to the objects that Python users hold: DataFrames and AnnData."""
+"""A cohort as an AnnData, with which its facts travel, and back."""
 
 from dataclasses import asdict, fields, replace
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
 from emtscope.clinical.columns import typed
-from emtscope.cohort.detect.batches import one_batch
 from emtscope.cohort.detect.features import Identified
 from emtscope.cohort.detect.prepare import prepare
 from emtscope.cohort.model import Cells, Dataset, Facts
 from emtscope.cohort.witnesses import are_unchanged, witnesses_of
-from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
-from emtscope.core.options import InputOptions, check_options, stated_in
+from emtscope.core.options import InputOptions, stated_in
 from emtscope.io.expression.matrix import Matrix, Request
 from emtscope.io.expression.single_cell.h5ad import from_anndata
-from emtscope.io.expression.table.delimited import from_frame
 from emtscope.tables.table import make_unique
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
-Expression: TypeAlias = "AnnData | pd.DataFrame | Dataset"
 _UNS_KEY = "emtscope"
 _GENE_COLUMNS = ["gene", "match", "candidates"]
 
 
-def as_cohort(data: Expression, options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
-    """Understand the data, and require samples that can be analysed together."""
-    return one_batch(understood(data, options, prefer_counts=prefer_counts), pool=options.get("pool", False))
-
-
-def understood(data: Expression, options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
-    """Understand a DataFrame, in either orientation, or an AnnData. The caller's object is never changed."""
-    check_options(options)
-    if isinstance(data, Dataset):
-        return data
-    if isinstance(data, pd.Series):
-        data = data.to_frame("sample" if data.name is None else data.name)
-    if isinstance(data, pd.DataFrame):
-        return prepare(from_frame(data, options.get("orientation"), options.get("units")), options)
-    if not hasattr(data, "obs_names"):
-        raise InputError(f"Expression data must be paths, a DataFrame or an AnnData, not {type(data).__name__}.")
-    matrix = from_anndata(data, Request(layer=options.get("layer"), prefer_counts=prefer_counts))
+def cohort_of_anndata(data: "AnnData", options: InputOptions, request: Request) -> Dataset:
+    """Understand an AnnData, without changing it."""
+    matrix = from_anndata(data, request)
     if "witnesses" not in data.uns.get(_UNS_KEY, {}):
         return prepare(matrix, options)
     return _read_before(matrix, data.var, data.uns[_UNS_KEY], options)
@@ -53,10 +35,8 @@ def _read_before(matrix: Matrix, var: pd.DataFrame, stored: dict[str, Any], opti
     """Use what travelled with an AnnData. New options overrule it, and changed values void what it says of values."""
     facts = Facts(**{field.name: stored[field.name] for field in fields(Facts) if field.name in stored})
     stated = {name: value if isinstance(value, str) else bool(value) for name, value in facts.stated.items()}
-    earlier, notes = (
-        replace(facts, stated=stated),
-        tuple(map(Note, stored["note_codes"], facts.notes, stored["note_levels"])),
-    )
+    earlier = replace(facts, stated=stated)
+    notes = tuple(map(Note, stored["note_codes"], stored["notes"], stored["note_levels"]))
     assert matrix.tiles is not None
     if not (unchanged := are_unchanged(stored["witnesses"], matrix.tiles, matrix.samples.index, matrix.features.index)):
         stated = {name: value for name, value in stated.items() if name not in ("units", "scale")}
