@@ -172,13 +172,13 @@ def test_incomplete_samples_and_their_partners_are_left_out():
         ({"site": ["x", "y"] * 6}, {"covariates": ["site"]}, "cannot be told apart from 'site'"),
         ({"lot": list("aabcdefghijk")}, {"covariates": ["lot"]}, "as many terms as samples"),
         ({"mate": list("abcdefghijkl")}, {"paired": "mate"}, "no partner in the other group"),
-        ({"patient": list("abacdefghijk")}, {}, "a has S01, S03.*--repeats first"),
+        ({"patient": list("abacdefghijk")}, {}, "a has S01, S03.*repeats='first'"),
         ({}, {"method": "voom"}, "needs read counts"),
         ({}, {"method": "deseq"}, "method= must be one of"),
         ({}, {"coexpress": "VIM"}, "coexpress= names 'VIM'"),
         ({}, {"sets": "emt"}, "No gene set has 15 to 500"),
         ({}, {"assayed": "arm"}, "Give both"),
-        ({}, {"single_cell": True, "units": None, "scale": None, "data": stored("counts")}, "--pseudobulk"),
+        ({}, {"single_cell": True, "units": None, "scale": None, "data": stored("counts")}, "pseudobulk="),
     ],
 )
 def test_what_cannot_be_compared_gets_a_message(columns, keywords, said):
