@@ -83,7 +83,7 @@ def test_replicates_are_left_out_together():
 def test_rank_calibration_calls_new_samples_alone_and_at_any_depth(training, simulated):
     counts, clinical = simulated
     new = counts.iloc[:, 80:120]
-    table = emtscope.score(new, model=training.model).table
+    table = emtscope.score(new, model=training).table
     truth = clinical["subtype"][80:120].map(dict(zip(SUBTYPES, ["E", "E/M", "M"], strict=True)))
     assert training.p < 1e-10
     assert training.model.calibrations == ["rank", "offset", "none"]

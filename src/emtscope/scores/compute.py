@@ -1,9 +1,8 @@
 """Apply score methods to a cohort. One that cannot be computed is missing with its reason, and the others come."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,59 +16,56 @@ from emtscope.cohort.model import Cells, Cohort, Dataset, Facts
 from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note
 from emtscope.core.spelling import option
+from emtscope.genes.signatures import FIBROBLAST
 from emtscope.scores.gene_lists import Members, find_members
 from emtscope.scores.method import BulkSamples, Needs, Scored, ScoreMethod, first_remarks
+from emtscope.scores.stroma import FIBROBLAST_LIST, stromal_score
 
 _UNLIKE_EXPRESSION = "gene ranks do not follow the reference profile; the sample looks gene-centred or failed"
 
 
-def prepared(cohort: Cohort) -> tuple[BulkSamples, tuple[Note, ...]]:
+class Computed(NamedTuple):
+    """Each score and each gene list by its name, the stromal score, and the note on any conversion of units."""
+
+    scored: dict[str, Scored]
+    genes: dict[str, Members]
+    stroma: np.ndarray | float
+    conversion: tuple[Note, ...]
+
+
+def compute(cohort: Dataset, methods: Collection[ScoreMethod]) -> Computed:
+    """Score bulk samples, or single cells in one walk of their matrix."""
+    samples, conversion = _prepared(cohort) if isinstance(cohort, Cohort) else (cohort, ())
+    measured = samples.measured if isinstance(samples, BulkSamples) else cohort
+    lists = {name: listed for method in methods for name, listed in method.gene_lists.items()}
+    genes = find_members(lists | {FIBROBLAST_LIST: FIBROBLAST}, measured)
+    scored, bands, size = {}, dict[str, list[Any]](), len(cohort.samples)
+    for method in methods:
+        own = [genes[name] for name in method.gene_lists]
+        try:
+            _require(method.needs, own, cohort.facts)
+            if isinstance(samples, BulkSamples):
+                one = method.of_samples(samples, *own)
+                one.remarks[samples.odd] = _UNLIKE_EXPRESSION
+            elif method.of_cells is not None:
+                bands = bands or _walk(samples, methods, genes)
+                one = method.of_cells.combine(bands[method.name], *own)
+            else:
+                raise NotComputableError(f"dropout makes it meaningless for single cells; use {option('pseudobulk')}")
+        except NotComputableError as error:
+            one = Scored(np.full(size, np.nan), first_remarks(size, {str(error): True}))
+        scored[method.name] = replace(one, genes=own)
+    stroma = stromal_score(samples.cohort, genes[FIBROBLAST_LIST]) if isinstance(samples, BulkSamples) else np.nan
+    return Computed(scored, genes, stroma, conversion)
+
+
+def _prepared(cohort: Cohort) -> tuple[BulkSamples, tuple[Note, ...]]:
     """Make the genes of each sample comparable, and say if that converted their units."""
     as_read, odd = without_odd_samples(cohort)
     cohort, conversion = correct_for_length(with_own_names(as_read))
     empty = np.isnan(np.fmax.reduce(cohort.values, axis=0, initial=np.nan))
     measured = replace(cohort, features=cohort.features.assign(gene=cohort.features["gene"].mask(empty, "")))
     return BulkSamples(cohort, measured, as_read, baseline_samples(cohort), odd), conversion
-
-
-def of_samples(samples: BulkSamples, methods: Collection[ScoreMethod]) -> dict[str, Scored]:
-    """Score bulk samples."""
-    genes = _genes_of(methods, samples.measured)
-
-    def compute(method: ScoreMethod) -> Scored:
-        scored = method.of_samples(samples, *genes[method.name])
-        scored.remarks[samples.odd] = _UNLIKE_EXPRESSION
-        return scored
-
-    return {one.name: _attempt(compute, one, genes[one.name], samples.cohort) for one in methods}
-
-
-def of_cells(cells: Cells, methods: Collection[ScoreMethod]) -> dict[str, Scored]:
-    """Score single cells, in one walk of their matrix."""
-    genes = _genes_of(methods, cells)
-    walked = cache(lambda: _walk(cells, methods, genes))
-
-    def compute(method: ScoreMethod) -> Scored:
-        if method.of_cells is None:
-            raise NotComputableError(f"dropout makes it meaningless for single cells; use {option('pseudobulk')}")
-        return method.of_cells.combine(walked()[method.name], *genes[method.name])
-
-    return {one.name: _attempt(compute, one, genes[one.name], cells) for one in methods}
-
-
-def _genes_of(methods: Collection[ScoreMethod], cohort: Dataset) -> dict[str, list[Members]]:
-    return {one.name: [find_members(*entry, cohort) for entry in one.gene_lists.items()] for one in methods}
-
-
-def _attempt(
-    compute: Callable[[ScoreMethod], Scored], method: ScoreMethod, genes: list[Members], cohort: Dataset
-) -> Scored:
-    try:
-        _require(method.needs, genes, cohort.facts)
-        return replace(compute(method), genes=genes)
-    except NotComputableError as error:
-        size = len(cohort.samples)
-        return Scored(np.full(size, np.nan), first_remarks(size, {str(error): True}), genes=genes)
 
 
 def _require(needs: Needs, genes: Sequence[Members], facts: Facts) -> None:
@@ -83,12 +79,13 @@ def _require(needs: Needs, genes: Sequence[Members], facts: Facts) -> None:
             raise NotComputableError(f"only {found} of the {members.listed} {members.name} genes are in the data")
 
 
-def _walk(cells: Cells, methods: Collection[ScoreMethod], genes: Mapping[str, list[Members]]) -> dict[str, list[Any]]:
+def _walk(cells: Cells, methods: Collection[ScoreMethod], genes: Mapping[str, Members]) -> dict[str, list[Any]]:
     """Give what each score makes of each band of cells."""
-    scorers = {method.name: method.of_cells for method in methods if method.of_cells is not None}
-    wanted = pd.Index(sorted({gene for name in scorers for members in genes[name] for gene in members.found}))
-    bands: dict[str, list[Any]] = {name: [] for name in scorers}
+    scorers = [(method, method.of_cells) for method in methods if method.of_cells is not None]
+    wanted = pd.Index(sorted({gene for one, _ in scorers for name in one.gene_lists for gene in genes[name].found}))
+    bands: dict[str, list[Any]] = {method.name: [] for method, _ in scorers}
     for values in log2_genes(cells, wanted.tolist()):
-        for name, scorer in scorers.items():
-            bands[name].append(scorer.of_band(values, *(wanted.get_indexer(one.found) for one in genes[name])))
+        for method, scorer in scorers:
+            columns = (wanted.get_indexer(genes[name].found) for name in method.gene_lists)
+            bands[method.name].append(scorer.of_band(values, *columns))
     return bands

@@ -1,6 +1,6 @@
 """Find the members of a gene list in a cohort, and keep account of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -31,17 +31,20 @@ class Members:
         return f"{len(self.found)} of {self.listed}"
 
 
-def find_members(name: str, genes: Sequence[Gene], cohort: Dataset) -> Members:
-    """Look for each gene under any of its names."""
-    found, features = match_genes(genes, cohort), cohort.features
-    renamed = features["gene"][features["match"].isin(RENAMED) & features["gene"].isin(found.values())]
-    missing = [
-        today or name for name, today in current_symbols([gene.symbol for gene in genes if gene not in found]).items()
-    ]
-    return Members(name, list(found.values()), sorted(set(renamed)), missing)
+def find_members(lists: Mapping[str, Sequence[Gene]], cohort: Dataset) -> dict[str, Members]:
+    """Look for the genes of all the named lists at once, each under any of its names."""
+    wanted, features = {gene for genes in lists.values() for gene in genes}, cohort.features
+    held, members = match_genes(wanted, cohort), {}
+    today = current_symbols([gene.symbol for gene in wanted - held.keys()])
+    renamed = set(features["gene"][features["match"].isin(RENAMED)])
+    for name, genes in lists.items():
+        found = [held[gene] for gene in genes if gene in held]
+        missing = [today[gene.symbol] or gene.symbol for gene in genes if gene not in held]
+        members[name] = Members(name, found, sorted(renamed.intersection(found)), missing)
+    return members
 
 
-def coverage_table(lists: Sequence[Members]) -> pd.DataFrame:
+def coverage_table(lists: Iterable[Members]) -> pd.DataFrame:
     """Give a row a list."""
     rows = [(m.name, m.listed, len(m.found), " ".join(m.renamed) or None, " ".join(m.missing) or None) for m in lists]
     return pd.DataFrame(rows, columns=["list", "genes", "found", "renamed", "missing"])

@@ -19,16 +19,16 @@ from emtscope.core.spelling import option
 from emtscope.core.wording import listing
 from emtscope.io.expression.series_matrix import NO_VALUES
 from emtscope.report.inputs import InputSummary
-from emtscope.report.result import SampleResult
-from emtscope.scores import compute
+from emtscope.report.result import Result, SampleResult
 from emtscope.scores.catalogue import SCORES
+from emtscope.scores.compute import compute
 from emtscope.scores.gene_lists import Members, coverage_table
 from emtscope.scores.method import Scored, ScoreMethod
 from emtscope.scores.mu.method import mu_method
 from emtscope.scores.mu.offset import read_offset_reference
-from emtscope.scores.mu.store import read_model
+from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
-from emtscope.scores.stroma import STROMA, fibroblast_genes, stromal_score
+from emtscope.scores.stroma import STROMA
 
 _OTHER_SPECIES = "a cell of the other species"
 
@@ -57,16 +57,14 @@ class Scores(SampleResult, command="score", title="EMT scores", presenter="emtsc
     model: TrainedModel | None
     methods: Mapping[str, ScoreMethod]
     scored: Mapping[str, Scored]
-    fibroblast_genes: Members
+    genes: Mapping[str, Members]
     sample_type: SampleType
     conversion: tuple[Note, ...]
 
     @property
     def coverage(self) -> pd.DataFrame:
         """For each gene list, the genes found, renamed and missing."""
-        return coverage_table(
-            [*(one for scored in self.scored.values() for one in scored.genes), self.fibroblast_genes]
-        )
+        return coverage_table(self.genes.values())
 
     @property
     def facts(self) -> Facts:
@@ -103,7 +101,7 @@ def score(
     *,
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
-    model: TrainedModel | str | Path | None = None,
+    model: TrainedModel | Result | str | Path | None = None,
     sample_type: SampleType = "tumour",
     **options: Unpack[SampleOptions],
 ) -> Scores:
@@ -120,7 +118,7 @@ def score(
     offset_reference
         For the offset, the normalizer genes' mean log2 values in NCI-60: by gene, or a file of ``gene`` and ``mean``.
     model
-        From ``train_model``, or the path of a saved one: mu then comes from it, under its own calibrations.
+        What ``train_model`` gave, or a saved model's path: mu then comes from it, under its own calibrations.
     sample_type
         ``"tumour"`` or ``"cell-line"``, which chooses the KS list that the figures show.
 
@@ -140,22 +138,21 @@ def score(
     >>> scores = emtscope.score(counts)
     >>> calls = scores.table[["mu", "call", "firmness"]]
     """
-    model = _checked_model(model, calibration, offset_reference is not None)
+    if offset_reference is not None and (calibration != "offset" or model is not None):
+        raise InputError(
+            f"{option('offset_reference')} is used only with {option('calibration', 'offset')}, and not with "
+            f"{option('model')}, as a trained model has its own normalizers."
+        )
+    model = None if model is None else as_model(model)
     if isinstance(offset_reference, str | Path):
         offset_reference = read_offset_reference(offset_reference)
     mu = mu_method(calibration, offset_reference, model)
     # mu under these options takes the place of the listed one.
     methods = {method.name: method for method in [*SCORES, mu]}
     cohort = load_cohort(data, clinical, options)
-    if isinstance(cohort, Cells):
-        scored, conversion = compute.of_cells(cohort, methods.values()), tuple[Note, ...]()
-        fibroblast, stroma = fibroblast_genes(cohort), None
-    else:
-        samples, conversion = compute.prepared(cohort)
-        scored, fibroblast = compute.of_samples(samples, methods.values()), fibroblast_genes(samples.measured)
-        stroma = stromal_score(samples.cohort, fibroblast)
+    scored, genes, stroma, conversion = compute(cohort, methods.values())
     remarks = pd.DataFrame({name: one.remarks for name, one in scored.items()}, dtype=object)
-    table = _table(methods, scored, remarks).assign(**{STROMA: np.nan if stroma is None else stroma})
+    table = _table(methods, scored, remarks).assign(**{STROMA: stroma})
     names = pd.Index(cohort.samples.index, name="sample", dtype=object)
     scores = Scores(
         table.set_axis(names),
@@ -164,7 +161,7 @@ def score(
         model,
         methods,
         scored,
-        fibroblast,
+        genes,
         sample_type,
         conversion,
         notes=conversion,
@@ -184,21 +181,6 @@ def _lined_up_with_obs(scores: Scores, cohort: Dataset, obs_names: pd.Index) -> 
         table = table.set_axis(cohort.rows).reindex(range(len(names))).fillna({"note": _OTHER_SPECIES})
         remarks = remarks.set_axis(cohort.rows).reindex(range(len(names)), fill_value=_OTHER_SPECIES)
     return replace(scores, table=table.set_axis(names), remarks=remarks.set_axis(names))
-
-
-def _checked_model(model: object, calibration: Calibration, has_reference: bool) -> TrainedModel | None:
-    if has_reference and calibration != "offset":
-        raise InputError(
-            f"An offset reference is used only by {option('calibration', 'offset')}. Give both, or neither."
-        )
-    if model is None:
-        return None
-    if has_reference:
-        advice = f"Give {option('model')} or {option('offset_reference')}, not both."
-        raise InputError(f"A trained model has its own normalizers. {advice}")
-    if not isinstance(model, str | Path | TrainedModel):
-        raise InputError(f"{option('model')} takes train_model(...).model or a path, not {type(model).__name__}.")
-    return model if isinstance(model, TrainedModel) else read_model(model)
 
 
 def _table(methods: Mapping[str, ScoreMethod], scored: Mapping[str, Scored], remarks: pd.DataFrame) -> pd.DataFrame:

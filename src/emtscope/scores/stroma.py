@@ -3,22 +3,18 @@
 import numpy as np
 
 from emtscope.cohort.gene_matrix import gene_matrix
-from emtscope.cohort.model import Cohort, Dataset
-from emtscope.genes.signatures import FIBROBLAST
-from emtscope.scores.gene_lists import Members, find_members
+from emtscope.cohort.model import Cohort
+from emtscope.scores.gene_lists import Members
 
 STROMA = "stroma"
 """Its column."""
+FIBROBLAST_LIST = "fibroblast"
+"""Its row in ``coverage.tsv``."""
 _FEWEST_GENES = 4
 
 
-def fibroblast_genes(cohort: Dataset) -> Members:
-    """Find those that the data have."""
-    return find_members("fibroblast", FIBROBLAST, cohort)
-
-
-def stromal_score(cohort: Cohort, fibroblast: Members) -> np.ndarray | None:
-    """Give each sample's score, if the data allow one."""
+def stromal_score(cohort: Cohort, fibroblast: Members) -> np.ndarray | float:
+    """Give each sample's score, or NaN if the data allow none."""
     if len(fibroblast.found) < _FEWEST_GENES or (cohort.facts.centred and cohort.facts.scale == "linear"):
-        return None
+        return np.nan
     return gene_matrix(cohort, fibroblast.found, "mean", log2=True).mean(axis=1)

@@ -31,8 +31,8 @@ from emtscope.pairs.fitting.fit import PairFit
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import as_signature
 from emtscope.pairs.validation.signatures import Signatures
-from emtscope.report.result import SampleResult
-from emtscope.scores.mu.store import read_model
+from emtscope.report.result import Result, SampleResult
+from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
 from emtscope.scores.score import Scores, score
 from emtscope.scores.stroma import STROMA
@@ -153,7 +153,7 @@ def run_study(
     sample_type: SampleType = "tumour",
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
-    model: TrainedModel | str | Path | None = None,
+    model: TrainedModel | Result | str | Path | None = None,
     seed: int = 0,
     **options: Unpack[SampleOutcomeOptions],
 ) -> Study:
@@ -177,7 +177,7 @@ def run_study(
     offset_reference
         For the offset, the normalizer genes' mean log2 values in NCI-60: by gene, or a file of ``gene`` and ``mean``.
     model
-        From ``train_model``, or the path of a saved one, to give mu in place of the published model.
+        What ``train_model`` gave, or a saved model's path, to give mu in place of the published model.
 
     Returns
     -------
@@ -192,7 +192,7 @@ def run_study(
     """
     _check_request(options, adjusted=bool(covariates), horizon=horizon, lone_control=control is not None and not group)
     # Every file and column is read first, so that a misspelt name fails before the work.
-    model = read_model(model) if isinstance(model, str | Path) else model
+    model = None if model is None else as_model(model)
     gene_sets = None if sets is None else load_gene_sets(sets)
     atlas = None if atlas is None else as_atlas(atlas)
     signature = None if signature is None else as_signature(signature)

@@ -8,7 +8,7 @@ from emtscope.core.wording import all_of, shorten
 from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 from emtscope.report.result import Result
 from emtscope.scores.score import Scores
-from emtscope.scores.stroma import STROMA
+from emtscope.scores.stroma import FIBROBLAST_LIST, STROMA
 from emtscope.stats.ranks import spearman
 from emtscope.study.section import StudyInputs, StudySection
 
@@ -39,7 +39,7 @@ def _report(result: Stroma) -> Report:
     tables = {"stroma": result.table}
     if (main := result.table[result.table["score"].isin(result.scores.main)].dropna()).empty:
         return Report(tables, [], list)
-    genes = result.scores.fibroblast_genes.found
+    genes = result.scores.genes[FIBROBLAST_LIST].found
     method = (
         f"The stromal score is the mean log2 expression of {len(genes)} fibroblast genes chosen by emtscope "
         f"({', '.join(genes)})."

@@ -135,7 +135,7 @@ def train_model(
     >>> classes = ["differentiated", "intermediate", "dedifferentiated"]
     >>> genes = ["CLDN7", "GRHL2", "ZEB1", "VIM/CDH1"]
     >>> training = emtscope.train_model(counts, clinical, label="subtype", classes=classes, candidates=genes)
-    >>> scores = emtscope.score(counts, model=training.model)
+    >>> scores = emtscope.score(counts, model=training)
     """
     if predictors not in (1, 2, 3) or not 1 <= keep <= MOST_KEPT:
         raise InputError(f"{option('predictors')} must be 1, 2 or 3, and {option('keep')} from 1 to {MOST_KEPT:,}.")

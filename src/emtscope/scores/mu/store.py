@@ -30,9 +30,7 @@ def write_model(model: TrainedModel, path: str | Path) -> None:
     >>> training = emtscope.train_model(counts, clinical, label="subtype", classes=classes, candidates=["VIM", "CDH1"])
     >>> emtscope.write_model(training.model, "model.json")
     """
-    if not isinstance(model, TrainedModel):
-        raise InputError(f"Expected train_model(...).model, not {type(model).__name__}.")
-    write_saved(Path(path), _KIND, _VERSION, model)
+    write_saved(Path(path), _KIND, _VERSION, as_model(model))
 
 
 @public
@@ -76,4 +74,12 @@ def read_model(path: str | Path) -> TrainedModel:
     for fault, found in faults.items():
         if found:
             raise InputError(f"{path} is damaged: {fault}. Give the file as emtscope wrote it.")
+    return model
+
+
+def as_model(source: object) -> TrainedModel:
+    """Take a model, the training that holds one, or a path."""
+    model = read_model(source) if isinstance(source, str | Path) else getattr(source, "model", source)
+    if not isinstance(model, TrainedModel):
+        raise InputError(f"A model is the result of train_model, or a path, not {type(source).__name__}.")
     return model
