@@ -4,6 +4,7 @@ A new method is one more entry of METHODS. tests/test_invariance.py holds a part
 """
 
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -350,6 +351,7 @@ def page(found: pd.DataFrame) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     folder = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", "../shared/data"))
     cohorts = {name: Cohort(folder, name, SIZE) for name in FILES}
     rows = [

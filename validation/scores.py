@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -180,6 +181,7 @@ def survival_gaps(data: Path) -> Iterator[tuple[str, str, np.ndarray]]:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     folder = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", "../shared/data"))
     print("## Scores and survival\n\n| What | Against | Largest gap |\n|---|---|---|")
     for what, against, gaps in chain(score_gaps(folder), survival_gaps(folder)):

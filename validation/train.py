@@ -1,6 +1,7 @@
 """Training against Table 1 of George et al. 2017, and its accuracy estimates against simulated truth."""
 
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -92,4 +93,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     main()
