@@ -54,6 +54,9 @@ from .scores.mu.store import write_model as write_model
 from .scores.mu.trained import TrainedModel as TrainedModel
 from .scores.score import Scores as Scores
 from .scores.score import score as score
+from .study.increment import ScoreIncrements as ScoreIncrements
+from .study.pathways import StudyPathways as StudyPathways
+from .study.prognosis import Prognosis as Prognosis
 from .study.run import Study as Study
 from .study.run import run_study as run_study
 from .subtypes.classify import Subtypes as Subtypes

@@ -357,7 +357,7 @@ def test_survival_knows_the_training_patients_in_python_too(fit):
     calls = emtscope.predict_risk(values, fit.signature).table
     assert calls["training"].equals(fit.risk["training"])
     assert "training-patients" in [
-        getattr(note, "code", "") for note in emtscope.survival([calls, clinical], group="risk", **OUTCOME).notes
+        note.code for note in emtscope.survival([calls, clinical], group="risk", **OUTCOME).notes
     ]
 
 

@@ -27,7 +27,6 @@ from emtscope.cli import (
     train,
 )
 from emtscope.cli.line import Recording
-from emtscope.cli.options import command
 from emtscope.cli.terminal import say
 
 app = typer.Typer(
@@ -50,7 +49,7 @@ for function in (
     simulate.simulate,
     convert.convert,
 ):
-    app.command()(command(function))
+    app.command()(function)
 for name, family in {"marker": marker, "atlas": atlas, "pairs": pairs}.items():
     app.add_typer(family.app, name=name, no_args_is_help=True)
 

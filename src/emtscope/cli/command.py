@@ -101,7 +101,7 @@ def command(
 
     def decorate(declaration: Callable[..., None]) -> Callable[..., None]:
         def run(out: Path | None, no_report: bool, **options: Any) -> None:
-            given = {
+            given: dict[str, Any] = {
                 name: [] if value == _EMPTY_LIST else value for name, value in options.items() if value is not None
             }
             try:

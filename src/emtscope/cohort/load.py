@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from emtscope.clinical.columns import numbers, text
 from emtscope.clinical.join import join_tables
 from emtscope.clinical.tables import Tables, named_tables
 from emtscope.clinical.where import matching_samples
@@ -18,10 +17,8 @@ from emtscope.cohort.detect.prepare import prepare
 from emtscope.cohort.detect.sources import read_sources
 from emtscope.cohort.model import Dataset
 from emtscope.core.errors import InputError
-from emtscope.core.file_names import file_names
-from emtscope.core.options import InputOptions, SampleOptions, check_options
+from emtscope.core.options import SampleOptions
 from emtscope.core.origin import note_input
-from emtscope.io.clinical import read_clinical_table
 from emtscope.io.expression.matrix import Request
 from emtscope.io.expression.table.delimited import from_frame
 
@@ -71,37 +68,3 @@ def join_and_select(cohort: Dataset, tables: Mapping[str, pd.DataFrame], options
     keep, kept = matching_samples(samples, options.get("where", ()))
     cohort = replace(cohort, samples=samples, facts=cohort.facts.noting(*joined, *kept)).select(keep)
     return cells.pseudobulk(cohort, pseudobulk) if pseudobulk else cohort
-
-
-def load_expression(paths: Sequence[Path], options: InputOptions, *, prefer_counts: bool = False) -> Dataset:
-    """Read and understand expression data."""
-    check_options(options)
-    return read_values(list(paths), {**options, "pseudobulk": ["yes"] * prefer_counts})  # type: ignore[typeddict-item]
-
-
-def load_tables(paths: Sequence[Path]) -> dict[str, pd.DataFrame]:
-    """Read clinical tables, each under the name by which messages call it."""
-    return dict(zip(file_names(paths), map(read_clinical_table, paths), strict=True))
-
-
-def load_offset_reference(path: Path) -> dict[str, float]:
-    """Read a table of the columns ``gene`` and ``mean``."""
-    table = read_clinical_table(path)
-    try:
-        means = numbers(table, "mean").groupby(text(table, "gene")).mean()
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return means.dropna().to_dict()
-
-
-def with_clinical(
-    cohort: Dataset,
-    tables: Mapping[str, pd.DataFrame],
-    *,
-    id: str | None,
-    patient: str | None,
-    where: Sequence[str],
-    pseudobulk: Sequence[str],
-) -> Dataset:
-    """Join clinical tables to the samples, keep those that meet the conditions, and sum cells into samples."""
-    return join_and_select(cohort, tables, {"id": id, "patient": patient, "where": where, "pseudobulk": pseudobulk})

@@ -56,7 +56,7 @@ def caution(code: str, text: str) -> Note:
 
 def cautions(notes: Iterable[Note]) -> list[Note]:
     """Keep the notes that could change a conclusion."""
-    return [note for note in notes if getattr(note, "level", "") == "caution"]
+    return [note for note in notes if note.level == "caution"]
 
 
 def warn_of(notes: Iterable[Note], stacklevel: int) -> None:

@@ -1,11 +1,10 @@
 """The options that several functions share, declared once for their signatures, docstrings and commands."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypedDict, get_args, get_type_hints
 
 from emtscope.core.choices import Orientation, Repeats, Species, StatedScale, StatedUnits
-from emtscope.core.errors import InputError
 
 GIVEN = "given"
 """The evidence for a conclusion that the user stated."""
@@ -125,27 +124,3 @@ def stated_in(options: InputOptions) -> dict[str, str | bool]:
     if (single_cell := options.get("single_cell")) is not None:
         stated["single_cell"] = bool(single_cell)
     return {name: value if isinstance(value, bool) else str(value) for name, value in stated.items()}
-
-
-def check_choice(name: str, value: object, choices: object) -> None:
-    """Refuse a value that the Literal type ``choices`` does not list."""
-    if value is not None and value not in get_args(choices):
-        raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}.")
-
-
-def as_list(names: Sequence[str]) -> list[str]:
-    """Take one name for a list of one, not for a list of letters."""
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-
-
-def check_options(options: InputOptions) -> None:
-    """Catch misspelt keywords and values, which would otherwise be ignored."""
-    if unknown := set(options) - set(SHARED):
-        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    for name, choices in (
-        ("units", StatedUnits),
-        ("scale", StatedScale),
-        ("species", Species),
-        ("orientation", Orientation),
-    ):
-        check_choice(name, options.get(name), choices)

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from emtscope._version import __version__
 from emtscope.core.citations import paragraph
-from emtscope.report.methods import REFERENCES
 from emtscope.report.parts import Picture, Report
 from emtscope.report.style import SETTINGS
 from emtscope.report.templates import render
@@ -23,8 +22,6 @@ def write_page(title: str, report: Report, notes: Sequence[str], folder: Path, *
     sections = report.sections()
     images = {picture.name: _save(picture, folder) for section in sections for picture in section.pictures}
     methods = paragraph(*report.methods, f"The analysis used emtscope {__version__}.")
-    references = [work.reference for work in methods.works]
-    references += [*(work for key, work in REFERENCES.items() if key in methods), *report.references]
     html = render(
         "report.html.jinja",
         title=title,
@@ -33,7 +30,7 @@ def write_page(title: str, report: Report, notes: Sequence[str], folder: Path, *
         sections=sections,
         images=images,
         methods=methods,
-        references=dict.fromkeys(references),
+        references=[work.reference for work in methods.works],
         command=command,
     )
     (folder / "report.html").write_text(html, encoding="utf-8", errors="replace")

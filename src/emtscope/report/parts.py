@@ -78,8 +78,6 @@ class Report:
     """Called only for a page, so that other runs need not import matplotlib."""
     methods: Sequence[str] = ()
     """Sentences; those that cite works are ``Cited``."""
-    references: Sequence[str] = ()
-    notes: Sequence[str] = ()
     record: Mapping[str, object] = field(default_factory=dict)
     """Entries for ``run.json``."""
     checks: Mapping[str, str] = field(default_factory=dict)
@@ -97,7 +95,5 @@ class Report:
             [finding for part in parts for finding in part.findings],
             lambda: [section for part in parts for section in part.sections()],
             [paragraph(*part.methods, "\n") for part in parts if part.methods],
-            list(dict.fromkeys(work for part in parts for work in part.references)),
-            list(dict.fromkeys(note for part in parts for note in part.notes)),
             {name: entry for part in parts for name, entry in part.record.items()},
         )

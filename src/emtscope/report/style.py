@@ -32,13 +32,6 @@ SETTINGS: Any = {
     "text.parse_math": False,
     "pdf.fonttype": 42,
 }
-AXIS_LABELS = {
-    "mu": "mu (0 = E, 2 = M)",
-    "gs76": "76GS (high = E)",
-    "ks_tumour": "KS, tumour list (high = M)",
-    "ks_cell_line": "KS, cell-line list (high = M)",
-    "stroma": "Stromal score (mean log2)",
-}
 
 _Arguments = ParamSpec("_Arguments")
 

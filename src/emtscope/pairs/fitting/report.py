@@ -42,8 +42,6 @@ def fit_report(fit: PairFit) -> Report:
     steps = fit.steps.assign(meaning=fit.steps["step"].map(_STEPS))
     tables = {"pairs": fit.pairs, "steps": steps, "screen": fit.screen}
     record: dict[str, object] = {"seed": fit.seed, "settings": fit.settings, "pairs": len(fit.pairs)}
-    if len(fit.inputs) == 1:
-        record["further_inputs"] = []
     findings = [_why_empty(fit), _funnel(fit)]
     if fit.signature is not None:
         tables |= {
