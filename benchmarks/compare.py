@@ -50,7 +50,7 @@ def main() -> None:
     os.environ["NUMBA_NUM_THREADS"] = "1"
     probe = ["Rscript", "-e", "library(edgeR)"]
     has_edger = shutil.which("Rscript") and not subprocess.run(probe, capture_output=True, check=False).returncode
-    print("## Comparing two groups\n")
+    print("# Comparing two groups\n")
     print(
         "CPU seconds and peak memory of whole processes on one thread, from reading the counts to writing the results; "
         "one run each. R runs the same test of the genes, with edgeR or limma, and nothing else.\n"

@@ -139,7 +139,7 @@ def main() -> None:
     accuracy, (sampling, resampling) = runs[0][0][0], (np.median([seconds for _, seconds in run]) for run in runs)
     rate = accuracy.estimates["ess"].min() / sampling
     print(
-        "## Judging a marker\n\nCPU time on one thread for 188 simulated patients, without start-up and compilation. "
+        "# Judging a marker\n\nCPU time on one thread for 188 simulated patients, without start-up and compilation. "
         "The latent-class model has three fully dependent tests; its rate is that of the worst of "
         "prevalence, sensitivities and specificities, by one estimator of effective size, with warm-up. The times of "
         "emtscope include all its checks and further measures.\n\n| Job | emtscope | Peer | Ratio |\n|---|---|---|---|"

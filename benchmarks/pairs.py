@@ -85,7 +85,7 @@ def row(step: str, samples: int, pairs: int, cost: tuple[float, float], peer: fl
 
 
 def main() -> None:
-    print("## Gene-pair signatures\n")
+    print("# Gene-pair signatures\n")
     print(
         "CPU time on one thread for simulated tumours. The screen ranks, counts, tests, adjusts and collects; its peer "
         "is SciPy's `fisher_exact` on ready-made tables. The Cox filter has two covariates; its peer is R's `coxph`.\n"

@@ -72,7 +72,7 @@ def row(step: str, samples: int, cost: tuple[float, float], against: str = " | "
 
 
 def main() -> None:
-    print("## Pathways and the atlas\n")
+    print("# Pathways and the atlas\n")
     print(
         f"CPU time on one thread from a DataFrame of {GENES:,} simulated, unrounded genes to the scores of {SETS} "
         "sets, once imports and compilation are done. The peer is gseapy. An atlas has three cohorts and is fitted "

@@ -45,7 +45,7 @@ def write_cells(path: Path, cells: int) -> int:
 
 def main() -> None:
     print(
-        "## Scoring single cells\n\nWall time of `score --no-report` on a sparse `.h5ad` of simulated cells, against "
+        "# Scoring single cells\n\nWall time of `score --no-report` on a sparse `.h5ad` of simulated cells, against "
         "loading it with scanpy and calling `score_genes` for the two KS tumour lists.\n"
     )
     print(

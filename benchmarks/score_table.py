@@ -36,7 +36,7 @@ def write_tables(folder: Path) -> dict[str, Path]:
 
 def main() -> None:
     print(
-        "## Scoring a table\n\nWall time of `score --no-report` on 20,000 simulated genes, against a process that "
+        "# Scoring a table\n\nWall time of `score --no-report` on 20,000 simulated genes, against a process that "
         "only reads the table with `pandas.read_csv`; medians of three, turn about. The targets for 1,000 samples "
         "are twice its time and 1 GB.\n"
     )

@@ -55,7 +55,7 @@ def main() -> None:
     links = emtscope.simulate("emt26", models=30).plan.network.links
     fewer, more = (emtscope_seconds(models) for models in (5_000, 15_000))
     ours = (more - fewer) / 10_000
-    print("## Network simulation\n")
+    print("# Network simulation\n")
     print(
         f"CPU time a model of emt26 with {STARTS} starts. Each program's is the difference between a longer and a "
         "shorter run, which leaves out its set-up: 10,000 more models for emtscope, drawn and sorted into phenotypes; "

@@ -39,7 +39,7 @@ def statsmodels() -> float:
 
 def main() -> None:
     peer = alone(statsmodels)[0]
-    print("## Training an EMT model\n")
+    print("# Training an EMT model\n")
     print(
         "CPU time on one thread for simulated samples, against `OrderedModel` of statsmodels (BFGS, two predictors, "
         f"59 samples), which took {'an unmeasured time' if np.isnan(peer) else f'{peer * 1e3:.1f} ms'} a fit.\n"

@@ -191,7 +191,7 @@ def small_cohorts(tumours: AnnData) -> Rows:
 
 
 def main() -> None:
-    print("## Comparing groups, and colorectal subtypes\n")
+    print("# Comparing groups, and colorectal subtypes\n")
     if not FOLDER.is_dir():
         show("Check | Reference | emtscope", of_limma())
         print("The rest was not measured: set EMTSCOPE_REFERENCE_DATA.")

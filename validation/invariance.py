@@ -328,7 +328,7 @@ def cell(rows: pd.DataFrame) -> str:
 
 def page(found: pd.DataFrame) -> None:
     print(
-        "## Invariance\n\nEach method is run under its defaults on read counts, and again after a change that should "
+        "# Invariance\n\nEach method is run under its defaults on read counts, and again after a change that should "
         f"not matter. The data are {SIZE} TCGA colon tumours; for `score`, `pathways` and `mixture` also {SIZE} TCGA "
         "breast tumours, and for `score` and `mixture` 18 breast cell lines. The atlas, the trained model and the "
         "signature are fitted to other colon tumours.\n\n"

@@ -199,7 +199,7 @@ def show(*groups: Iterator[Row]) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
-    print("## Judging a marker")
+    print("# Judging a marker")
     if DATA.is_dir():
         show(posteriors(), increments(), published())
         print(

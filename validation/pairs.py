@@ -97,7 +97,7 @@ def simulation(log_hazard: float) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
-    print("## Gene-pair signatures\n")
+    print("# Gene-pair signatures\n")
     print(
         "The 51 pairs of Wang et al. 2020, their EMT genes and their training cohort are not available, so none of "
         "their figures is reproduced. The reference is the same method in R on TCGA-COAD, with a stand-in list of EMT "

@@ -203,7 +203,7 @@ def simulations() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
-    print("## Pathways and the atlas\n")
+    print("# Pathways and the atlas\n")
     print("Hallmark 7.0 and SET ER/PR on SCAN-B, TCGA-BRCA, GSE3143 and GSE31448. R is GSVA 1.46 and singscore 1.29.\n")
     against_references()
     default_recipe()

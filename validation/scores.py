@@ -183,7 +183,7 @@ def survival_gaps(data: Path) -> Iterator[tuple[str, str, np.ndarray]]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     folder = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", "../shared/data"))
-    print("## Scores and survival\n\n| What | Against | Largest gap |\n|---|---|---|")
+    print("# Scores and survival\n\n| What | Against | Largest gap |\n|---|---|---|")
     for what, against, gaps in chain(score_gaps(folder), survival_gaps(folder)):
         print(f"| {what} | {against} | {np.nanmax(np.abs(np.asarray(gaps, dtype=float))):.0e} |")
     print(

@@ -27,7 +27,7 @@ def percents(shares: object) -> str:
 
 
 def replays() -> None:
-    print("## Network simulation\n")
+    print("# Network simulation\n")
     print(
         "Replays of parameters saved by RACIPE-1.0. Its states count if Newton's method finds them stable "
         "(model-labelled), and ours are checked by separate code, from the rates and a numerical Jacobian.\n"

@@ -73,7 +73,7 @@ def simulation(signal: float) -> None:
 
 
 def main() -> None:
-    print("## Training an EMT model\n")
+    print("# Training an EMT model\n")
     print(
         "The NCI-60 classes are model-labelled: they are the assignment for which the authors' coefficients are the "
         "best fit, so the first rows check arithmetic and conventions. The paper's other deviances, its normalizers "
