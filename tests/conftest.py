@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -88,8 +89,10 @@ def write(tmp_path):
 @dataclass
 class Finished:
     code: int
-    said: str
+    printed: str
     folder: Path
+    said: str
+    """What was printed, with the notes and findings that only the report and run.json have room for."""
 
     def table(self, name):
         assert self.code == 0, self.said
@@ -111,7 +114,13 @@ def run(tmp_path):
 def invoke(arguments, folder, report):
     line = [*map(str, arguments), "-o", str(folder), *([] if report else ["--no-report"])]
     result = CliRunner().invoke(app, line, catch_exceptions=False)
-    return Finished(result.exit_code, result.output, folder)
+    said = [result.output]
+    if result.exit_code == 0 and (folder / "run.json").exists():
+        assert len(result.stdout.splitlines()) <= 15
+        record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        told = (record["data"], *record["findings"], *record["notes"])
+        said += [words for words in told if words not in result.output]
+    return Finished(result.exit_code, result.output, folder, "\n".join(said))
 
 
 @pytest.fixture(scope="session")
@@ -140,7 +149,9 @@ def visit(unavailable):
             page.on("console", lambda message: seen.append(message.text))
             page.goto((folder / "report.html").as_uri())
             assert [entry for entry in seen if not entry.startswith("data:")] == [page.url]
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500 && image.alt)")
+            assert page.evaluate(
+                "[...document.querySelectorAll('svg')].every(s => s.clientWidth > 150 && s.ariaLabel)"
+            )
             return page
 
         yield open_report

@@ -24,7 +24,7 @@ def test_the_report_has_every_section_in_a_browser(demo, visit):
         assert words in page.locator("#findings").inner_text()
     figures = {path.stem for path in demo.folder.glob("*.png")}
     assert figures == {path.stem for path in demo.folder.glob("*.pdf")}
-    assert page.locator("img").count() == len(figures)
+    assert page.locator("svg").count() == len(figures)
     assert "Hybrid or mixture" in visit(demo.folder / "cell-lines").locator("h2").all_inner_texts()
 
 

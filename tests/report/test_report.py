@@ -27,7 +27,7 @@ def test_users_text_stays_text(run, write, visit, counts, simulated):
     done = run("study", paths[0], "--clinical", paths[1], "--group", "subtype", report=True)
     page = visit(done.folder)
     assert page.title() == "EMT study"
-    assert page.locator("script").count() == 0
+    assert page.locator("script").count() == 1
     assert all(name in page.locator("main").text_content() for name in HOSTILE)
     assert done.table("scores").index[1] == "'=1+1"
     again = run(
@@ -48,7 +48,7 @@ def test_users_text_stays_text(run, write, visit, counts, simulated):
         out="again",
     )
     assert again.table("medians")["n"].sum() == 12
-    assert visit(again.folder).locator("img").count() == 3
+    assert visit(again.folder).locator("svg").count() == 3
 
 
 @pytest.mark.parametrize("command", ["score", "convert", "study"])

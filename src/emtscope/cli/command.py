@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 
 import emtscope
+from emtscope.cli.answers import say_answers
 from emtscope.cli.line import current_line
 from emtscope.cli.terminal import say, working
 from emtscope.core.errors import EmtscopeError
@@ -58,7 +59,11 @@ class Output:
     report: bool
 
     def present(self, analyse: Callable[..., "Result"], /, **options: Any) -> None:
-        """Call a public function, write its result, and print the findings and notes."""
+        """Call a public function, write its result, and print the answers."""
+        say_answers(*self.write(analyse, **options), ending=self.whereabouts)
+
+    def write(self, analyse: Callable[..., "Result"], /, **options: Any) -> tuple["Result", list[str]]:
+        """Call a public function and write its result. Gives it, with any warnings about the writing."""
         from emtscope.io.output_folder import restore
 
         # A killed run may have been replacing files that this one reads.
@@ -69,14 +74,12 @@ class Output:
         with working("Writing"), warnings.catch_warnings(record=True) as raised:
             warnings.simplefilter("always", EmtscopeWarning)
             result.write(self.folder, report=self.report)
-        for said in result.summary().splitlines():
-            say(said)
-        for note in (
-            *(note for note in result.notes if getattr(note, "level", "") != "caution"),
-            *(w.message for w in raised),
-        ):
-            say(f"Note: {note}")
-        say(f"Report: {self.folder / 'report.html'}" if self.report else f"Tables: {self.folder}")
+        return result, [str(warning.message) for warning in raised]
+
+    @property
+    def whereabouts(self) -> str:
+        """Where to find the results."""
+        return f"Report: {self.folder / 'report.html'}" if self.report else f"Tables: {self.folder}"
 
 
 def _output(

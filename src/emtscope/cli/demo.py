@@ -4,8 +4,9 @@ import shlex
 from dataclasses import replace
 
 import emtscope
+from emtscope.cli.answers import MOST_LINES, say_answers
 from emtscope.cli.command import Output, command
-from emtscope.cli.terminal import say, working
+from emtscope.cli.terminal import lines_of, say, working
 from emtscope.core.spelling import option
 
 
@@ -14,15 +15,22 @@ def _run(output: Output, seed: int = 0) -> None:
 
     with working("Simulating"):
         lines, tumours = publish_examples(output.folder / "simulated", seed)
-    say("All these findings are about simulated data, not about patients. First, cell lines:")
-    replace(output, folder=output.folder / "cell-lines").present(emtscope.run_study, **lines)
-    say("")
-    say("Then tumours:")
-    output.present(emtscope.run_study, **tumours)
+    of_lines = replace(output, folder=output.folder / "cell-lines")
+    of_lines.write(emtscope.run_study, **lines)
+    of_tumours = output.write(emtscope.run_study, **tumours)
     data = shlex.quote(str(tumours.pop("data")))
     options = " ".join(option(keyword, value) for keyword, value in tumours.items())
-    say("The same from files, as you would run it on your own:")
-    say(f"emtscope study {data} {options} -o {shlex.quote(str(output.folder))}")
+    opening = "All these findings are about simulated data, not about patients."
+    closing = [
+        f"Simulated cell lines were studied too. {of_lines.whereabouts}",
+        "The same study of tumours from files, as you would run it on your own:",
+        f"emtscope study {data} {options} -o {shlex.quote(str(output.folder))}",
+    ]
+    say(opening)
+    taken = sum(len(lines_of(paragraph)) for paragraph in (opening, *closing))
+    say_answers(*of_tumours, ending=output.whereabouts, most_lines=MOST_LINES - taken)
+    for paragraph in closing:
+        say(paragraph)
 
 
 @command(_run, "seed")

@@ -10,17 +10,21 @@ import typer
 
 from emtscope.core.progress import watching
 
+WIDEST = 160
 
-def say(words: str, *, bullet: bool = False, error: bool = False) -> None:
-    """Print a paragraph, wrapped only for a person's eyes."""
+
+def say(words: str, *, error: bool = False) -> None:
+    """Print a paragraph."""
+    typer.echo("\n".join(lines_of(words, error=error)), err=error)
+
+
+def lines_of(words: str, *, error: bool = False) -> list[str]:
+    """Give the lines that a paragraph is printed as. It is wrapped only for a person's eyes."""
     words = "".join(character if character.isprintable() else " " for character in words)
-    words = f"- {words}" if bullet else words
-    if (sys.stderr if error else sys.stdout).isatty():
-        width = min(shutil.get_terminal_size().columns, 120)
-        words = textwrap.fill(
-            words, width, subsequent_indent="  " * bullet, break_long_words=False, break_on_hyphens=False
-        )
-    typer.echo(words, err=error)
+    if not (sys.stderr if error else sys.stdout).isatty():
+        return [words]
+    width = min(shutil.get_terminal_size().columns, WIDEST)
+    return textwrap.wrap(words, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
 
 @contextmanager

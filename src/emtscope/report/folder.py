@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from emtscope._version import __version__
-from emtscope.core.notes import Note
+from emtscope.core.notes import Note, cautions
 from emtscope.core.origin import Origin
 from emtscope.io.output_folder import publish
 from emtscope.report.parts import Report
@@ -23,8 +23,11 @@ def write_folder(
         "inputs": [{"path": str(path), "sha256": checksum} for path, checksum in origin.checksums.items()],
         "seed": None,
         **report.record,
+        "data": report.data,
         "notes": notes,
-        "findings": [" ".join(finding).strip() for finding in report.findings],
+        "findings": [f"{finding.headline} {finding.detail}".strip() for finding in report.findings],
+        "answers": [{"question": answer.question, "answer": answer.headline} for answer in report.answers],
+        "cautions": [{"code": note.code, "text": note} for note in cautions(notes)],
     }
     kept = list[Note]()
     with publish(folder, command, record, list(origin.checksums), kept) as scratch:

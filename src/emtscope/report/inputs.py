@@ -13,9 +13,10 @@ from emtscope.core.notes import Note
 from emtscope.core.wording import count, shorten
 from emtscope.genes.resolve import RENAMED
 from emtscope.genes.tables import TABLES_DATE
-from emtscope.report.parts import Finding, Report
+from emtscope.report.parts import Report
 
 GENES = f"Genes were matched to HGNC symbols as of {TABLES_DATE}."
+_MOST_DESCRIBED = 2
 _UNITS = {
     "counts": "read counts",
     "umi": "UMI or 3'-tag counts",
@@ -65,10 +66,14 @@ def with_inputs(report: Report, inputs: Sequence[InputSummary]) -> Report:
     return replace(
         report,
         tables={"genes": genes, **report.tables},
-        findings=[*map(Finding, read), *report.findings],
+        data=" ".join(read) if len(read) <= _MOST_DESCRIBED else _in_all(inputs),
         record={"input": record, **report.record},
         checks=checks,
     )
+
+
+def _in_all(inputs: Sequence[InputSummary]) -> str:
+    return f"Read {count(sum(one.samples for one in inputs), 'sample')} of {len(inputs)} cohorts."
 
 
 def what_was_read(summary: InputSummary) -> str:

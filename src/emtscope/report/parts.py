@@ -14,15 +14,21 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SIGNIFICANT = 0.05
-_MOST_ROWS = 60
+_MOST_ANSWERS = 5
+_MOST_ROWS = 1000
 _MOST_COLUMNS = 14
 
 
 class Finding(NamedTuple):
-    """A statement for the terminal and the report, and the numbers behind it, which only the report shows."""
+    """A statement, and the numbers behind it, which only the page shows.
+
+    One that answers a ``question``, in one sentence, can open the report, beside the picture that ``figure`` names.
+    """
 
     headline: str
     detail: str = ""
+    question: str = ""
+    figure: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,8 +88,20 @@ class Report:
     """Entries for ``run.json``."""
     checks: Mapping[str, str] = field(default_factory=dict)
     """What was concluded about the input."""
+    data: str = ""
+    """What was analysed, in a sentence that stands under the title."""
     save: Callable[[Path], None] | None = None
     """Writes further files, such as a fitted model, into the folder that it is given."""
+
+    @property
+    def answers(self) -> list[Finding]:
+        """The findings that open the report: the first few that answer a question."""
+        return [finding for finding in self.findings if finding.question][:_MOST_ANSWERS]
+
+    @property
+    def further_findings(self) -> list[Finding]:
+        """The others, which go to the appendix."""
+        return [finding for finding in self.findings if finding not in self.answers]
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

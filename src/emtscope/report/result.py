@@ -62,7 +62,7 @@ class Result:
     def _repr_html_(self) -> str:
         from emtscope.report.templates import render
 
-        return render("notebook.html.jinja", title=self.title, report=self._whole(), cautions=cautions(self.notes))
+        return render("notebook.html.jinja", title=self.title, report=self.whole_report, cautions=cautions(self.notes))
 
     @cached_property
     def report(self) -> Report:
@@ -72,12 +72,18 @@ class Result:
     @property
     def tables(self) -> Mapping[str, pd.DataFrame]:
         """The tables that ``write`` saves, by the name of their file without ``.tsv``."""
-        return self._whole().tables
+        return self.whole_report.tables
 
     def summary(self) -> str:
-        """Give the findings and the cautions as text."""
-        findings = (f"- {finding.headline}" for finding in self._whole().findings)
-        return "\n".join([*findings, *(f"Caution: {note}" for note in cautions(self.notes))])
+        """Give what was analysed, the answers, the cautions and the further findings, as text."""
+        report = self.whole_report
+        lines = [
+            report.data,
+            *(f"{answer.question} {answer.headline}" for answer in report.answers),
+            *(f"Caution: {note}" for note in cautions(self.notes)),
+            *(f"- {finding.headline}" for finding in report.further_findings),
+        ]
+        return "\n".join(filter(None, lines))
 
     def write(self, folder: str | Path, *, report: bool = True) -> Path:
         """Write what the command writes: the tables, ``run.json``, and unless ``report`` is false the figures and page.
@@ -85,11 +91,13 @@ class Result:
         Files that emtscope did not write are never replaced. Returns the folder.
         """
         folder = Path(folder)
-        kept = write_folder(folder, self.command, self.title, self._whole(), self.notes, self.origin, page=report)
+        kept = write_folder(folder, self.command, self.title, self.whole_report, self.notes, self.origin, page=report)
         warn_of(kept, stacklevel=1)
         return folder
 
-    def _whole(self) -> Report:
+    @property
+    def whole_report(self) -> Report:
+        """The report, with what was read."""
         return with_inputs(self.report, self.inputs)
 
 

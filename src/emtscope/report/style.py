@@ -1,14 +1,16 @@
 """One look for every figure, in colours that colour-blind readers can tell apart."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from itertools import cycle
 from typing import Any, ParamSpec
+from weakref import WeakKeyDictionary
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection
 
 from emtscope.core.wording import shorten
 
@@ -20,6 +22,9 @@ _GROUP_COLOURS = ("#332288", "#44AA99", "#B8A335", "#882255", "#117733", "#6BB6D
 _RISK_COLOURS = {"low": _GROUP_COLOURS[0], "high": "#C1272D"}
 _RISK = re.compile(r"(?:risk[ _-]?)?(low|high)(?:[ _-]?risk)?")
 _MOST_POINTS = 4000
+MOST_NAMED_POINTS = 2000
+"""Past this, a set of shapes is one image on the page."""
+point_names = WeakKeyDictionary[Collection, list[str]]()
 SETTINGS: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -69,6 +74,11 @@ def colours(groups: Sequence[str]) -> list[str]:
 def set_label(name: object, length: int = 40) -> str:
     """Make a gene set's name short enough for an axis."""
     return shorten(str(name).removeprefix("HALLMARK_").replace("_", " "), length)
+
+
+def name_points(points: Collection, names: Iterable[object]) -> None:
+    """Have the page show a name, such as a sample's, when the pointer rests on a point of a scatter plot."""
+    point_names[points] = [shorten(name, 120) for name in names]
 
 
 def thinned(n: int, most: int = _MOST_POINTS) -> np.ndarray:

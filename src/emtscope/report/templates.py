@@ -11,7 +11,7 @@ from emtscope.core.wording import number, shorten
 def render(template: str, **values: object) -> str:
     """Fill a template of this package."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.PackageLoader(__package__, "html"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {"cell": _cell, "is_numeric": pd.api.types.is_numeric_dtype}
     return environment.get_template(template).render(**values)
