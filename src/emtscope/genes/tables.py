@@ -37,6 +37,13 @@ def approved() -> dict[str, str]:
 
 
 @cache
+def protein_coding() -> frozenset[str]:
+    """Give the symbols of the genes that code for proteins."""
+    rows = zip(_hgnc("symbol"), _table("hgnc.tsv.gz", "locus_type")["locus_type"].to_numpy().tolist(), strict=True)
+    return frozenset(symbol.upper() for symbol, kind in rows if kind == "gene with protein product")
+
+
+@cache
 def other_names(column: str) -> dict[str, list[str]]:
     """Map each name in ``previous_symbols`` or ``aliases`` to every gene that has borne it."""
     genes: dict[str, list[str]] = {}
