@@ -149,9 +149,7 @@ def visit(unavailable):
             page.on("console", lambda message: seen.append(message.text))
             page.goto((folder / "report.html").as_uri())
             assert [entry for entry in seen if not entry.startswith("data:")] == [page.url]
-            assert page.evaluate(
-                "[...document.querySelectorAll('svg')].every(s => s.clientWidth > 150 && s.ariaLabel)"
-            )
+            assert page.evaluate("[...document.querySelectorAll('svg')].every(s => s.clientWidth > 150 && s.ariaLabel)")
             return page
 
         yield open_report

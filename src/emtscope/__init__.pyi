@@ -7,6 +7,7 @@ from .atlas.placing.place import Placement as Placement
 from .atlas.placing.place import place_in_atlas as place_in_atlas
 from .atlas.store import read_atlas as read_atlas
 from .atlas.store import write_atlas as write_atlas
+from .circuits.published.catalogue import list_networks as list_networks
 from .circuits.steady.ensemble import Ensemble as Ensemble
 from .circuits.steady.ensemble import simulate as simulate
 from .circuits.steady.screen import Screen as Screen

@@ -10,3 +10,6 @@ JIA_2019 = Citation(
     "Jia D, George JT, Tripathi SC, et al. Testing the gene expression classification of the EMT spectrum. Phys Biol "
     "2019;16:025002.",
 )
+HARI_2022 = Citation(
+    "Hari et al. 2022", "Hari K, Ullanat V, Balasubramanian A, Gopalan A, Jolly MK. eLife 2022;11:e76535."
+)

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias, TypedDict
 import numpy as np
 import pandas as pd
 
-from emtscope.circuits.emt26 import emt26
 from emtscope.circuits.given import Source, count_given, given_models, given_ranges
 from emtscope.circuits.network import Network
+from emtscope.circuits.published.catalogue import PUBLISHED, published
 from emtscope.circuits.ranges import Span, Spans, draw_models, half_functional_ranges
 from emtscope.circuits.topo import links_of, read_topo
 from emtscope.core.errors import InputError
@@ -128,9 +128,9 @@ def load_network(network: NetworkLike) -> Network:
         table = named[["source", "target", "type"]] if {"source", "target", "type"} <= set(named) else network
         cells = table.astype(object).where(table.notna(), "").astype(str).to_numpy().tolist()
         return Network.of("network", links_of("The network", ((f"row {i}", row) for i, row in enumerate(cells, 1))))
-    if str(network).lower() == "emt26":
-        return emt26()
-    path = Path(network)
+    path, name = Path(network), str(network).lower()
+    if name in PUBLISHED and not path.is_file():
+        return published(name)
     if not path.exists():
-        raise InputError(f"{path} does not exist. Give a .topo file, or emt26 for the built-in EMT network.")
+        raise InputError(f"{path} does not exist. Give a .topo file, or a built-in network: {', '.join(PUBLISHED)}.")
     return replace(Network.of(str(path), read_topo(read_text(path))), name=Path(path.name.removesuffix(".gz")).stem)

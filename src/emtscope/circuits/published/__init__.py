@@ -1,0 +1,1 @@
+"""The EMT networks of the literature, built in."""
