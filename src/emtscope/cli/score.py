@@ -13,7 +13,7 @@ SampleTypeOption = Annotated[SampleType, option("Scores", None, "Chooses the KS 
 ModelOption = Annotated[Path | None, option("Scores", "FILE", "A model.json from 'train', to use for mu.")]
 
 
-@command("score", "clinical", SampleOptions)
+@command("score", "scores", "clinical", SampleOptions)
 def score(
     *,
     data: Expression,

@@ -84,4 +84,6 @@ def to_anndata(cohort: Dataset) -> "AnnData":
         "files": list(cohort.facts.files),
     }
     facts["witnesses"] = witnesses_of(values, cohort.samples.index, features.index)
-    return AnnData(values, obs=typed(cohort.samples).rename_axis(None), var=features, uns={_UNS_KEY: facts})
+    maps = cohort.embeddings if isinstance(cohort, Cells) else {}
+    obsm: dict[str, Any] = {name if name == "spatial" else f"X_{name}": points for name, points in maps.items()}
+    return AnnData(values, obs=typed(cohort.samples).rename_axis(None), var=features, obsm=obsm, uns={_UNS_KEY: facts})

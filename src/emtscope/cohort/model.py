@@ -1,5 +1,6 @@
 """Expression values together with what was concluded about them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -94,10 +95,15 @@ class Cells:
     samples: pd.DataFrame
     features: pd.DataFrame
     facts: Facts
+    embeddings: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Two coordinates for each row of ``samples``, by a name such as ``umap`` or ``spatial``."""
 
     def select(self, keep: np.ndarray) -> Self:
         """Keep the cells where the boolean ``keep`` is true."""
-        return self if keep.all() else replace(self, rows=self.rows[keep], samples=self.samples[keep])
+        if keep.all():
+            return self
+        embeddings = {name: points[keep] for name, points in self.embeddings.items()}
+        return replace(self, rows=self.rows[keep], samples=self.samples[keep], embeddings=embeddings)
 
 
 Dataset = Cohort | Cells

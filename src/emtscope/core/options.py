@@ -103,6 +103,7 @@ class _NamedOptions(TypedDict):
     covariates: Annotated[
         Sequence[str], Help(SURVIVAL, "LIST", "Columns to adjust for; also factor(C), linear(C), log(C).")
     ]
+    scores: Annotated[Sequence[str], Help("Scores", "LIST", "Further published scores by name, a column each.")]
     sets: Annotated[Sequence[str], Help("Gene sets", "SETS", "Gene sets: GMT files, or hallmark, set-erpr or emt.")]
     seed: Annotated[int | None, Help(None, "N", "Seed of the random numbers; 0 by default.")]
     threads: Annotated[int | None, Help(_WORKERS, "N", "Threads of this machine to use; all its cores by default.")]

@@ -1,6 +1,6 @@
 """All EMT scores of a cohort, in one table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, Unpack
@@ -20,7 +20,7 @@ from emtscope.core.wording import listing
 from emtscope.io.expression.series_matrix import NO_VALUES
 from emtscope.report.inputs import InputSummary
 from emtscope.report.result import Result, SampleResult
-from emtscope.scores.catalogue import SCORES
+from emtscope.scores.catalogue import SCORES, score_named
 from emtscope.scores.compute import compute
 from emtscope.scores.gene_lists import Members, coverage_table
 from emtscope.scores.method import Scored, ScoreMethod
@@ -99,6 +99,7 @@ def score(
     data: Expression,
     clinical: Clinical = None,
     *,
+    scores: Sequence[str] = (),
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
     model: TrainedModel | Result | str | Path | None = None,
@@ -147,14 +148,15 @@ def score(
     if isinstance(offset_reference, str | Path):
         offset_reference = read_offset_reference(offset_reference)
     mu = mu_method(calibration, offset_reference, model)
+    further = [score_named(name) for name in scores]
     # mu under these options takes the place of the listed one.
-    methods = {method.name: method for method in [*SCORES, mu]}
+    methods = {method.name: method for method in [*SCORES, *further, mu]}
     cohort = load_cohort(data, clinical, options)
     scored, genes, stroma, conversion = compute(cohort, methods.values())
     remarks = pd.DataFrame({name: one.remarks for name, one in scored.items()}, dtype=object)
     table = _table(methods, scored, remarks).assign(**{STROMA: stroma})
     names = pd.Index(cohort.samples.index, name="sample", dtype=object)
-    scores = Scores(
+    result = Scores(
         table.set_axis(names),
         remarks.set_axis(names),
         {"name": calibration, **scored[mu.name].details},
@@ -167,11 +169,11 @@ def score(
         notes=conversion,
         inputs=(InputSummary.of(cohort),),
     )
-    if not scores.available and not table["call"].count():
-        raise NotComputableError(_nothing_computable(cohort, scores.unavailable))
+    if not result.available and not table["call"].count():
+        raise NotComputableError(_nothing_computable(cohort, result.unavailable))
     if hasattr(data, "obs_names") and not (options.get("pseudobulk") or options.get("where")):
-        return _lined_up_with_obs(scores, cohort, data.obs_names)
-    return scores
+        return _lined_up_with_obs(result, cohort, data.obs_names)
+    return result
 
 
 def _lined_up_with_obs(scores: Scores, cohort: Dataset, obs_names: pd.Index) -> Scores:

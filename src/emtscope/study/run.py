@@ -147,6 +147,7 @@ def run_study(
     purity: str | None = None,
     covariates: Sequence[str] = (),
     horizon: float | None = None,
+    scores: Sequence[str] = (),
     sets: GeneSets | None = None,
     atlas: Atlas | AtlasFit | str | Path | None = None,
     signature: Signature | PairFit | pd.DataFrame | str | Path | None = None,
@@ -209,17 +210,22 @@ def run_study(
     outcome = read_outcome(samples, options) if followed else None
     patient = options.get("patient") if outcome is None else outcome.patient
 
-    scores = score(
-        cohort, calibration=calibration, offset_reference=offset_reference, model=model, sample_type=sample_type
+    scored = score(
+        cohort,
+        scores=scores,
+        calibration=calibration,
+        offset_reference=offset_reference,
+        model=model,
+        sample_type=sample_type,
     )
     described = np.ones(len(samples), dtype=bool)
     if sample_type == "tumour" and bulk:
         tumours = ~normal_tissue(samples)
         described = tumours if tumours.any() else described
-        stroma = _stromal_score(scores, notes) if stroma is None else stroma
+        stroma = _stromal_score(scored, notes) if stroma is None else stroma
     inputs = StudyInputs(
         cohort=cohort,
-        scores=scores,
+        scores=scored,
         described=described,
         stroma=stroma,
         is_purity=purity is not None,
@@ -235,7 +241,7 @@ def run_study(
         seed=seed,
     )
     sections = _run_sections(inputs, notes)
-    return Study(scores, described, sections, seed, notes=tuple(notes), inputs=scores.inputs)
+    return Study(scored, described, sections, seed, notes=tuple(notes), inputs=scored.inputs)
 
 
 def _check_request(options: OutcomeOptions, *, adjusted: bool, horizon: float | None, lone_control: bool) -> None:

@@ -74,7 +74,7 @@ def prepare(
 
     if single_cell:
         tiles = matrix.tiles or Tiles(matrix.source, matrix.values)
-        cells = Cells(tiles, np.arange(len(matrix.samples)), matrix.samples, features, facts)
+        cells = Cells(tiles, np.arange(len(matrix.samples)), matrix.samples, features, facts, matrix.embeddings)
         return without_other_species(cells, split) if split else cells
     cohort = Cohort(matrix.values, matrix.samples, features, facts)
     if earlier:

@@ -1,6 +1,7 @@
 """What a reader of expression data is asked for, and what it returns."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -47,6 +48,8 @@ class Matrix:
     files: tuple[Path, ...] = ()
     tiles: Tiles | None = None
     """The whole of a matrix that may be too large to hold dense; ``values`` are then only a few of its rows."""
+    embeddings: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Two coordinates for each cell, by a name such as ``umap`` or ``spatial``."""
 
     def noting(self, *notes: Note) -> Self:
         """Give this matrix with further notes."""

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import listing
 from emtscope.io.expression.matrix import Matrix, Request, named
+from emtscope.io.expression.single_cell.embeddings import embeddings_of
 from emtscope.io.expression.single_cell.tiles import Tiles
 from emtscope.io.expression.table.delimited import described_features
 
@@ -40,9 +42,11 @@ def read_h5ad(name: str, file: Any, request: Request) -> Matrix:
         slots = {key: (values, var) for key, values in arrays.items()}
         if "raw/X" in file:
             slots["raw"] = (array(file["raw/X"]), _as_frame(read_elem(file["raw/var"])))
+        stored = file["obsm"].items() if isinstance(file.get("obsm"), h5py.Group) else ()
+        obsm = {key: read_elem(node) if "column-order" in node.attrs else node for key, node in stored}
     if not isinstance(obs, pd.DataFrame):
         raise InputError(f"{name} was written by anndata 0.6 or older. Read it with anndata and write it again.")
-    return _from_slots(name, ".h5ad", slots, obs, request)
+    return replace(_from_slots(name, ".h5ad", slots, obs, request), embeddings=embeddings_of(obsm, len(obs)))
 
 
 def _as_frame(table: Any) -> pd.DataFrame:
@@ -56,7 +60,8 @@ def from_anndata(data: Any, request: Request) -> Matrix:
     slots |= {key: (values, data.var) for key, values in data.layers.items() if key is not None}
     if data.raw is not None:
         slots["raw"] = (data.raw.X, data.raw.var)
-    return _from_slots("the AnnData", "AnnData", slots, data.obs, request)
+    matrix = _from_slots("the AnnData", "AnnData", slots, data.obs, request)
+    return replace(matrix, embeddings=embeddings_of(data.obsm, data.n_obs))
 
 
 def _from_slots(
