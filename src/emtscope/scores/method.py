@@ -105,6 +105,15 @@ class ScoreMethod:
             return "{} ({:g} = E, {:g} = M)".format(self.label, *self.limits[:: self.direction])
         return f"{self.label}, high = {'M' if self.direction > 0 else 'E'}"
 
+    @property
+    def signed_name(self) -> str:
+        """Its name beside a hazard ratio, which always points toward mesenchymal."""
+        return self.name if self.direction > 0 else f"{self.name}_negated"
+
+    def toward_mesenchymal(self, table: pd.DataFrame) -> pd.Series:
+        """Give its column of a table, signed so that high is mesenchymal, under that name."""
+        return (table[self.name] * self.direction).rename(self.signed_name)
+
 
 def first_remarks(size: int, remarks: Mapping[str, np.ndarray | bool]) -> np.ndarray:
     """Give each of ``size`` rows the first remark that holds for it."""
