@@ -11,11 +11,15 @@ def table(text):
 TOGGLE, REPRESSILATOR = table("A B 2, B A 2"), table("A B 2, B C 2, C A 2")
 
 
-def random_network(genes, links, seed):
+def random_network(genes, links, seed, types=2):
     rng = np.random.default_rng(seed)
     source, target = np.divmod(rng.choice(genes**2, links, replace=False), genes)
     return pd.DataFrame(
-        {"source": [f"g{i}" for i in source], "target": [f"g{i}" for i in target], "type": rng.integers(1, 3, links)}
+        {
+            "source": [f"g{i}" for i in source],
+            "target": [f"g{i}" for i in target],
+            "type": rng.integers(1, types + 1, links),
+        }
     )
 
 
@@ -23,9 +27,16 @@ def log_rates(network, parameters, logs):
     """Give d log(x) / dt for levels in columns."""
     g, k, threshold, n, fold = (part[:, None] for part in network.split(parameters))
     bound = np.exp(np.clip(n * (logs[network.source] - np.log(threshold)), -300, 300))
-    factor = (fold + (1 - fold) / (1 + bound)) / np.where(network.activates[:, None], fold, 1)
-    production = np.log(g) + (np.arange(len(g))[:, None] == network.target) @ np.log(factor)
-    return np.exp(production - logs) - k
+    kind, into = network.kind[:, None], np.arange(len(g))[:, None] == network.target
+    on_degradation = np.isin(kind, (3, 4))
+    fold = np.where(on_degradation, 1 / fold, fold)
+    factor = np.log((fold + (1 - fold) / (1 + bound)) / np.where(np.isin(kind, (1, 5)), fold, 1))
+    production, degradation = (
+        np.log(g) + into @ (factor * ~on_degradation),
+        k * np.exp(into @ (factor * on_degradation)),
+    )
+    fast = into.any(axis=1, keepdims=True) & ~(into @ (kind < 5))
+    return np.where(fast, 10, 1) * (np.exp(production - logs) - degradation)
 
 
 def is_stable_state(network, parameters, log2):

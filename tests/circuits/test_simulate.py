@@ -94,8 +94,8 @@ def test_a_network_as_people_save_it(write, text):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (TOPO + "A C 3\n", "line 5: the type '3'"),
-        ("A C 3\nA B 1\n", "line 1: the type '3'"),
+        (TOPO + "A C 7\n", "line 5: the type '7'"),
+        ("A C 7\nA B 1\n", "line 1: the type '7'"),
         ("A B l\nB A 2\n", "line 1: the type 'l'"),
         ("A,B,\nB,A,2\n", "line 1"),
         (TOPO + "A B 1\n", "already has a link"),

@@ -1,5 +1,6 @@
 """Ranges and models that the user gives, as a file or a table, checked against the network."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.circuits.network import Network
-from emtscope.circuits.racipe_files import check_names, count_models, read_parameters
+from emtscope.circuits.racipe_files import check_names, column_names, count_models, read_parameters
 from emtscope.circuits.ranges import HIGHEST_FOLD, HIGHEST_HILL
 from emtscope.clinical.columns import numbers
 from emtscope.core.errors import InputError
@@ -57,14 +58,21 @@ def count_given(source: Source) -> int:
 
 def given_models(network: Network, source: Source, models: int, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the numbers and parameters of the first ``models``, ``size`` at a time."""
-    for first, block in zip(range(0, models, size), _blocks(source, network.parameter_names, size), strict=False):
-        model, parameters = block[: models - first, 0], block[: models - first, 1:]
+    names, held = network.parameter_names, source if isinstance(source, pd.DataFrame) else column_names(Path(source))
+    # Columns called Fold_of_ give every link's fold as a number above 1.
+    if unsigned := any(str(name).lower().startswith("fold_of_") for name in held):
+        names = [re.sub("^(Act|Inh)", "Fold", name) for name in names]
+    for first, block in zip(range(0, models, size), _blocks(source, names, size), strict=False):
+        model, parameters = block[: models - first, 0], block[: models - first, 1:].copy()
+        if unsigned:
+            fold = network.split(parameters)[4]
+            np.reciprocal(fold, out=fold, where=~network.activates & (fold != 0))
         if not (np.isfinite(model).all() and (model % 1 == 0).all() and (np.abs(model) < 1e10).all()):
             raise InputError(f"{_name(source)} does not start each row with a model's number.")
         if (wrong := _impossible(network, parameters)).any():
             row, column = np.argwhere(wrong)[0]
             raise InputError(
-                f"{_name(source)}, model {model[row]:.0f}: {network.parameter_names[column]} cannot be "
+                f"{_name(source)}, model {model[row]:.0f}: {names[column]} cannot be "
                 f"{parameters[row, column]:g}. Give the network that the file was made with, its lines in the same "
                 f"order. {_POSSIBLE} An inhibition is stored as the reciprocal."
             )

@@ -15,6 +15,8 @@ from emtscope.core.wording import listing, shorten
 from emtscope.tables.cell_text import name_key
 
 MOST_GENES = 1_000
+ACTIVATES, INHIBITS, STABILISES, DEGRADES, ACTIVATES_FAST, INHIBITS_FAST = range(1, 7)
+_FAST = 10.0
 _RESERVED = ("model", "state", "basin", "phenotype")
 
 
@@ -26,28 +28,45 @@ class Network:
     genes: tuple[str, ...]
     source: np.ndarray
     target: np.ndarray
-    activates: np.ndarray
+    kind: np.ndarray
+    """Each link's type, from 1 to 6, as sRACIPE numbers them."""
     line: np.ndarray
     """Each link's place in the list that it came from."""
 
     @classmethod
-    def of(cls, name: str, links: Iterable[tuple[str, str, bool]], genes: Iterable[str] = ()) -> Self:
-        """Build from (source, target, activates); genes that are not listed follow by first appearance."""
+    def of(cls, name: str, links: Iterable[tuple[str, str, int]], genes: Iterable[str] = ()) -> Self:
+        """Build from (source, target, type), False being type 2. Unlisted genes follow by first appearance."""
         links = list(links)
         names = tuple(dict.fromkeys([*genes, *(gene for link in links for gene in link[:2])]))
         check_size(name, len(names), MOST_GENES, "genes")
         if taken := [gene for gene in names if gene in _RESERVED]:
             raise InputError(f"{name} has a gene called '{taken[0]}', the name of a column of the results. Rename it.")
         number = {gene: i for i, gene in enumerate(names)}
-        table = np.array([(number[source], number[target], sign) for source, target, sign in links])
+        table = np.array([(number[source], number[target], kind or INHIBITS) for source, target, kind in links])
         order = np.argsort(table[:, 1], kind="stable")
-        return cls(name, names, table[order, 0], table[order, 1], table[order, 2].astype(bool), order)
+        return cls(name, names, table[order, 0], table[order, 1], table[order, 2], order)
 
     @property
     def links(self) -> pd.DataFrame:
-        """The links as ``source``, ``target`` and ``type``: 1 activates, 2 inhibits."""
+        """The links as ``source``, ``target`` and ``type``."""
         genes = np.array(self.genes, dtype=object)
-        return pd.DataFrame({"source": genes[self.source], "target": genes[self.target], "type": 2 - self.activates})
+        return pd.DataFrame({"source": genes[self.source], "target": genes[self.target], "type": self.kind})
+
+    @cached_property
+    def activates(self) -> np.ndarray:
+        """Whether each link raises its target's level."""
+        return self.kind % 2 == 1
+
+    @cached_property
+    def on_degradation(self) -> np.ndarray:
+        """Whether each link changes its target's degradation, and not its production."""
+        return np.isin(self.kind, (STABILISES, DEGRADES))
+
+    @cached_property
+    def speed(self) -> np.ndarray:
+        """What multiplies each gene's slope: a gene whose inputs are all signalling links is fast."""
+        fast, inputs = (np.bincount(self.target, w, len(self.genes)) for w in (self.kind >= ACTIVATES_FAST, None))
+        return np.where((fast == inputs) & (inputs > 0), _FAST, 1.0)
 
     @cached_property
     def first_link(self) -> np.ndarray:
@@ -61,7 +80,7 @@ class Network:
         return own + [
             f"{kind}_of_{source}To{target}"
             for source, target, sign in self.links.itertuples(index=False)
-            for kind in ("Trd", "Num", "Act" if sign == 1 else "Inh")
+            for kind in ("Trd", "Num", "Act" if sign % 2 else "Inh")
         ]
 
     def split(self, parameters: np.ndarray) -> tuple[np.ndarray, ...]:

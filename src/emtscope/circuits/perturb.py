@@ -102,7 +102,8 @@ def _of_gene(network: Network, kind: Kind, gene: int, fold: float) -> Perturbati
 
 def _of_link(network: Network, link: int) -> Perturbation:
     target = f"{network.genes[network.source[link]]}:{network.genes[network.target[link]]}"
-    return Perturbation("remove-link", target, link, activation=bool(network.activates[link]))
+    locks_on = network.activates[link] and not network.on_degradation[link]
+    return Perturbation("remove-link", target, link, activation=bool(locks_on))
 
 
 def _link(network: Network, entry: str) -> int:

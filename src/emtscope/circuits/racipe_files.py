@@ -30,6 +30,11 @@ def count_models(path: Path) -> int:
     return sum(number > header.line for number, _ in _rows(path))
 
 
+def column_names(path: Path) -> list[str]:
+    """Give the names in a parameter file's header; RACIPE's own files have none."""
+    return _header(path).names
+
+
 def read_parameters(path: Path, names: Sequence[str], rows: int) -> Iterator[np.ndarray]:
     """Yield rows of a model's number and its parameters, from a ``_parameters.dat`` or a ``parameters.tsv``."""
     header = _header(path)

@@ -1,11 +1,12 @@
 """The range of each parameter, with thresholds by RACIPE's half-functional rule, and models drawn from them."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 import pandas as pd
 
-from emtscope.circuits.network import Network
+from emtscope.circuits.network import ACTIVATES, DEGRADES, INHIBITS, STABILISES, Network
 from emtscope.core.errors import InputError
 from emtscope.core.spelling import option
 
@@ -44,6 +45,11 @@ class Spans:
         if not 0 < self.shrink <= 1:
             raise InputError(f"{option('shrink')} must be above 0 and at most 1, not {self.shrink:g}.")
 
+    @property
+    def degradation_fold(self) -> Span:
+        """The fold changes of links that act on degradation: by default 1 to 10, as in sRACIPE."""
+        return self.fold[0] ** 0.5, self.fold[1] ** 0.5
+
     def shrunk(self, span: Span) -> Span:
         """Narrow a range."""
         cut = (1 - self.shrink) * (span[1] - span[0]) / 2
@@ -53,17 +59,29 @@ class Spans:
 def half_functional_ranges(network: Network, spans: Spans) -> pd.DataFrame:
     """Give the ``minimum`` and ``maximum`` of each parameter, such that a link is active in about half the models."""
     around = np.array(spans.shrunk(_THRESHOLD_SPAN))[:, None]
-    decades = _log_medians(network, spans) / np.log(10)
-    # Production and thresholds of a gene with many regulators are raised, so that six decimals can hold them.
-    raised = np.maximum(0, np.ceil(np.log10(_LOWEST_THRESHOLD / around[0]) - decades))
-    if raised.max() > 280:
-        raise too_many_regulators(network, int(raised.argmax()))
+    decades, raised = _decades(network, spans)
     ends = np.empty((2, len(network.parameter_names)))
     production, degradation, threshold, hill, fold = network.split(ends)
     production[:] = np.outer(spans.shrunk(spans.production), 10**raised)
     threshold[:] = around * 10 ** (decades + raised)[network.source]
     degradation.T[:], hill.T[:], fold.T[:] = spans.shrunk(spans.degradation), spans.hill, spans.shrunk(spans.fold)
+    fold.T[network.on_degradation] = spans.shrunk(spans.degradation_fold)
     return pd.DataFrame(ends.T, pd.Index(network.parameter_names, name="parameter"), ["minimum", "maximum"])
+
+
+def median_levels(network: Network, spans: Spans) -> np.ndarray:
+    """Give each gene's median level, about which the thresholds of its outgoing links are drawn."""
+    return 10 ** np.add(*_decades(network, spans))
+
+
+def _decades(network: Network, spans: Spans) -> tuple[np.ndarray, np.ndarray]:
+    """Give log10 of each gene's median level, and the decades by which its production is raised."""
+    decades = _log_medians(network, spans) / np.log(10)
+    # Production and thresholds of a gene with many regulators are raised, so that six decimals can hold them.
+    raised = np.maximum(0, np.ceil(np.log10(_LOWEST_THRESHOLD / spans.shrunk(_THRESHOLD_SPAN)[0]) - decades))
+    if (size := np.maximum(raised, decades)).max() > 280:
+        raise too_many_regulators(network, int(size.argmax()))
+    return decades, raised
 
 
 def too_many_regulators(network: Network, gene: int) -> InputError:
@@ -102,14 +120,22 @@ def _log_medians(network: Network, spans: Spans) -> np.ndarray:
     top = level.max()
     drops = -np.log([level / top, (1 / fold + bound) / (1 + bound), (1 + bound / fold) / (1 + bound)])
     width = max(drops.max(), 1e-9) / _BINS_A_LINK
-    inputs = [np.bincount(network.target[network.activates == sign], minlength=len(network.genes)) for sign in (1, 0)]
+    effect = np.where(network.on_degradation, network.kind, 2 - network.activates)
+    inputs = [
+        np.bincount(network.target[effect == kind], minlength=len(network.genes))
+        for kind in (ACTIVATES, INHIBITS, STABILISES, DEGRADES)
+    ]
+    # A link that slows degradation lifts the level; it counts as the highest lift and a drop from there.
+    lift = 1.0
+    if network.on_degradation.any():
+        fold = draw(spans.degradation_fold)
+        lift = fold.max()
+        drops = np.vstack([drops, np.log([lift * (1 + bound / fold) / (1 + bound), (1 + bound * fold) / (1 + bound)])])
     kinds, kind = np.unique(np.transpose(inputs), axis=0, return_inverse=True)
     bins = 2 ** int(np.ceil(np.log2((kinds.sum(axis=1).max() + 1) * (_BINS_A_LINK + 1))))
-    alone, activated, inhibited = (
-        np.fft.rfft(np.bincount(np.rint(drop / width).astype(int)) / _DRAWS, bins) for drop in drops
-    )
+    alone, *factors = (np.fft.rfft(np.bincount(np.rint(drop / width).astype(int)) / _DRAWS, bins) for drop in drops)
     medians = [
-        np.interp(0.5, np.fft.irfft(alone * activated**up * inhibited**down).cumsum(), np.arange(bins) + 0.5)
-        for up, down in kinds
+        np.interp(0.5, np.fft.irfft(prod(map(pow, factors, counts), start=alone)).cumsum(), np.arange(bins) + 0.5)
+        for counts in kinds
     ]
-    return np.log(top) - width * np.array(medians)[kind.ravel()]
+    return np.log(top) + inputs[2] * np.log(lift) - width * np.array(medians)[kind.ravel()]

@@ -11,15 +11,16 @@ from emtscope.tables.layout import is_filler
 from emtscope.tables.source import Text
 
 MOST_LINKS = 50_000
-_ACTIVATES = {
-    **dict.fromkeys(("1", "+", "+1", "activation", "activates"), True),
-    **dict.fromkeys(("2", "-", "-1", "inhibition", "inhibits", "repression", "represses"), False),
+_TYPES = {
+    **dict.fromkeys(("+", "+1", "activation", "activates"), 1),
+    **dict.fromkeys(("-", "-1", "inhibition", "inhibits", "repression", "represses"), 2),
+    **{str(kind): kind for kind in range(1, 7)},
 }
 _HEADINGS = ("source", "target", "type")
 
 
-def read_topo(text: Text) -> list[tuple[str, str, bool]]:
-    """Give each link's source and target, and whether it activates."""
+def read_topo(text: Text) -> list[tuple[str, str, int]]:
+    """Give each link's source, target and type."""
     if text.data.startswith(b"Distribution\t"):
         raise InputError(f"{text.name} holds RACIPE's settings. Give the .topo file, and the settings as options.")
     check_size(text.name, text.data.count(b"\n"), 4 * MOST_LINKS, "lines")
@@ -37,16 +38,19 @@ def read_topo(text: Text) -> list[tuple[str, str, bool]]:
     return links_of(text.name, ((f"line {number}", row) for number, row in rows if not "".join(row).startswith("#")))
 
 
-def links_of(name: str, rows: Iterable[tuple[str, Sequence[str]]]) -> list[tuple[str, str, bool]]:
+def links_of(name: str, rows: Iterable[tuple[str, Sequence[str]]]) -> list[tuple[str, str, int]]:
     """Check rows of source, target and type, each with the place by which a message names it."""
-    links: dict[tuple[str, str], bool] = {}
+    links: dict[tuple[str, str], int] = {}
     spelling: dict[str, str] = {}
     for place, cells in rows:
         if len(cells) != 3 or not all(cells):
             raise InputError(f"{name}, {place}: '{shorten(' '.join(cells))}' is not a source, a target and a type.")
         source, target, kind = cells
-        if (activates := _ACTIVATES.get(re.sub(r"\.0+$", "", kind.lower()))) is None:
-            raise InputError(f"{name}, {place}: the type '{shorten(kind)}' is neither 1 (activates) nor 2 (inhibits).")
+        if (number := _TYPES.get(re.sub(r"\.0+$", "", kind.lower()))) is None:
+            raise InputError(
+                f"{name}, {place}: the type '{shorten(kind)}' is not 1 (activates), 2 (inhibits), 3 or 4 (slows or "
+                "speeds degradation), or 5 or 6 (activates or inhibits by fast signalling)."
+            )
         if (source, target) in links:
             raise InputError(f"{name}, {place}: {shorten(source)} already has a link to {shorten(target)}. Keep one.")
         for gene in (source, target):
@@ -55,11 +59,11 @@ def links_of(name: str, rows: Iterable[tuple[str, Sequence[str]]]) -> list[tuple
                     f"{name}, {place}: '{shorten(gene)}' was spelt '{shorten(spelling[gene.lower()])}' before. Spell a "
                     "gene one way, and give different genes different names."
                 )
-        links[source, target] = activates
+        links[source, target] = number
     if not links:
         raise InputError(f"{name} has no links. Each line needs a source, a target, and 1 (activates) or 2 (inhibits).")
     check_size(name, len(links), MOST_LINKS, "links")
-    return [(*pair, activates) for pair, activates in links.items()]
+    return [(*pair, number) for pair, number in links.items()]
 
 
 def _cells(line: str) -> list[str]:
@@ -86,4 +90,4 @@ def _like_a_link(cells: list[str], genes: set[str]) -> bool:
 
 
 def _is_type(cell: str) -> bool:
-    return cell.lower() in _ACTIVATES or cell.replace(".", "").isdigit()
+    return cell.lower() in _TYPES or cell.replace(".", "").isdigit()

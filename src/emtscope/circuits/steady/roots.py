@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, OFF, ON, THRESHOLD, TOP
+from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, OFF, ON, ON_DECAY, THRESHOLD, TOP
 from emtscope.stats.compiled import kernel
 
 _MOST_ITERATIONS = 12
@@ -16,10 +16,10 @@ def stable_root(
 ) -> bool:
     """Move ``logs`` to a root by Newton's method. Tell whether there is a stable one ``within`` this distance."""
     n = len(logs)
-    start, system = logs.copy(), np.empty((n, n + 1))
+    start, system, decay = logs.copy(), np.empty((n, n + 1)), np.empty(n)
     for _ in range(_MOST_ITERATIONS):
-        if _linearise(source, first_link, genes, links, logs, system) < _CONVERGED:
-            return _distance(genes, start, logs) < within and _is_stable(genes, system)
+        if _linearise(source, first_link, genes, links, logs, system, decay) < _CONVERGED:
+            return _distance(genes, start, logs) < within and _is_stable(decay, system)
         _solve(system)
         for i in range(n):
             logs[i] += system[i, n]
@@ -41,17 +41,26 @@ def _distance(genes: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
 
 @kernel
 def _linearise(
-    source: np.ndarray, first: np.ndarray, genes: np.ndarray, links: np.ndarray, logs: np.ndarray, system: np.ndarray
+    source: np.ndarray,
+    first: np.ndarray,
+    genes: np.ndarray,
+    links: np.ndarray,
+    logs: np.ndarray,
+    system: np.ndarray,
+    decay: np.ndarray,
 ) -> float:
     """Fill ``system`` with the identity less the links' log-gains, beside the residuals; give the largest of these."""
     n, largest = len(logs), 0.0
     system.fill(0.0)
     for i in range(n):
-        tends_to = np.exp(genes[i, TOP])
+        tends_to, decay[i] = np.exp(genes[i, TOP]), genes[i, DECAY]
         for link in range(first[i], first[i + 1]):
             off, on, hill = links[link, OFF], links[link, ON], links[link, HILL]
             bound = np.exp(min(max(hill * (logs[source[link]] - links[link, THRESHOLD]), -100.0), 100.0))
-            tends_to *= (off + on * bound) / (1 + bound)
+            factor = (off + on * bound) / (1 + bound)
+            tends_to *= factor
+            if links[link, ON_DECAY]:
+                decay[i] /= factor
             system[i, source[link]] -= hill * bound * (on - off) / ((off + on * bound) * (1 + bound))
         system[i, i] += 1
         system[i, n] = np.log(tends_to) - logs[i]
@@ -90,7 +99,7 @@ def _solve(system: np.ndarray) -> None:
 
 
 @kernel
-def _is_stable(genes: np.ndarray, system: np.ndarray) -> bool:
+def _is_stable(decay: np.ndarray, system: np.ndarray) -> bool:
     """Prove stability cheaply if the system is stable even with every loop made positive; else ask the eigenvalues."""
     n = len(system)
     worst = system.copy()
@@ -107,7 +116,7 @@ def _is_stable(genes: np.ndarray, system: np.ndarray) -> bool:
     jacobian = np.empty((n, n), np.complex128)
     for i in range(n):
         for j in range(n):
-            jacobian[i, j] = -genes[i, DECAY] * system[i, j]
+            jacobian[i, j] = -decay[i] * system[i, j]
     growth = -np.inf
     for value in np.linalg.eigvals(jacobian):
         growth = max(growth, value.real)

@@ -37,6 +37,7 @@ _FIRST_STEP, _STEP_GROWTH, _LONG_STEP = 0.1, 1.4, 1.0
 _SHORT_STEP = 0.1
 # In lifetimes of the most stable gene.
 _LONG_STAGE, _SHORT_STAGE = 20, 100
+_LONGEST_LIFE = 10_000
 
 
 class Solved(NamedTuple):
@@ -157,7 +158,7 @@ def _stages(genes: np.ndarray) -> tuple[float, float]:
     """Give the time for long steps, which lets a signal pass every gene and any gene decay; and that for short ones."""
     lifetime, decaying, passing = 0.0, 0.0, 0.0
     for i in range(len(genes)):
-        own, depth = 1 / genes[i, DECAY], 2 * genes[i, TOP]
+        own, depth = min(1 / genes[i, DECAY], _LONGEST_LIFE), 2 * genes[i, TOP]
         lifetime, decaying, passing = max(lifetime, own), max(decaying, depth * own), passing + min(depth, 3) * own
     return _LONG_STAGE * lifetime + max(decaying, passing), _SHORT_STAGE * lifetime
 

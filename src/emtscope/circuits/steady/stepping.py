@@ -5,13 +5,13 @@ Levels lie in blocks of ``WIDTH`` starts: a row for each gene of the first block
 
 import numpy as np
 
-from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, LONGEST_STEP, OFF, ON, THRESHOLD, TOP
+from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, LONGEST_STEP, OFF, ON, ON_DECAY, THRESHOLD, TOP
 from emtscope.circuits.lanes import WIDTH, higher, load, lower, spread, store
 from emtscope.stats.compiled import kernel
 
-GENE_CONSTANTS, LINK_CONSTANTS = 6, 4
-_TOP, _FLOOR, _CEILING, _MOVES, _STAYS, _ONE = range(GENE_CONSTANTS)
-_PER_THRESHOLD, _LEAST, _ON, _SPAN = range(LINK_CONSTANTS)
+GENE_CONSTANTS, LINK_CONSTANTS = 8, 5
+_TOP, _FLOOR, _CEILING, _MOVES, _STAYS, _ONE, _ODDS, _MOST_ODDS = range(GENE_CONSTANTS)
+_PER_THRESHOLD, _LEAST, _ON, _SPAN, _ON_DECAY = range(LINK_CONSTANTS)
 # A power with a lower logarithm has no effect, and could become a subnormal number, which some processors crawl over.
 _NEGLIGIBLE = -40.0
 _STARTS_A_CORNER = 10
@@ -28,6 +28,7 @@ def set_constants(genes: np.ndarray, links: np.ndarray, by_gene: np.ndarray, by_
         by_link[i, _PER_THRESHOLD] = np.exp(min(max(-links[i, THRESHOLD], -widest), widest))
         by_link[i, _LEAST] = np.exp(_NEGLIGIBLE / links[i, HILL])
         by_link[i, _ON], by_link[i, _SPAN] = links[i, ON], links[i, OFF] - links[i, ON]
+        by_link[i, _ON_DECAY] = links[i, ON_DECAY]
 
 
 @kernel
@@ -36,6 +37,7 @@ def set_step(genes: np.ndarray, step: float, by_gene: np.ndarray) -> None:
     for i in range(len(genes)):
         moves = min(-np.expm1(-genes[i, DECAY] * step), genes[i, LONGEST_STEP])
         by_gene[i, _MOVES], by_gene[i, _STAYS] = moves, 1 - moves
+        by_gene[i, _ODDS], by_gene[i, _MOST_ODDS] = moves / (1 - moves), 1 / max(1 / genes[i, LONGEST_STEP] - 1, 1e-3)
 
 
 @kernel
@@ -56,7 +58,7 @@ def advance(
         row = block * n
         for _ in range(steps):
             for i in range(n):
-                product = spread(by_gene[i, _TOP])
+                product, odds, varies = spread(by_gene[i, _TOP]), spread(by_gene[i, _ODDS]), False
                 for link in range(np.uintp(first_link[i]), np.uintp(first_link[i + 1])):
                     ratio = load(levels, row + source[link]) * spread(by_link[link, _PER_THRESHOLD])
                     ratio = higher(ratio, spread(by_link[link, _LEAST]))
@@ -66,9 +68,16 @@ def advance(
                     if power == 2:
                         bound = bound * ratio
                     # In this form a power that overflows is harmless.
-                    product = product * (spread(by_link[link, _ON]) + spread(by_link[link, _SPAN]) / (one + bound))
-                kept = load(levels, row + i) * spread(by_gene[i, _STAYS])
-                store(levels, row + i, kept + product * spread(by_gene[i, _MOVES]))
+                    factor = spread(by_link[link, _ON]) + spread(by_link[link, _SPAN]) / (one + bound)
+                    product = product * factor
+                    if by_link[link, _ON_DECAY]:
+                        odds, varies = odds / factor, True
+                stays, moves = spread(by_gene[i, _STAYS]), spread(by_gene[i, _MOVES])
+                if varies:
+                    # Links speed this gene's degradation, and with it the odds of moving to staying.
+                    odds = lower(odds, spread(by_gene[i, _MOST_ODDS]))
+                    stays, moves = one / (one + odds), odds / (one + odds)
+                store(levels, row + i, load(levels, row + i) * stays + product * moves)
                 store(tends_to, row + i, product)
 
 
