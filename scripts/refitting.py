@@ -2,13 +2,13 @@
 
 import argparse
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1] / "src" / "emtscope"
 
 
-def main(fit: Callable[[Path], dict[Path, str]], description: str) -> int:
+def main(fit: Callable[[Path], Mapping[Path, str | bytes]], description: str) -> int:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument(
         "data", nargs="?", type=Path, default=os.environ.get("EMTSCOPE_REFERENCE_DATA", "../shared/data")
@@ -17,9 +17,10 @@ def main(fit: Callable[[Path], dict[Path, str]], description: str) -> int:
     arguments = parser.parse_args()
     stale = False
     for path, content in fit(arguments.data).items():
-        same = path.exists() and path.read_text(encoding="utf-8") == content
+        written = content.encode() if isinstance(content, str) else content
+        same = path.exists() and path.read_bytes() == written
         if not same and not arguments.check:
-            path.write_text(content, encoding="utf-8")
+            path.write_bytes(written)
         print(path.name, "is unchanged" if same else "differs" if arguments.check else "was rewritten")
         stale |= not same and arguments.check
     return int(stale)
