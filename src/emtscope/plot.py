@@ -40,6 +40,7 @@ from emtscope.pairs.figures import votes as votes
 from emtscope.pathways.figures import pathway_forest as pathway_forest
 from emtscope.pathways.figures import pathway_heatmap as pathway_heatmap
 from emtscope.scores.figures import agreement as agreement
+from emtscope.scores.figures import cancer_cells as cancer_cells
 from emtscope.scores.figures import predictor_plane as predictor_plane
 from emtscope.scores.figures import spectrum as spectrum
 from emtscope.subtypes.figures import oncotype_scores as oncotype_scores

@@ -6,11 +6,13 @@ from emtscope.core.errors import InputError
 from emtscope.core.spelling import either
 from emtscope.core.wording import shorten
 from emtscope.scores import gs76, ks
+from emtscope.scores.cancer.method import CANCER_CELLS
 from emtscope.scores.method import ScoreMethod
 from emtscope.scores.mu.method import mu_method
 from emtscope.tables.cell_text import name_key
 
 SCORES = [
+    CANCER_CELLS,
     mu_method(),
     gs76.GS76,
     ks.KS_TUMOUR,

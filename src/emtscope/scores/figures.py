@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from emtscope.core.errors import InputError
 from emtscope.report.style import CLASS_COLOURS, GREY, INK, axes, styled, thinned
 from emtscope.scores.call_marks import class_legend, points
+from emtscope.scores.cancer.figures import ranked_samples
 from emtscope.scores.mu.plane import samples_in_plane
 from emtscope.scores.score import Scores
 from emtscope.scores.stroma import STROMA
@@ -17,6 +18,11 @@ from emtscope.stats.ranks import spearman
 
 _BINS = 20
 _NARROW = 0.2
+
+
+def cancer_cells(scores: Scores, *, ax: Axes | None = None) -> Axes:
+    """Draw the samples in order of cancer-cell EMT, with their 90% intervals."""
+    return ranked_samples(scores.table, ax=ax)
 
 
 @styled

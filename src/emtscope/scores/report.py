@@ -27,7 +27,7 @@ def _values(scores: Scores, noun: str) -> list[Finding]:
     """Give the findings of the scores that word their own, then the ranges of the others."""
     findings, ranges = list[Finding](), []
     for name, method in scores.methods.items():
-        if method.findings is not None:
+        if method.findings is not None and (method.made_for is None or name in scores.main):
             findings += method.findings(scores.table, scores.scored[name], noun)
         elif scores.table[name].count():
             ranges.append(f"{method.label} {spread(scores.table[name])}.")
