@@ -12,9 +12,11 @@ from .circuits.steady.ensemble import Ensemble as Ensemble
 from .circuits.steady.ensemble import simulate as simulate
 from .circuits.steady.screen import Screen as Screen
 from .circuits.steady.screen import screen_perturbations as screen_perturbations
+from .cohort.compendium.table import read_cohorts as read_cohorts
 from .cohort.reading import read_clinical as read_clinical
 from .cohort.reading import read_expression as read_expression
 from .cohort.reading import read_gene_sets as read_gene_sets
+from .cohort.several import Cohorts as Cohorts
 from .contrast.compare import Comparison as Comparison
 from .contrast.compare import compare as compare
 from .conversion import Conversion as Conversion

@@ -9,15 +9,18 @@ from typing import Any, TypeAlias, cast
 
 import pandas as pd
 
+from emtscope.clinical.columns import column_named
 from emtscope.clinical.join import join_tables
+from emtscope.clinical.patients import patients_of
 from emtscope.clinical.tables import Table, Tables, named_tables
 from emtscope.cohort.load import Clinical, Expression, load_cohort, read_values
 from emtscope.cohort.model import Dataset
 from emtscope.core.errors import EmtscopeError, InputError
-from emtscope.core.notes import Note
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import SampleOptions, SampleOutcomeOptions
+from emtscope.core.public import named_columns
 from emtscope.core.spelling import option
-from emtscope.core.wording import listing
+from emtscope.core.wording import listing, shorten
 from emtscope.tables.table import make_unique
 
 _ENDINGS = re.compile(r"(\.(tsv|csv|txt|gct|xlsx?|h5ad|gz))+$", re.IGNORECASE)
@@ -31,12 +34,43 @@ class CohortSource:
     data: Expression
     clinical: Clinical = None
     options: SampleOutcomeOptions = field(default_factory=lambda: SampleOutcomeOptions())
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """What this cohort calls the clinical columns that the analysis names."""
+    without: tuple[str, ...] = ()
+    """Samples whose patients are left out."""
 
     def load(self) -> Dataset:
         """Read the data, join the clinical tables and choose the samples."""
         # A cohort without a table need not have the others' column of identifiers.
         options = self.options | {"id": None} if self.clinical is None else self.options
-        return load_cohort(self.data, self.clinical, options)
+        wanted = [*self.columns.values(), *(str(options.get(name)) for name in ("time", "event"))]
+        token = named_columns.set(named_columns.get().union(wanted))
+        try:
+            tables = named_tables(self.clinical)
+        finally:
+            named_columns.reset(token)
+        values = read_values(self.data, options)
+        values = replace(values, facts=values.facts.noting(*self._misnamed([values.samples, *tables.values()])))
+        values = replace(values, samples=self._with_common_names(values.samples))
+        cohort = load_cohort(values, {name: self._with_common_names(one) for name, one in tables.items()}, options)
+        if not self.without:
+            return cohort
+        patients = patients_of(cohort.samples, options.get("patient"))
+        return cohort.select(~patients.isin(patients[patients.index.isin(self.without)]).to_numpy())
+
+    def _with_common_names(self, table: pd.DataFrame) -> pd.DataFrame:
+        found = {name: table[column] for name, own in self.columns.items() if (column := column_named(table, own))}
+        return table.assign(**found) if found else table
+
+    def _misnamed(self, tables: Sequence[pd.DataFrame]) -> Iterator[Note]:
+        """Other columns of a table of cohorts may hold remarks, so a cell that names no column is no error."""
+        for name, own in self.columns.items():
+            has_own, has_name = (any(column_named(table, one) for table in tables) for one in (own, name))
+            if has_name and not has_own:
+                told = (
+                    f"There is no column '{shorten(own)}' to stand for '{shorten(name)}', which keeps its own values."
+                )
+                yield caution("no-such-column", told)
 
     def read_values(self) -> Dataset:
         """Read the expression data alone."""
@@ -55,7 +89,10 @@ class CohortSource:
 
 
 class Cohorts(tuple[CohortSource, ...]):
-    """Named cohorts in order, not yet loaded."""
+    """Named cohorts in order, from ``read_cohorts``. Their data are read when they are analysed."""
+
+    def __repr__(self) -> str:
+        return f"<Cohorts: {listing(source.name for source in self)}>"
 
 
 SeveralCohorts: TypeAlias = "Cohorts | Mapping[str, Expression] | Sequence[Expression] | Expression"
@@ -67,11 +104,13 @@ def as_cohorts(
 ) -> Cohorts:
     """Give each cohort its name, its clinical tables, and those ``options`` that it does not set itself.
 
+    The conditions (``where``) of both apply.
+
     Tables in a dict go to the cohorts of those names, and a list that has None or several tables for some cohort goes
     in order. Otherwise a single cohort takes all tables, and a single table goes to every cohort if they
     ``all_need_clinical`` data. Any others are shared out by their identifiers; only then are the values read at once.
     """
-    sources = [replace(one, options=cast("SampleOutcomeOptions", {**options, **one.options})) for one in _named(data)]
+    sources = [replace(one, options=_merged(one.options, options)) for one in _named(data)]
     if not sources:
         raise InputError("Give at least one cohort.")
     tables: list[Any] = [] if clinical is None else list(clinical) if isinstance(clinical, list | tuple) else [clinical]
@@ -100,6 +139,11 @@ def cohort_names(paths: Sequence[Path]) -> list[str]:
     names = [_ENDINGS.sub("", path.name) or path.resolve().name for path in paths]
     folders = [path.resolve().parent.name for path in paths]
     return make_unique(folders if len(set(folders)) == len(paths) > len(set(names)) else names)
+
+
+def _merged(own: SampleOutcomeOptions, common: SampleOptions) -> SampleOutcomeOptions:
+    where = dict.fromkeys([*own.get("where", ()), *common.get("where", ())])
+    return cast("SampleOutcomeOptions", {**common, **own, "where": list(where)})
 
 
 def _named(data: Any) -> Sequence[CohortSource]:

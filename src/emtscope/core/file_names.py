@@ -23,9 +23,9 @@ def file_names(paths: Iterable[str | Path]) -> list[str]:
 
 
 @contextmanager
-def numbering_namesakes() -> Iterator[None]:
-    """Call a second file of some name 'name (2)' for a while, as every command does."""
-    token = _namesakes.set(_namesakes.get({}))
+def numbering_namesakes(*, afresh: bool = False) -> Iterator[None]:
+    """Call a second file of some name 'name (2)' for a while; ``afresh`` forgets the files named so far."""
+    token = _namesakes.set({} if afresh else _namesakes.get({}))
     try:
         yield
     finally:

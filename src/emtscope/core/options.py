@@ -105,6 +105,9 @@ class _NamedOptions(TypedDict):
     ]
     scores: Annotated[Sequence[str], Help("Scores", "LIST", "Further published scores by name, a column each.")]
     sets: Annotated[Sequence[str], Help("Gene sets", "SETS", "Gene sets: GMT files, or hallmark, set-erpr or emt.")]
+    drop_shared: Annotated[
+        bool, Help(CLINICAL, None, "Keep a patient who is in several cohorts in the first of them, and do not stop.")
+    ]
     seed: Annotated[int | None, Help(None, "N", "Seed of the random numbers; 0 by default.")]
     threads: Annotated[int | None, Help(_WORKERS, "N", "Threads of this machine to use; all its cores by default.")]
     scheduler: Annotated[str | None, Help(_WORKERS, "ADDRESS", "A Dask scheduler to run on instead.")]

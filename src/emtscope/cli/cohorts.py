@@ -1,0 +1,36 @@
+"""The option ``--cohorts``, which stands in the place of a command's expression data."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import emtscope
+from emtscope.cli.command import Output, option
+from emtscope.core.errors import InputError
+from emtscope.core.options import EXPRESSION
+
+TABLE_HELP = "A table with a row a cohort: cohort, expression, clinical, time, event."
+CohortsTable = Annotated[Path | None, option(EXPRESSION, "FILE", f"{TABLE_HELP} In place of EXPR.", "--cohorts")]
+ExpressionOrTable = Annotated[
+    list[Path] | None, typer.Argument(metavar="[EXPR]", help="Files, a folder or a GEO accession.", show_default=False)
+]
+
+
+def files_or_table(function: str, keyword: str = "data", *, of_table: str = "") -> Callable[..., None]:
+    """Run a public function, on EXPR, which is the command's parameter ``keyword``, or on its parameter ``table``.
+
+    ``of_table`` names another function to run on the table.
+    """
+
+    def run(output: Output, table: Path | None = None, **options: Any) -> None:
+        files = options.pop(keyword, None)
+        if (table is None) == (not files):
+            raise InputError("Give either expression data (EXPR) or a table of cohorts (--cohorts FILE).")
+        if table is None:
+            output.present(lambda: getattr(emtscope, function)(files, **options))
+        else:
+            output.present(lambda: getattr(emtscope, of_table or function)(emtscope.read_cohorts(table), **options))
+
+    return run

@@ -1,0 +1,1 @@
+"""Cohorts that are analysed apart and then pooled: the table that lists them, and the patients that they share."""
