@@ -14,6 +14,7 @@ from emtscope.cli.answers import say_answers
 from emtscope.cli.line import current_line
 from emtscope.cli.terminal import say, working
 from emtscope.core.errors import EmtscopeError
+from emtscope.core.lists import split_outside_brackets
 from emtscope.core.notes import EmtscopeWarning
 from emtscope.core.options import SHARED
 from emtscope.core.origin import Origin, recording
@@ -38,7 +39,7 @@ def option(heading: str | None, metavar: str | None, help: str, *flags: str, par
 
     def read(given: Any) -> Any:
         if metavar == "LIST" and given:
-            given = [item.strip() for entry in given for item in entry.split(",") if item.strip()]
+            given = [item.strip() for entry in given for item in split_outside_brackets(entry) if item.strip()]
             if not given:
                 return _EMPTY_LIST
         if parse is None or given is None:

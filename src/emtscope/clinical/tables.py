@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.columns import cells_of, column_named, level_key
+from emtscope.clinical.expressions import columns_in
 from emtscope.clinical.join import join_tables, reading_notes
 from emtscope.clinical.patients import patients_of
 from emtscope.clinical.variables import measured_column
@@ -84,7 +85,7 @@ def patient_rows(
     notes += reading_notes(dict(islice(tables.items(), 1)))
     patient = options.get("patient")
     table, joined = join_tables(tables.pop(next(iter(tables))), tables, id=options.get("id"), patient=patient)
-    keep, kept = matching(table, options.get("where", ()))
+    keep, kept = matching(table, options.get("where", ()), among=patient)
     notes += joined + kept
     if (flags := _training_flags(table, used)) and (keep & _flagged_patients(table, flags, patient)).any():
         unseen = [f"{flag}=false" for flag in flags]
@@ -99,7 +100,9 @@ def patient_rows(
 
 def _training_flags(table: pd.DataFrame, used: Sequence[str | None]) -> list[str]:
     """Give the columns that mark whom a gene-pair signature was made from, if its votes or calls are used."""
-    own = (_OF_SIGNATURE.fullmatch(measured_column(table, name)) for name in used if name)
+    own = (
+        _OF_SIGNATURE.fullmatch(measured_column(table, one)) for name in used if name for one in columns_in(table, name)
+    )
     prefixes = {found[1] for found in own if found and all(found[1] + name in table for name in _OF_FIT)}
     return [prefix + name for prefix in sorted(prefixes) for name in _DERIVED_FROM if prefix + name in table]
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,9 +18,18 @@ from emtscope.clinical.columns import (
     name_words,
     numbers,
     text,
-    unwrapped,
+)
+from emtscope.clinical.derived import (
+    QUANTILES,
+    at_cuts,
+    at_quantiles,
+    combinations_of,
+    in_standard_deviations,
+    products,
 )
 from emtscope.clinical.design import is_factor
+from emtscope.clinical.expressions import INTERACTION, Call, call_in, columns_in, gene_in
+from emtscope.clinical.patients import one_per_patient
 from emtscope.clinical.stage import STAGES, stage_number, stages
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution
@@ -26,7 +37,9 @@ from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.tables.cell_text import name_key
 
-_WRAPPED = re.compile(r"(factor|linear|log|log2)\((.+)\)", re.IGNORECASE)
+Among: TypeAlias = np.ndarray | str | None
+"""The rows whose median, tertiles or SD count. By default one tumour a patient; a name is the column of patients."""
+_HOW_TO_GROUP = "To make groups of a number, write median(C), tertiles(C) or cut(C, x)."
 _FEW_VALUES = 12
 _UNORDERED = re.compile(
     r"(.* )?(plate|batch|cent(re|er)|site|hospital|institution|cohort|study|cluster|subtype|type|histology|race|"
@@ -34,10 +47,19 @@ _UNORDERED = re.compile(
 )
 
 
-def grouping(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
-    """Give a column as categories; stages lose their substage, unless that is all that differs."""
-    if as_written := unwrapped(table, name, "factor"):
-        return levels(table, as_written)
+def grouping(table: pd.DataFrame, name: str, notes: list[Note], *, among: Among = None) -> pd.Series:
+    """Give a column or expression as categories; stages lose their substage, unless that is all that differs."""
+    if (call := _call(table, name)) is not None:
+        if call.form == INTERACTION:
+            return combinations_of(*(grouping(table, side, notes, among=among) for side in call.arguments))
+        if not is_factor(groups := _evaluate(table, call, notes, among)):
+            raise InputError(f"'{shorten(name)}' is a number, where groups are needed. {_HOW_TO_GROUP}")
+        return groups
+    if is_numeric(table, name) and (held := text(table, name).nunique()) > MOST_LEVELS:
+        raise InputError(
+            f"Column '{shorten(name)}' has {held:,} different values, too many for groups; the limit is {MOST_LEVELS}. "
+            + _HOW_TO_GROUP
+        )
     found = stages(table, name)
     if found is None or found[0].nunique() < 2:
         column = levels(table, name)
@@ -56,55 +78,118 @@ def grouping(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
     return number.map(dict(enumerate(STAGES))).astype(pd.CategoricalDtype(STAGES)).cat.remove_unused_categories()
 
 
-def measured(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
-    """Give a column as numbers, without codes for missing such as 999, which linear(C) keeps."""
-    if unwrapped(table, name, "linear"):
-        return covariate(table, name, notes)
-    return without_number_codes(numbers(table, name), notes)
+def categories(table: pd.DataFrame, name: str, notes: list[Note], *, among: Among = None) -> pd.Series:
+    """Give a column's levels as they are written, however many; or the groups that an expression makes."""
+    return grouping(table, name, notes, among=among) if _call(table, name) else levels(table, name, most=None)
 
 
-def covariate(table: pd.DataFrame, name: str, notes: list[Note]) -> pd.Series:
-    """Give numbers or categories. Stage is a factor; factor(C), linear(C), log(C) and log2(C) say otherwise."""
-    wrapped = _WRAPPED.fullmatch(name.strip())
-    if wrapped is None or name in table.columns or column_named(table, wrapped[2]) is None:
-        if not is_numeric(table, name) or stages(table, name) is not None or _numbers_groups(table, name):
-            return grouping(table, name, notes)
-        try:
-            return without_number_codes(numbers(table, name), notes)
-        except InputError as error:
-            raise InputError(f"{error} If its values are categories, write factor({shorten(name)}).") from None
-    form, name = wrapped[1].lower(), wrapped[2]
-    if form == "factor":
-        return levels(table, name)
-    found = stages(table, name)
-    values = numbers(table, name) if found is None else noting_unread(*found, notes)
-    if form == "linear":
-        return values
-    values = without_number_codes(values, notes)
-    if (values <= 0).any():
-        raise InputError(f"{form}({values.name}) is undefined: the column has values of zero or less. Use it as it is.")
-    return (np.log2(values) if form == "log2" else np.log(values)).rename(f"{form}({values.name})")
+def measured(table: pd.DataFrame, name: str, notes: list[Note], *, among: Among = None) -> pd.Series:
+    """Give a column or expression as numbers, without codes for missing such as 999, which linear(C) keeps."""
+    if (call := _call(table, name)) is None:
+        return without_number_codes(numbers(table, name), notes)
+    values = _evaluate(table, call, notes, among)
+    if is_factor(values) and call.form not in (*QUANTILES, "cut"):
+        raise InputError(f"'{shorten(name)}' holds categories, where a number is needed.")
+    return values.cat.codes.where(values.notna()).astype(float).rename(values.name) if is_factor(values) else values
+
+
+def covariate(table: pd.DataFrame, name: str, notes: list[Note], *, among: Among = None) -> pd.Series:
+    """Give numbers or categories. Stage is a factor, unless an expression such as linear(C) says otherwise."""
+    if (call := _call(table, name)) is not None:
+        return _evaluate(table, call, notes, among)
+    if not is_numeric(table, name) or stages(table, name) is not None or _numbers_groups(table, name):
+        return grouping(table, name, notes)
+    try:
+        return without_number_codes(numbers(table, name), notes)
+    except InputError as error:
+        raise InputError(f"{error} If its values are categories, write factor({shorten(name)}).") from None
 
 
 def covariates_of(
-    table: pd.DataFrame, names: Sequence[str], notes: list[Note], *, besides: Sequence[pd.Series] = ()
+    table: pd.DataFrame,
+    names: Sequence[str],
+    notes: list[Note],
+    *,
+    besides: Sequence[pd.Series] = (),
+    among: Among = None,
+    reference: Mapping[str, str] | None = None,
 ) -> list[pd.Series]:
-    """Give each named covariate once, and none that is among ``besides``."""
-    columns = {}
+    """Give each named covariate once, and none that is among ``besides``.
+
+    A:B gives A and B, and after all others their products, which leave out a factor's ``reference`` or first level.
+    """
+    columns, interactions = {other.name: other for other in besides}, dict[frozenset[object], list[pd.Series]]()
     for name in names:
-        column = covariate(table, name, notes)
-        columns[column.name] = column
-        if column.dtype == float and not _WRAPPED.fullmatch(name.strip()):
-            held = np.sort(column.dropna().unique())
-            if 2 < len(held) <= min(_FEW_VALUES, column.count() / 2) and not (held % 1).any():
-                notes.append(
-                    Note(
-                        "one-slope",
-                        f"'{shorten(column.name)}' ({listing((f'{value:g}' for value in held), _FEW_VALUES)}) was "
-                        f"fitted as one slope. If its values are categories, write factor({shorten(column.name)}).",
-                    )
+        call = _call(table, name)
+        sides = call.arguments if call and call.form == INTERACTION else [name]
+        if len(sides) > 1 and any((inner := _call(table, side)) and inner.form == INTERACTION for side in sides):
+            raise InputError(f"'{shorten(name)}' is an interaction of more than two columns. Write it as A:B.")
+        read = [_noting_one_slope(table, side, notes, among) for side in sides]
+        read = [columns.setdefault(column.name, column) for column in read]
+        if len(read) > 1:
+            keys = {name_key(column.name) for column in read}
+            stated = {factor: level for factor, level in (reference or {}).items() if name_key(factor) in keys}
+            interactions[frozenset(keys)] = products(read[0], read[1], reference_levels(read, stated))
+            told = "its two columns are in the model too, each with its effect where the other is 0 or the reference"
+            notes.append(Note("interaction", f"With the interaction '{shorten(name)}', {told}."))
+    notes[:] = dict.fromkeys(notes)
+    return [*list(columns.values())[len(besides) :], *chain.from_iterable(interactions.values())]
+
+
+def _noting_one_slope(table: pd.DataFrame, name: str, notes: list[Note], among: Among) -> pd.Series:
+    column = covariate(table, name, notes, among=among)
+    if column.dtype == float and not call_in(table, name):
+        held = np.sort(column.dropna().unique())
+        if 2 < len(held) <= min(_FEW_VALUES, column.count() / 2) and not (held % 1).any():
+            notes.append(
+                Note(
+                    "one-slope",
+                    f"'{shorten(column.name)}' ({listing((f'{value:g}' for value in held), _FEW_VALUES)}) was "
+                    f"fitted as one slope. If its values are categories, write factor({shorten(column.name)}).",
                 )
-    return [column for name, column in columns.items() if all(name != other.name for other in besides)]
+            )
+    return column
+
+
+def _call(table: pd.DataFrame, name: str) -> Call | None:
+    if (gene := gene_in(name)) and column_named(table, name) is None:
+        raise InputError(
+            f"gene({shorten(gene)}) needs expression data, and this analysis has only tables. If a column holds that "
+            "gene, name the column."
+        )
+    return call_in(table, name)
+
+
+def _evaluate(table: pd.DataFrame, call: Call, notes: list[Note], among: Among) -> pd.Series:
+    form, name = call.form, call.arguments[0]
+    if form == INTERACTION:
+        sides = [covariate(table, side, notes, among=among) for side in call.arguments]
+        if all(map(is_factor, sides)):
+            return combinations_of(*sides)
+        if any(map(is_factor, sides)):
+            raise InputError(f"The interaction '{shorten(':'.join(call.arguments))}' can only be a covariate.")
+        return products(sides[0], sides[1], {})[0]
+    if form == "factor":
+        return grouping(table, name, notes, among=among) if _call(table, name) else levels(table, name)
+    if _call(table, name):
+        values = measured(table, name, notes, among=among)
+    else:
+        values = numbers(table, name) if (found := stages(table, name)) is None else noting_unread(*found, notes)
+        values = values if form == "linear" else without_number_codes(values, notes)
+    if form == "linear":
+        return values
+    if form == "cut":
+        return at_cuts(values, call.cuts, notes)
+    if form in ("log", "log2"):
+        if (values <= 0).any():
+            raise InputError(
+                f"{form}({values.name}) is undefined: the column has values of zero or less. Use it as it is."
+            )
+        logged = np.log2(values.to_numpy()) if form == "log2" else np.log(values.to_numpy())
+        return pd.Series(logged, values.index, name=f"{form}({values.name})")
+    if not isinstance(among, np.ndarray):
+        among = one_per_patient(table, values.notna().to_numpy(), patient=among, repeats="first", used=None) == ""
+    return in_standard_deviations(values, among, notes) if form == "sd" else at_quantiles(values, form, among, notes)
 
 
 def crossed(factors: Sequence[pd.Series]) -> pd.Series | None:
@@ -164,4 +249,5 @@ def noting_unread(number: pd.Series, unread: list[str], notes: list[Note]) -> pd
 
 def measured_column(table: pd.DataFrame, marker: str) -> str:
     """Give the name of the marker's column, which for log(C) is C."""
-    return column_named(table, marker) or marker.partition("(")[2].removesuffix(")") or marker
+    name = columns_in(table, marker)[0]
+    return column_named(table, name) or name

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emtscope.clinical.columns import levels
+from emtscope.clinical.variables import categories
 from emtscope.cohort.detect.units import units_of_summed_cells
 from emtscope.cohort.model import LOG_BASE, Cells, Cohort, Dataset, Facts
 from emtscope.core import limits
@@ -81,7 +81,9 @@ def pseudobulk(cells: Dataset, columns: Sequence[str]) -> Cohort:
             f"The cells of {facts.source} look gene-centred, and cannot be summed. Give their counts "
             f"({option('layer')})."
         )
-    labels = pd.concat([levels(cells.samples, name, most=None) for name in columns], axis=1).reset_index(drop=True)
+    notes, every_cell = list[Note](), np.ones(len(cells.samples), dtype=bool)
+    labels = pd.concat([categories(cells.samples, name, notes, among=every_cell) for name in columns], axis=1)
+    labels = labels.reset_index(drop=True)
     grouped = labels.groupby([labels.iloc[:, i] for i in range(len(columns))], observed=True)
     group, sizes = grouped.ngroup().fillna(-1).to_numpy(int), grouped.size()
     if not len(sizes):
@@ -95,7 +97,7 @@ def pseudobulk(cells: Dataset, columns: Sequence[str]) -> Cohort:
     by_sample = cells.samples.reset_index(drop=True).assign(**labels)[group >= 0].groupby(group[group >= 0])
     samples = by_sample.first().loc[:, (by_sample.nunique() <= 1).all()].assign(cells=sizes.to_numpy())
     said = f"Summed {count(sizes.sum(), 'cell')} into {count(len(sizes), 'sample')} by {listing(labels.columns)}."
-    notes = [Note("pseudobulk", said)]
+    notes.append(Note("pseudobulk", said))
     if (group < 0).any():
         notes.append(Note("cells-left-out", f"Left out {count((group < 0).sum(), 'cell')} without a value there."))
     if len(small := [name for name, size in zip(names, sizes, strict=True) if size < _FEW_CELLS]):

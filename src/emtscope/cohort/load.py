@@ -1,17 +1,19 @@
 """From whatever a user gives as expression and clinical data to a cohort."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from emtscope.clinical.join import join_tables
 from emtscope.clinical.tables import Tables, named_tables
-from emtscope.clinical.where import matching_samples
+from emtscope.clinical.where import is_plain, matching_samples, subject_of
 from emtscope.cohort import cells
 from emtscope.cohort.anndata_facts import cohort_of_anndata
+from emtscope.cohort.computed_columns import with_computed_columns
 from emtscope.cohort.detect.batches import one_batch
 from emtscope.cohort.detect.prepare import prepare
 from emtscope.cohort.detect.sources import read_sources
@@ -29,14 +31,24 @@ Expression: TypeAlias = "str | Path | Sequence[str | Path] | AnnData | pd.DataFr
 Clinical: TypeAlias = "Tables | None"
 
 
-def load_cohort(data: Expression, clinical: Clinical, options: SampleOptions, *, any_batches: bool = False) -> Dataset:
+def load_cohort(
+    data: Expression,
+    clinical: Clinical,
+    options: SampleOptions,
+    *,
+    any_batches: bool = False,
+    columns: Iterable[str | None] = (),
+    scoring: Mapping[str, Any] | None = None,
+) -> Dataset:
     """Read the expression data, join the clinical tables, choose samples and sum cells.
 
-    The samples must be of one batch, unless the analysis takes each by itself and says so with ``any_batches``.
+    The samples must be of one batch, unless the analysis takes each by itself and says so with ``any_batches``. They
+    gain the genes and scores that the ``columns`` and the conditions name; ``scoring`` holds options of ``score``.
     """
     tables = named_tables(clinical)
-    cohort = join_and_select(read_values(data, options), tables, options)
-    return cohort if any_batches else one_batch(cohort, pool=bool(options.get("pool")))
+    cohort = join_and_select(read_values(data, options), tables, options, scoring)
+    cohort = cohort if any_batches else one_batch(cohort, pool=bool(options.get("pool")))
+    return with_computed_columns(cohort, columns, scoring)
 
 
 def read_values(data: Expression, options: SampleOptions) -> Dataset:
@@ -60,11 +72,29 @@ def read_values(data: Expression, options: SampleOptions) -> Dataset:
     return cohort
 
 
-def join_and_select(cohort: Dataset, tables: Mapping[str, pd.DataFrame], options: SampleOptions) -> Dataset:
+def join_and_select(
+    cohort: Dataset,
+    tables: Mapping[str, pd.DataFrame],
+    options: SampleOptions,
+    scoring: Mapping[str, Any] | None = None,
+) -> Dataset:
     """Join clinical tables to the samples, keep those that meet the conditions, and sum cells into samples."""
     pseudobulk = options.get("pseudobulk", ())
     patient = options.get("patient") or next(iter(pseudobulk), None)
     samples, joined = join_tables(cohort.samples, tables, id=options.get("id"), patient=patient)
-    keep, kept = matching_samples(samples, options.get("where", ()))
-    cohort = replace(cohort, samples=samples, facts=cohort.facts.noting(*joined, *kept)).select(keep)
-    return cells.pseudobulk(cohort, pseudobulk) if pseudobulk else cohort
+    cohort = replace(cohort, samples=samples, facts=cohort.facts.noting(*joined))
+    # A score may depend on the other samples, so it is computed for those that the plain conditions leave.
+    conditions = options.get("where", ())
+    plain = [one for one in conditions if is_plain(samples, one)]
+    later = [one for one in conditions if one not in plain]
+    cohort = with_computed_columns(_selected(cohort, plain, patient), map(subject_of, later), scoring)
+    cohort = _selected(cohort, later, patient)
+    return cells.pseudobulk(with_computed_columns(cohort, pseudobulk, scoring), pseudobulk) if pseudobulk else cohort
+
+
+def _selected(cohort: Dataset, conditions: Sequence[str], patient: str | None) -> Dataset:
+    if not conditions:
+        return cohort
+    among = np.ones(len(cohort.samples), dtype=bool) if cohort.facts.single_cell else patient
+    keep, kept = matching_samples(cohort.samples, conditions, among=among)
+    return replace(cohort, facts=cohort.facts.noting(*kept)).select(keep)

@@ -39,8 +39,8 @@ class CohortSource:
     without: tuple[str, ...] = ()
     """Samples whose patients are left out."""
 
-    def load(self) -> Dataset:
-        """Read the data, join the clinical tables and choose the samples."""
+    def load(self, columns: Sequence[str | None] = ()) -> Dataset:
+        """Read the data, join the clinical tables and choose the samples; add the genes and scores in ``columns``."""
         # A cohort without a table need not have the others' column of identifiers.
         options = self.options | {"id": None} if self.clinical is None else self.options
         wanted = [*self.columns.values(), *(str(options.get(name)) for name in ("time", "event"))]
@@ -52,7 +52,8 @@ class CohortSource:
         values = read_values(self.data, options)
         values = replace(values, facts=values.facts.noting(*self._misnamed([values.samples, *tables.values()])))
         values = replace(values, samples=self._with_common_names(values.samples))
-        cohort = load_cohort(values, {name: self._with_common_names(one) for name, one in tables.items()}, options)
+        tables = {name: self._with_common_names(one) for name, one in tables.items()}
+        cohort = load_cohort(values, tables, options, columns=columns)
         if not self.without:
             return cohort
         patients = patients_of(cohort.samples, options.get("patient"))

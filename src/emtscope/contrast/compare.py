@@ -119,7 +119,7 @@ def compare(
         raise InputError(
             f"{option('assayed')} says who was sequenced for {option('mutations')}. Give both, or neither."
         )
-    cohort = loggable_cohort(load_cohort(data, clinical, options))
+    cohort = loggable_cohort(load_cohort(data, clinical, options, columns=[group, *covariates]))
     inputs, notes, patient = (InputSummary.of(cohort),), list[Note](), options.get("patient")
     design = make_design(cohort.samples, group, contrast, covariates, paired, notes, patient=patient, repeats=repeats)
     cohort = cohort.select(design.used)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.columns import level_key, levels
+from emtscope.clinical.derived import PRODUCT_OF
 from emtscope.clinical.design import design_matrix, held_levels, is_factor
-from emtscope.clinical.patients import patients_of
+from emtscope.clinical.patients import normal_tissue, patients_of
 from emtscope.clinical.variables import covariates_of, grouping, reference_levels
 from emtscope.cohort.grouped import left_out_notes, reasons_to_leave_out
 from emtscope.contrast.expression.linear import within_blocks
@@ -63,10 +64,17 @@ def make_design(
     repeats: Repeats,
 ) -> Design:
     """Read the columns, and stop where they cannot support a comparison."""
-    column = grouping(samples, group, notes)
+    # Of matched samples, every one is analysed.
+    among = patient if paired is None else ~normal_tissue(samples)
+    column = grouping(samples, group, notes, among=among)
     groups = _two_groups(column, contrast)
     baseline, case = groups.cat.categories
-    adjusters = covariates_of(samples, covariates, notes, besides=[column])
+    adjusters = covariates_of(samples, covariates, notes, besides=[column], among=among)
+    if any(column.name in adjuster.attrs.get(PRODUCT_OF, ()) for adjuster in adjusters):
+        raise InputError(
+            f"{option('covariates')} holds an interaction with the groups, which leaves no one difference to test. "
+            f"Compare the groups within each subgroup instead, with {option('where')}."
+        )
     pairs = None if paired is None else levels(samples, paired, most=None)
     needed = [column, *adjusters, *([] if pairs is None else [pairs])]
     complete = np.logical_and.reduce([values.notna() for values in needed])

@@ -101,7 +101,7 @@ class _NamedOptions(TypedDict):
         Help(CLINICAL, "FILE", "One or more tables of clinical data, joined to the samples by identifier."),
     ]
     covariates: Annotated[
-        Sequence[str], Help(SURVIVAL, "LIST", "Columns to adjust for; also factor(C), linear(C), log(C).")
+        Sequence[str], Help(SURVIVAL, "LIST", "Columns to adjust for; also factor(C), log(C), sd(C), median(C), A:B.")
     ]
     scores: Annotated[Sequence[str], Help("Scores", "LIST", "Further published scores by name, a column each.")]
     sets: Annotated[Sequence[str], Help("Gene sets", "SETS", "Gene sets: GMT files, or hallmark, set-erpr or emt.")]

@@ -88,4 +88,5 @@ def _words(values: Iterable[object]) -> Iterator[str]:
     for value in values:
         for entry in value if isinstance(value, list | tuple) else [value]:
             if isinstance(entry, str):
-                yield from (entry, *re.split("[,()]", re.split("[!=<>]", entry)[0]))
+                named = re.split("[!=<>]", entry)[0]
+                yield from (entry, *re.split("[,()]", named), *re.split("[,():]", named))

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import Outcome, read_outcome
 from emtscope.clinical.tables import Tables, patient_rows
 from emtscope.clinical.variables import covariates_of, crossed, grouping, measured, reference_levels
@@ -108,11 +109,12 @@ def survival(
     _check_request(time=time, modelled=bool(group or covariates or strata), roc=bool(roc), horizon=horizon)
     notes = list[Note]()
     table = patient_rows(data, options, notes, [group, *covariates, *roc])
-    groups = None if group is None else grouping(table, group, notes)
+    among, stated = with_outcome(table, options, [group, *covariates, *strata, *roc]), _levels(reference or {})
+    groups = None if group is None else grouping(table, group, notes, among=among)
     terms = [groups] if groups is not None else []
-    terms += covariates_of(table, covariates, notes, besides=terms)
-    layers = crossed([grouping(table, name, notes) for name in strata])
-    markers = [measured(table, name, notes) for name in roc]
+    terms += covariates_of(table, covariates, notes, besides=terms, among=among, reference=stated)
+    layers = crossed([grouping(table, name, notes, among=among) for name in strata])
+    markers = [measured(table, name, notes, among=among) for name in roc]
     outcome = read_outcome(table, options, same_in=[*terms, *markers, *([] if layers is None else [layers])])
     used = outcome.used
     groups, layers = (None if column is None else column[used] for column in (groups, layers))
@@ -122,7 +124,7 @@ def survival(
 
     curves = None if time is None else compare_curves(outcome, groups, strata=layers, interval=interval)
     cox = None
-    levels = reference_levels(terms, _levels(reference or {}))
+    levels = reference_levels(terms, stated)
     if terms:
         try:
             cox = cox_model(

@@ -151,7 +151,8 @@ def score(
     further = [score_named(name) for name in scores]
     # mu under these options takes the place of the listed one.
     methods = {method.name: method for method in [*SCORES, *further, mu]}
-    cohort = load_cohort(data, clinical, options)
+    scoring = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
+    cohort = load_cohort(data, clinical, options, scoring=scoring)
     scored, genes, stroma, conversion = compute(cohort, methods.values())
     remarks = pd.DataFrame({name: one.remarks for name, one in scored.items()}, dtype=object)
     table = _table(methods, scored, remarks).assign(**{STROMA: stroma})

@@ -12,6 +12,7 @@ from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.placing.place import Placement
 from emtscope.atlas.store import as_atlas
+from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import read_outcome
 from emtscope.clinical.patients import normal_tissue, patients_of
 from emtscope.clinical.variables import covariates_of, grouping, measured
@@ -197,16 +198,19 @@ def run_study(
     gene_sets = None if sets is None else load_gene_sets(sets)
     atlas = None if atlas is None else as_atlas(atlas)
     signature = None if signature is None else as_signature(signature)
-    cohort, notes = load_cohort(data, clinical, options), list[Note]()
+    named, notes = [group, purity, *covariates], list[Note]()
+    scoring = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
+    cohort = load_cohort(data, clinical, options, columns=named, scoring=scoring)
     samples, bulk, followed = cohort.samples, not cohort.facts.single_cell, options.get("time") is not None
     if followed and not bulk:
         raise InputError(
             f"Single cells are not patients. Sum each patient's cells with {option('pseudobulk', 'COLUMN')}."
         )
-    groups = None if group is None else grouping(samples, group, notes)
+    among = with_outcome(samples, options, named) if bulk else np.ones(len(samples), dtype=bool)
+    groups = None if group is None else grouping(samples, group, notes, among=among)
     control = None if groups is None else control_group(groups, control)
-    adjusters = covariates_of(samples, covariates, notes)
-    stroma = None if purity is None else measured(samples, purity, notes)
+    adjusters = covariates_of(samples, covariates, notes, among=among)
+    stroma = None if purity is None else measured(samples, purity, notes, among=among)
     outcome = read_outcome(samples, options) if followed else None
     patient = options.get("patient") if outcome is None else outcome.patient
 

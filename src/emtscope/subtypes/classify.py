@@ -10,7 +10,7 @@ import pandas as pd
 
 from emtscope.clinical.patients import normal_tissue
 from emtscope.clinical.variables import grouping
-from emtscope.clinical.where import matching_samples
+from emtscope.clinical.where import matching_samples, subject_of
 from emtscope.cohort.failed_samples import flat_samples
 from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.cohort.grouped import loggable_cohort
@@ -111,14 +111,15 @@ def subtype(
     """
     # Samples are chosen only after centring, but cells before they are summed.
     where = () if options.get("pseudobulk") else options.pop("where", ())
-    read = loggable_cohort(load_cohort(data, clinical, options))
+    named = [group, *map(subject_of, where), *(subject_of(one, "centre_where") for one in centre_where)]
+    read = loggable_cohort(load_cohort(data, clinical, options, columns=named))
     cohort, corrected = correct_for_length(read, "fpkm")
     centring = choose_centring(cohort, centre, centre_where)
     chosen, of_chosen = matching_samples(cohort.samples, where)
     usual, of_usual = matching_samples(cohort.samples, centre_where, "centre_where")
     notes = [*corrected, *of_chosen, *(note.about("For centring") for note in of_usual)]
     samples, normal = cohort.samples[chosen], normal_tissue(cohort.samples)
-    groups = None if group is None else grouping(samples, group, notes)
+    groups = None if group is None else grouping(samples, group, notes, among=options.get("patient"))
     model = load_centroids(centroids)
     if normal[chosen].all():
         raise InputError(

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.columns import level_key, levels
+from emtscope.clinical.expressions import call_in
+from emtscope.clinical.variables import grouping
 from emtscope.cohort.gene_matching import match_genes
 from emtscope.cohort.gene_matrix import gene_matrix, genes_of, preferred_features
 from emtscope.cohort.model import Cohort
@@ -34,7 +36,7 @@ Candidates = dict[str, tuple[str, str | None]]
 
 def read_classes(samples: pd.DataFrame, label: str, classes: Sequence[str]) -> np.ndarray:
     """Give 0 for E, 1 for E/M, 2 for M and -1 for the other samples."""
-    column = levels(samples, label)
+    column = grouping(samples, label, []) if call_in(samples, label) else levels(samples, label)
     held, name = list(column.cat.categories), shorten(column.name)
     if classes:
         listed = str(classes[0]).split(",") if len(classes) == 1 else classes

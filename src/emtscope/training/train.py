@@ -139,7 +139,7 @@ def train_model(
     """
     if predictors not in (1, 2, 3) or not 1 <= keep <= MOST_KEPT:
         raise InputError(f"{option('predictors')} must be 1, 2 or 3, and {option('keep')} from 1 to {MOST_KEPT:,}.")
-    as_read, notes = bulk_samples(load_cohort(data, clinical, options)), list[Note]()
+    as_read, notes = bulk_samples(load_cohort(data, clinical, options, columns=[label])), list[Note]()
     cohort, y = _labelled(with_own_names(as_read), read_classes(as_read.samples, label, classes), notes)
     patients = patients_of(cohort.samples, options.get("patient")).to_numpy(str)
     fold = assign_folds(y, patients, folds, seed)

@@ -171,7 +171,7 @@ def place_in_atlas(
     if group is not None and sets is None:
         raise InputError(f"{option('group')} compares the pathways of close pairs. Give {option('sets')} too.")
     atlas, listed, notes = as_atlas(atlas), None if sets is None else load_gene_sets(sets), list[Note]()
-    read = one_batch(load_cohort(data, clinical, options, any_batches=True), pool=True)
+    read = one_batch(load_cohort(data, clinical, options, any_batches=True, columns=[group]), pool=True)
     cohort, radius, index = with_own_names(bulk_samples(read)), radius or atlas.radius, read.samples.index
     require_comparable_genes(cohort)
     _check_profiles(profile, index)

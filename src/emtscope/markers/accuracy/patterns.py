@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from emtscope.clinical.columns import cells_of, holds_identifiers, is_numeric, level_key, levels, numbers, place
+from emtscope.clinical.columns import cells_of, holds_identifiers, is_numeric, level_key, numbers, place
+from emtscope.clinical.expressions import call_in
+from emtscope.clinical.variables import categories
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
 from emtscope.core.spelling import option
@@ -23,16 +25,18 @@ _COUNT_NAME = re.compile(r"counts?|n|freq|frequency|patients|subjects|total")
 
 def high_or_low(table: pd.DataFrame, name: str) -> bool:
     """Tell whether a column holds calls of high and low."""
-    return all(_HIGH_OR_LOW.fullmatch(level_key(level)) for level in levels(table, name, most=None).cat.categories)
+    return all(_HIGH_OR_LOW.fullmatch(level_key(level)) for level in categories(table, name, []).cat.categories)
 
 
 def results_of(table: pd.DataFrame, name: str, *, directed: bool = False) -> pd.Series:
     """Give a test's results as 1, 0 or NaN. High is 1 if it is a risk, or if the test is ``directed`` elsewhere."""
-    column = levels(table, name, most=None)
+    column = categories(table, name, [])
     if all(map(looks_numeric, column.cat.categories)) and (values := numbers(table, name)).dropna().isin([0, 1]).all():
         return values
     meaning = {level: _RESULTS.get(level_key(level).replace("\N{MINUS SIGN}", "-")) for level in column.cat.categories}
-    if high_or_low(table, name) and (directed or "risk" in f"{column.name} {list(meaning)}".lower()):
+    if high_or_low(table, name) and (
+        directed or call_in(table, name) or "risk" in f"{column.name} {list(meaning)}".lower()
+    ):
         meaning = {level: float(level_key(level).startswith("high")) for level in meaning}
     if unread := [level for level, result in meaning.items() if result is None]:
         raise InputError(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.design import complete_rows
+from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import Outcome, read_outcome
 from emtscope.clinical.patients import patients_of
 from emtscope.clinical.variables import covariate, covariates_of
@@ -82,7 +83,8 @@ def read_complete_cases(
     if options.get("time") is None:
         raise InputError(f"Name the column of follow-up times with {option('time')}.")
     table = with_cores_averaged(table, marker, area, options.get("patient"), notes)
-    values, named = covariate(table, marker, notes), covariates_of(table, base, notes)
+    among = with_outcome(table, options, [marker, *base])
+    values, named = covariate(table, marker, notes, among=among), covariates_of(table, base, notes, among=among)
     taken, names = {column.name for column in (values, *named)}, patients_of(table, options.get("patient"))
     predictors = [*(test.rename(f"{test.name} by stage") if test.name in taken else test for test in staged), *named]
     if options.get("repeats") != "first":

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from emtscope.clinical.where import subject_of
 from emtscope.cohort.bulk import bulk_samples
+from emtscope.cohort.computed_columns import with_computed_columns
 from emtscope.cohort.gene_matrix import with_own_names
 from emtscope.cohort.lengths import has_lengths
 from emtscope.cohort.model import Cohort
@@ -168,7 +170,10 @@ def fit_pairs(
     named = sources if len(sources) > 1 else [replace(sources[0], name="")]
     cohorts, inputs = zip(*(_load(source, stage, late, early, notes) for source in named), strict=True)
     first = cohorts[0]
-    group = training_group(first.cohort, stage, train_where, covariates, sources[0].options, notes)
+    columns = [*covariates, *(subject_of(one, "train_where") for one in train_where)]
+    group = training_group(
+        with_computed_columns(first.cohort, columns), stage, train_where, covariates, sources[0].options, notes
+    )
     settings["time_unit"] = group.time_unit
     if folds > len(group.rows):
         raise InputError(f"{option('folds')} must not exceed the {len(group.rows):,} training patients.")

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from emtscope.clinical.columns import numbers
+from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import read_outcome
-from emtscope.clinical.variables import covariates_of
+from emtscope.clinical.variables import covariates_of, measured
 from emtscope.cohort.bulk import bulk_samples
 from emtscope.cohort.load import Clinical, Expression, load_cohort
 from emtscope.core.errors import InputError
@@ -75,9 +75,10 @@ def evaluate_signature(
     thresholds = [] if threshold is None else list(threshold) if isinstance(threshold, Sequence) else [threshold]
     if len(thresholds) > len(signatures):
         raise InputError(f"{option('threshold')} has more values than there are signatures. Give one each, in order.")
-    cohort, notes = bulk_samples(load_cohort(data, clinical, options)), list[Note]()
-    adjusters = covariates_of(cohort.samples, covariates, notes)
-    scores = [numbers(cohort.samples, name) for name in compare]
+    cohort, notes = bulk_samples(load_cohort(data, clinical, options, columns=[*covariates, *compare])), list[Note]()
+    among = with_outcome(cohort.samples, options, [*covariates, *compare])
+    adjusters = covariates_of(cohort.samples, covariates, notes, among=among)
+    scores = [measured(cohort.samples, name, notes, among=among) for name in compare]
     outcome = None if event is None else read_outcome(cohort.samples, options)
     notes += outcome.notes if outcome else ()
     result = judge_signatures(
