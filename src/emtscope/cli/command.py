@@ -31,7 +31,7 @@ Tables = Annotated[
 ]
 # Typer turns [] into None, which would make a list that was given as empty mean the default.
 _EMPTY_LIST = [","]
-_PARSED_AS: dict[str | None, Any] = {"FILE": Path, "COLUMN": str}
+_PARSED_AS: dict[str | None, Any] = {"FILE": Path, "COLUMN": str, "TIME": str}
 
 
 def option(heading: str | None, metavar: str | None, help: str, *flags: str, parse: Any = None) -> Any:

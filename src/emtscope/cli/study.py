@@ -10,7 +10,7 @@ from emtscope.core.options import CLINICAL, SURVIVAL, SampleOutcomeOptions
 _FURTHER = "Further analyses"
 
 
-@command("run_study", "scores", "clinical", SampleOutcomeOptions, "covariates", "sets", "seed")
+@command("run_study", "scores", "clinical", SampleOutcomeOptions, "covariates", "max_time", "sets", "seed")
 def study(
     *,
     data: Expression,

@@ -103,6 +103,9 @@ class _NamedOptions(TypedDict):
     covariates: Annotated[
         Sequence[str], Help(SURVIVAL, "LIST", "Columns to adjust for; also factor(C), log(C), sd(C), median(C), A:B.")
     ]
+    max_time: Annotated[
+        float | str | None, Help(SURVIVAL, "TIME", "Where the figure of the curves ends, such as 60 or 5y.")
+    ]
     scores: Annotated[Sequence[str], Help("Scores", "LIST", "Further published scores by name, a column each.")]
     sets: Annotated[Sequence[str], Help("Gene sets", "SETS", "Gene sets: GMT files, or hallmark, set-erpr or emt.")]
     drop_shared: Annotated[

@@ -43,6 +43,13 @@ def p_value(p: float) -> str:
     return "p < 1e-300" if p < 1e-300 else f"p = {p:.1e}" if p < 0.001 else f"p = {p:.2g}"
 
 
+def p_cell(p: float) -> str:
+    """Give a p-value as journals' tables do: '0.43', '0.032' or '<0.001'; nothing for a missing one."""
+    if math.isnan(p):
+        return ""
+    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.0995 else f"{p:.2f}"
+
+
 def interval(value: float, lower: float, upper: float) -> str:
     """Give '1.31 (1.05 to 1.64)', with more digits where the numbers are small or the interval is narrow."""
     decimals = min(8, 1 - math.floor(math.log10(upper - lower))) if 0 < upper - lower < 0.02 else 2

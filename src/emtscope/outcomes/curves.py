@@ -1,15 +1,19 @@
 """Survival curves of groups, and log-rank tests between them."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.derived import LEVEL_LABELS
 from emtscope.clinical.outcome.read import Outcome
-from emtscope.core.choices import Interval
+from emtscope.core.choices import Interval, Ties
+from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note
 from emtscope.core.wording import count, shorten
+from emtscope.outcomes.regression import cox_model
 from emtscope.stats.kaplan_meier import kaplan_meier
 from emtscope.stats.logrank import logrank
 from emtscope.stats.multiple import benjamini_hochberg, holm
@@ -30,13 +34,27 @@ class Curves:
     time_name: str
     time_unit: str
     notes: tuple[Note, ...]
+    ratios: pd.DataFrame | None
+    """``group reference hr lower upper p``: each group against the reference, unadjusted but within any strata."""
+    labels: Mapping[str, str]
+    """The groups of a number with their ranges, as in 'high (> 60)'."""
+    max_time: float | None
+    """Where the figure ends. Every estimate and test uses all of the follow-up."""
 
 
 def compare_curves(
-    outcome: Outcome, group: pd.Series | None = None, *, strata: pd.Series | None = None, interval: Interval = "log"
+    outcome: Outcome,
+    group: pd.Series | None = None,
+    *,
+    strata: pd.Series | None = None,
+    interval: Interval = "log",
+    reference: str | None = None,
+    ties: Ties = "efron",
+    max_time: float | None = None,
 ) -> Curves:
     """Estimate a curve for each level of ``group``. It and ``strata`` are categories, a value a used patient."""
-    by = "" if group is None else str(group.name)
+    by, labels = ("", {}) if group is None else (str(group.name), group.attrs.get(LEVEL_LABELS, {}))
+    ratios = None if group is None else _ratios(outcome, group, strata, reference, ties)
     group = pd.Series(pd.Categorical(["all"] * len(outcome.time))) if group is None else group
     known = group.notna().to_numpy() & (True if strata is None else strata.notna().to_numpy())
     notes = []
@@ -79,4 +97,18 @@ def compare_curves(
     pairwise = table["p"].to_numpy(float, copy=True)
     pairwise[:1] = np.nan
     table = table.assign(p_holm=holm(pairwise), p_bh=benjamini_hochberg(pairwise))
-    return Curves(by, km[_KM_COLUMNS], medians, table, interval, outcome.time_name, outcome.time_unit, tuple(notes))
+    named = (outcome.time_name, outcome.time_unit)
+    return Curves(by, km[_KM_COLUMNS], medians, table, interval, *named, tuple(notes), ratios, labels, max_time)
+
+
+def _ratios(
+    outcome: Outcome, group: pd.Series, strata: pd.Series | None, reference: str | None, ties: Ties
+) -> pd.DataFrame | None:
+    stated = {} if reference is None else {str(group.name): reference}
+    try:
+        cox = cox_model(outcome, [group], strata=strata, reference=stated, ties=ties)
+    except NotComputableError:
+        return None
+    if None in (groups := [term.level for term in cox.design.terms]):
+        return None
+    return cox.terms.assign(group=groups)[["group", "reference", "hr", "lower", "upper", "p"]]

@@ -6,8 +6,9 @@ import pandas as pd
 
 from emtscope.core.wording import shorten
 from emtscope.outcomes.curves import Curves
+from emtscope.outcomes.figures.forest import SIDES, forest
 from emtscope.outcomes.figures.groups import by_group
-from emtscope.outcomes.figures.survival import forest, roc_curves, survival_curves
+from emtscope.outcomes.figures.survival import roc_curves, survival_curves
 from emtscope.outcomes.groups import GroupComparison
 from emtscope.outcomes.survival import Survival
 from emtscope.report.parts import Picture, Section, Table, panel
@@ -34,6 +35,10 @@ def curves_section(curves: Curves, text: Sequence[str] = ()) -> Section:
     """Show the curves with their medians and tests."""
     by = f" by {shorten(curves.by, 40)}" if curves.by else ""
     caption = f"Kaplan-Meier curves{by}. Ticks mark censoring; bands, drawn for up to four groups, are 95% intervals."
+    if curves.ratios is not None:
+        caption += " Hazard ratios (HR) are unadjusted, with 95% intervals."
+    if curves.max_time is not None and curves.max_time < curves.km["time"].max():
+        caption += " The axis is cut short; all follow-up counts in the estimates and tests."
     return Section(
         f"Survival{by}",
         text,
@@ -45,11 +50,19 @@ def curves_section(curves: Curves, text: Sequence[str] = ()) -> Section:
     )
 
 
-def forest_picture(terms: pd.DataFrame, caption: str, xlabel: str = "Hazard ratio", label: str = "label") -> Picture:
+def forest_picture(
+    terms: pd.DataFrame,
+    caption: str,
+    xlabel: str = "Hazard ratio",
+    label: str = "label",
+    *,
+    name: str = "forest",
+    sides: tuple[str, str] = SIDES,
+    further: Sequence[str] = (),
+) -> Picture:
     """Size a forest plot to its rows, which the column ``label`` names."""
-    return Picture(
-        "forest", caption, [panel(forest, terms, label=label, xlabel=xlabel)], (2.8, 0.1 + 0.24 * len(terms))
-    )
+    drawn = panel(forest, terms, label=label, xlabel=xlabel, sides=sides, further=further)
+    return Picture(name, caption, [drawn], (2.4, 0.1 + 0.21 * len(terms)))
 
 
 def survival_sections(result: Survival) -> list[Section]:

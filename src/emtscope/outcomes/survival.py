@@ -20,6 +20,7 @@ from emtscope.core.wording import listing, shorten
 from emtscope.outcomes.curves import Curves, compare_curves
 from emtscope.outcomes.discrimination import Discrimination, discrimination
 from emtscope.outcomes.regression import CoxModel, cox_model
+from emtscope.outcomes.times import Time, end_of_axis
 from emtscope.report.parts import SIGNIFICANT
 from emtscope.report.result import Result
 
@@ -69,6 +70,7 @@ def survival(
     reference: Mapping[str, str] | Sequence[str] | None = None,
     roc: Sequence[str] = (),
     horizon: float | None = None,
+    max_time: Time | None = None,
     ties: Ties = "efron",
     interval: Interval = "log",
     transform: TimeTransform = "km",
@@ -122,9 +124,12 @@ def survival(
         if column is not None and column.isna().all():
             raise InputError(f"No patient with an outcome has a value in '{shorten(column.name)}'.")
 
-    curves = None if time is None else compare_curves(outcome, groups, strata=layers, interval=interval)
-    cox = None
-    levels = reference_levels(terms, stated)
+    levels, curves, cox = reference_levels(terms, stated), None, None
+    if time is not None:
+        first, end = None if groups is None else levels.get(str(groups.name)), end_of_axis(max_time, outcome)
+        curves = compare_curves(
+            outcome, groups, strata=layers, interval=interval, reference=first, ties=ties, max_time=end
+        )
     if terms:
         try:
             cox = cox_model(

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from scipy.cluster import hierarchy
 
 from emtscope.core.wording import shorten
-from emtscope.outcomes.figures.survival import forest
+from emtscope.outcomes.figures.forest import forest
 from emtscope.pathways.scores import PathwayScores
 from emtscope.report.style import axes, set_label, styled, thinned
 
@@ -48,12 +48,4 @@ def _clustered(rows: pd.DataFrame) -> np.ndarray:
 def pathway_forest(ratios: pd.DataFrame | Any, *, xlabel: str = "Hazard ratio per SD", ax: Axes | None = None) -> Axes:
     """Draw the hazard ratios of a study's ``pathways``, or of a table ``set hr lower upper p q``."""
     ratios = ratios if isinstance(ratios, pd.DataFrame) else ratios.cox
-    ax = forest(ratios.assign(term=ratios["set"].map(set_label)), xlabel=xlabel, ax=ax)
-    beside: dict[str, Any] = {
-        "xytext": (178, 0), "xycoords": ("axes fraction", "data"), "textcoords": "offset points", "va": "center",
-        "fontsize": 8.5, "annotation_clip": False,
-    }  # fmt: skip
-    ax.annotate("q", (1, -0.9), fontweight="bold", **beside)
-    for row, q in enumerate(ratios["q"]):
-        ax.annotate(f"{q:.2g}" if np.isfinite(q) else "", (1, row), **beside)
-    return ax
+    return forest(ratios.assign(term=ratios["set"].map(set_label)), xlabel=xlabel, further=["q"], ax=ax)

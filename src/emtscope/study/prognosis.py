@@ -78,7 +78,7 @@ def _run(inputs: StudyInputs, outcome: Outcome) -> Prognosis:
     cox = [cox_per_column(outcome, table[[method.name for method in methods]], models, notes, diagnostics=True)]
     if group is not None:
         cox.append(cox_per_column(outcome, group.to_frame(), models, of_group, diagnostics=True))
-        curves = compare_curves(outcome, group)
+        curves = compare_curves(outcome, group, max_time=inputs.max_time)
         # Patients outside the compared classes are accounted for with the curves.
         notes += [*(note for note in of_group if note.code != MISSING_VALUES), *curves.notes]
     terms = pd.concat([part for part in cox if len(part)] or cox, ignore_index=True).rename(columns={"column": "score"})

@@ -28,6 +28,7 @@ from emtscope.core.wording import all_of
 from emtscope.mixtures.result import Mixture
 from emtscope.outcomes.curves import Curves
 from emtscope.outcomes.groups import GroupComparison, control_group
+from emtscope.outcomes.times import Time, end_of_axis
 from emtscope.pairs.fitting.fit import PairFit
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import as_signature
@@ -148,6 +149,7 @@ def run_study(
     purity: str | None = None,
     covariates: Sequence[str] = (),
     horizon: float | None = None,
+    max_time: Time | None = None,
     scores: Sequence[str] = (),
     sets: GeneSets | None = None,
     atlas: Atlas | AtlasFit | str | Path | None = None,
@@ -239,6 +241,7 @@ def run_study(
         outcome=outcome,
         covariates=adjusters,
         horizon=horizon,
+        max_time=None if outcome is None else end_of_axis(max_time, outcome),
         sets=gene_sets,
         atlas=atlas,
         signature=signature,

@@ -34,6 +34,8 @@ class StudyInputs:
     outcome: Outcome | None
     covariates: list[pd.Series]
     horizon: float | None
+    max_time: float | None
+    """Where figures of survival curves end."""
     sets: dict[str, list[str]] | None
     atlas: Atlas | None
     signature: Signature | None

@@ -272,7 +272,7 @@ def _curves(patients: CompleteCases, marker: Marker, cut: float) -> Curves:
     side = pd.Categorical.from_codes((patients.marker >= cut).astype(int), sides)
     side = side.reorder_categories(sides[::-1]) if marker.positive == "low" else side
     curves = compare_curves(patients.censored, pd.Series(side, name=marker.name))
-    return replace(curves, logrank=curves.logrank.head(0))
+    return replace(curves, logrank=curves.logrank.head(0), ratios=None)
 
 
 def _shortest(above: float, most: float) -> float:

@@ -1,23 +1,30 @@
-"""Survival curves, hazard ratios and ROC curves."""
+"""Survival curves and ROC curves."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
+from emtscope.clinical.columns import name_words
 from emtscope.core.errors import InputError
 from emtscope.core.spelling import option
-from emtscope.core.wording import estimate, interval, p_value, shorten
+from emtscope.core.wording import interval, p_value, shorten
 from emtscope.outcomes.curves import Curves
 from emtscope.outcomes.discrimination import Discrimination
 from emtscope.outcomes.survival import Survival
-from emtscope.report.style import GREY, INK, axes, colours, styled, thinned
+from emtscope.outcomes.times import shown_unit
+from emtscope.report.style import GREY, axes, colours, styled, thinned
 
 _Part = TypeVar("_Part")
 _MOST_BANDS = 4
+_ENDPOINTS = {
+    "os": "Overall survival", "overall": "Overall survival", "dss": "Disease-specific survival",
+    "dfs": "Disease-free survival", "pfs": "Progression-free survival", "rfs": "Relapse-free survival",
+    "dmfs": "Distant metastasis-free survival", "efs": "Event-free survival",
+}  # fmt: skip
 _DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
 
@@ -29,25 +36,22 @@ class HasCurves(Protocol):
         """Its Kaplan-Meier curves."""
 
 
-class HasHazardRatios(Protocol):
-    """A result such as that of ``survival`` or ``run_study``."""
-
-    @property
-    def hazard_ratios(self) -> pd.DataFrame | None:
-        """The rows of its forest plot, named by the column ``term``."""
-
-
 @styled
-def survival_curves(result: Curves | HasCurves, *, palette: Sequence[str] = (), ax: Axes | None = None) -> Axes:
-    """Draw Kaplan-Meier curves with 95% bands, censoring marks, the log-rank test and the numbers at risk.
+def survival_curves(
+    result: Curves | HasCurves, *, max_time: float | None = None, palette: Sequence[str] = (), ax: Axes | None = None
+) -> Axes:
+    """Draw Kaplan-Meier curves with 95% bands, censoring marks, hazard ratios, the log-rank test and numbers at risk.
 
-    ``result`` is a ``Survival``, a ``Study`` or the like, or its ``curves``. ``palette`` gives each group a colour of
-    your own.
+    ``result`` is a ``Survival``, a ``Study`` or the like, or its ``curves``. Days and weeks are drawn as years or
+    months. ``max_time``, in the unit of the data, ends the axis in place of the result's own; ``palette`` gives each
+    group a colour of your own.
     """
-    curves, ax = _present(result if isinstance(result, Curves) else result.curves, "survival curves", "time"), axes(ax)
-    groups = dict(list(curves.km.groupby("group", sort=False)))
-    last = max(curves.km["time"].max(), 1e-9)
-    ticks = [tick for tick in MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(0, last) if 0 <= tick <= last]
+    curves, ax = present(result if isinstance(result, Curves) else result.curves, "survival curves", "time"), axes(ax)
+    last = max_time or curves.max_time or max(curves.km["time"].max(), 1e-9)
+    unit = shown_unit(curves.time_unit, last)
+    groups = dict(list(curves.km.assign(time=curves.km["time"] / unit.length).groupby("group", sort=False)))
+    last /= unit.length
+    ticks = _ticks(last, unit.name)
     below: dict[str, Any] = {
         "xycoords": ("data", "axes fraction"),
         "textcoords": "offset points",
@@ -73,66 +77,57 @@ def survival_curves(result: Curves | HasCurves, *, palette: Sequence[str] = (), 
         for tick, at_risk in zip(ticks, np.append(km["at_risk"], 0)[np.searchsorted(km["time"], ticks)], strict=True):
             ax.annotate(f"{at_risk:,}", (tick, 0), (0, height), ha="center", **below)
     ax.set(
-        xlim=(0, last * 1.02),
+        xlim=(0, last * 1.01),
         ylim=(0, 1.02),
         xticks=ticks,
-        xlabel=f"Time ({curves.time_unit})" if curves.time_unit else shorten(curves.time_name),
-        ylabel="Probability of no event",
+        xlabel=f"Time ({unit.name})" if unit.name else shorten(curves.time_name),
+        ylabel=_endpoint(curves.time_name),
     )
     if curves.by:
-        names = [shorten(name, 26) for name in groups]
-        ax.legend(lines, names, title=shorten(curves.by, 26), alignment="left", loc="upper left", bbox_to_anchor=(1, 1))
+        names = [_legend_entry(curves, name) for name in groups]
+        ax.legend(lines, names, title=shorten(curves.by, 40), alignment="left", **_free_corner(groups.values(), last))
     if len(curves.logrank):
         ax.set_title(f"Log-rank {p_value(curves.logrank['p'].iloc[0])}")
     return ax
 
 
-@styled
-def forest(
-    result: pd.DataFrame | HasHazardRatios, *, label: str = "term", xlabel: str = "Hazard ratio", ax: Axes | None = None
-) -> Axes:
-    """Draw hazard ratios with their 95% limits, and the numbers beside.
+def _ticks(last: float, unit: str) -> list[float]:
+    """Give round times up to the last; months come in fractions and multiples of a year."""
+    if unit == "months" and last >= 12:
+        step = next((step for step in (3, 6, 12, 24, 36, 60) if last / step < 7), 120 * (1 + last // 840))
+        return np.arange(0, last * 1.005, step).tolist()
+    return [tick for tick in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, last) if 0 <= tick <= last * 1.005]
 
-    ``result`` is a ``Survival``, a ``Study``, or a table with ``hr lower upper p`` and the column ``label`` of names.
-    """
-    terms = _present(result if isinstance(result, pd.DataFrame) else result.hazard_ratios, "Cox model", "covariates")
-    ax = axes(ax)
-    beside: dict[str, Any] = {
-        "xycoords": ("axes fraction", "data"),
-        "textcoords": "offset points",
-        "va": "center",
-        "fontsize": 8.5,
-        "annotation_clip": False,
-    }
-    ends = terms[["lower", "upper"]].to_numpy(float)
-    ends = np.clip(ends[np.isfinite(ends)], 1e-3, 1e3)
-    limits = (ends.min(initial=0.8) / 1.1, ends.max(initial=1.25) * 1.1)
-    ax.axvline(1, color=GREY, linewidth=0.8, linestyle="--")
-    for row, term in enumerate(terms.itertuples()):
-        if np.isfinite(term.hr):
-            ax.plot(np.clip([term.lower, term.upper], *limits), [row, row], color=INK, linewidth=1.1)
-            ax.plot(np.clip(term.hr, *limits), row, "s", color=INK, markersize=4.5)
-        words = estimate(term.hr, term.lower, term.upper, term.p)
-        ax.annotate(words, (1, row), (8, 0), **beside)
-    ax.annotate("HR (95% CI)", (1, -0.9), (8, 0), fontweight="bold", **beside)
-    ax.set(xscale="log", xlim=limits, ylim=(len(terms) - 0.4, -0.6), xlabel=xlabel)
-    span = limits[1] / limits[0]
-    marks = (1, 1.25, 1.5, 2, 3, 5, 6, 8) if span < 4 else (1, 2, 5) if span < 150 else (1,)
-    ax.xaxis.set(
-        major_locator=LogLocator(subs=marks),
-        major_formatter=FuncFormatter(lambda x, _: f"{x:g}"),
-        minor_formatter=NullFormatter(),
-    )
-    ax.set_yticks(range(len(terms)), [shorten(name, 56) for name in terms[label]])
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-    return ax
+
+def _endpoint(time_name: str) -> str:
+    named = (_ENDPOINTS[word] for word in name_words(time_name) if word in _ENDPOINTS)
+    return next(named, "Probability of no event")
+
+
+def _legend_entry(curves: Curves, group: str) -> str:
+    name = shorten(curves.labels.get(group, group), 34)
+    if curves.ratios is None:
+        return name
+    if (own := curves.ratios[curves.ratios["group"] == group]).empty:
+        return f"{name}: reference"
+    hr, lower, upper = own[["hr", "lower", "upper"]].iloc[0]
+    return f"{name}: HR {interval(hr, lower, upper) if np.isfinite(hr) else 'not estimable'}"
+
+
+def _free_corner(curves: Collection[pd.DataFrame], last: float) -> dict[str, Any]:
+    """Put the legend below the curves or above them, or else beside the axes."""
+    height = 0.07 * (len(curves) + 1.5)
+    if all(km["survival"][km["time"] <= 0.75 * last].to_numpy().min(initial=1) > height for km in curves):
+        return {"loc": "lower left"}
+    if all(km["survival"][km["time"] <= 0.25 * last].to_numpy().min(initial=1) < 1 - height for km in curves):
+        return {"loc": "upper right"}
+    return {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
 @styled
 def roc_curves(result: Survival | Discrimination, *, ax: Axes | None = None) -> Axes:
     """Draw the ROC curves of a ``Survival`` or its ``roc``, with each area and its 95% interval in the legend."""
-    roc, ax = _present(result.roc if isinstance(result, Survival) else result, "ROC curves", "roc"), axes(ax)
+    roc, ax = present(result.roc if isinstance(result, Survival) else result, "ROC curves", "roc"), axes(ax)
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--")
     lines = []
     for (_, curve), colour in zip(
@@ -145,7 +140,8 @@ def roc_curves(result: Survival | Discrimination, *, ax: Axes | None = None) -> 
     return ax
 
 
-def _present(part: _Part | None, what: str, keyword: str) -> _Part:
+def present(part: _Part | None, what: str, keyword: str) -> _Part:
+    """Give the part of a result that is to be drawn, or name the option that would have made it."""
     if part is None:
         raise InputError(f"The result has no {what} to draw. Was the analysis given {option(keyword)}?")
     return part
