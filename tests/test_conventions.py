@@ -43,7 +43,7 @@ def test_a_docstring_is_whole_and_the_results_of_its_example_present_themselves(
 def test_a_command_has_its_functions_keywords_and_defaults(name):
     keywords = inspect.signature(getattr(emtscope, COMMANDS[name].callback.runs)).parameters
     for parameter in COMMANDS[name].params:
-        if parameter.name not in ("out", "no_report"):
+        if parameter.name not in ("out", "no_report") and not parameter.is_eager:
             assert parameter.default in (None, keywords[parameter.name].default), parameter.name
 
 

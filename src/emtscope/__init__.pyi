@@ -52,6 +52,7 @@ from .pathways.scores import PathwayScores as PathwayScores
 from .pathways.scores import score_pathways as score_pathways
 from .report.result import Result as Result
 from .report.result import SampleResult as SampleResult
+from .scores.library.listing import list_scores as list_scores
 from .scores.mu.store import read_model as read_model
 from .scores.mu.store import write_model as write_model
 from .scores.mu.trained import TrainedModel as TrainedModel

@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
+import emtscope
 from emtscope.cli.command import Expression, command, option
 from emtscope.core.choices import Calibration, SampleType
 from emtscope.core.options import SampleOptions
@@ -11,12 +14,39 @@ CalibrationOption = Annotated[Calibration, option("Scores", None, "How to put mu
 ReferenceOption = Annotated[Path | None, option("Scores", "FILE", "For the offset: a table of 'gene' and 'mean'.")]
 SampleTypeOption = Annotated[SampleType, option("Scores", None, "Chooses the KS list that the report leads with.")]
 ModelOption = Annotated[Path | None, option("Scores", "FILE", "A model.json from 'train', to use for mu.")]
+EGenesOption = Annotated[list[str] | None, option("Scores", "LIST", "Your own epithelial genes, or a file of them.")]
+MGenesOption = Annotated[list[str] | None, option("Scores", "LIST", "Your own mesenchymal genes, or a file of them.")]
+
+
+def _list_scores(asked: bool) -> None:
+    if asked:
+        table = emtscope.list_scores().reset_index()[["score", "high", "genes", "citation"]]
+        rows = [["Score", "High in", "Genes", "Source"], *table.to_numpy().tolist()]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        raise typer.Exit
+
+
+ListOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--list",
+        help="Show the scores with their directions and sources; needs no EXPR.",
+        rich_help_panel="Scores",
+        callback=_list_scores,
+        is_eager=True,
+    ),
+]
 
 
 @command("score", "scores", "clinical", SampleOptions)
 def score(
     *,
     data: Expression,
+    show_list: ListOption = None,
+    e_genes: EGenesOption = None,
+    m_genes: MGenesOption = None,
     calibration: CalibrationOption = "rank",
     offset_reference: ReferenceOption = None,
     sample_type: SampleTypeOption = "tumour",

@@ -4,7 +4,14 @@ from pathlib import Path
 from typing import Annotated
 
 from emtscope.cli.command import Expression, command, option
-from emtscope.cli.score import CalibrationOption, ModelOption, ReferenceOption, SampleTypeOption
+from emtscope.cli.score import (
+    CalibrationOption,
+    EGenesOption,
+    MGenesOption,
+    ModelOption,
+    ReferenceOption,
+    SampleTypeOption,
+)
 from emtscope.core.options import CLINICAL, SURVIVAL, SampleOutcomeOptions
 
 _FURTHER = "Further analyses"
@@ -22,6 +29,8 @@ def study(
     ] = None,
     atlas: Annotated[Path | None, option(_FURTHER, "DIR", "An atlas to place the samples in.")] = None,
     signature: Annotated[Path | None, option(_FURTHER, "FILE", "A gene-pair signature to apply.")] = None,
+    e_genes: EGenesOption = None,
+    m_genes: MGenesOption = None,
     calibration: CalibrationOption = "rank",
     offset_reference: ReferenceOption = None,
     sample_type: SampleTypeOption = "tumour",

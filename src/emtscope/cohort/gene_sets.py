@@ -12,6 +12,7 @@ from emtscope.core.errors import InputError
 from emtscope.core.spelling import option
 from emtscope.core.wording import shorten
 from emtscope.genes import signatures
+from emtscope.genes.published import PUBLISHED
 from emtscope.io.download import fetch_from_github
 from emtscope.io.gmt import read_gmt
 from emtscope.tables.cell_text import name_key
@@ -30,7 +31,10 @@ _BUILT_IN = {
         name: [gene.symbol for gene in getattr(signatures, name)]
         for name in ("TUMOUR_EPITHELIAL", "TUMOUR_MESENCHYMAL", "CELL_LINE_EPITHELIAL", "CELL_LINE_MESENCHYMAL")
     },
+    "published": {name: genes for entry in PUBLISHED for name, genes in entry.sets.items()},
+    **{name_key(entry.name): entry.sets for entry in PUBLISHED},
 }
+_NAMES = "hallmark, set-erpr, emt, published, or a published score's name"
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def load_gene_sets(source: GeneSets) -> dict[str, list[str]]:
                     f"{option('sets')} gives two different sets named '{shorten(name)}'. Rename or leave out one."
                 )
     if not sets:
-        raise InputError("No gene sets were given. Give a GMT file, or one of hallmark, set-erpr and emt.")
+        raise InputError(f"No gene sets were given. Give a GMT file, {_NAMES}.")
     return sets
 
 
@@ -106,9 +110,7 @@ def _load(source: _Source) -> dict[str, list[str]]:
     if not _is_file(source) and key in _BUILT_IN:
         return _load(_BUILT_IN[key])
     if not os.path.lexists(source):
-        raise InputError(
-            f"{option('sets')} names '{shorten(source)}', which is no file. Give a GMT file, hallmark, set-erpr or emt."
-        )
+        raise InputError(f"{option('sets')} names '{shorten(source)}', which is no file. Give a GMT file, {_NAMES}.")
     return read_gmt(Path(source))
 
 

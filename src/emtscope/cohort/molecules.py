@@ -19,10 +19,10 @@ from emtscope.genes.tables import protein_coding
 from emtscope.io.expression.single_cell.tiles import Tile
 
 MOLECULES = 1000
-LEAST_DEPTH = 500
+LEAST_DEPTH = MOLECULES // 2
 """Below it the terms of ``seen`` grow without bound."""
-PANEL_DEPTH = 10_000
-"""Stands in for the depth on a targeted panel, which does not show it."""
+PANEL_MOLECULES = 50
+"""Takes the place of the 1,000 on a targeted panel, where a cell has only the few hundred molecules of its genes."""
 _MITOCHONDRIAL_OR_RIBOSOMAL = re.compile(r"MT-.*|RP[LS]\d+[AXYL]?\d?|RPLP[012]|RPSA")
 _GENOME_WIDE, _ABUNDANT, _SHARE_OF_ABUNDANT = 8000, 0.9, 0.7
 # Larger multiples of one molecule drown in the rounding of a text file.
@@ -46,19 +46,18 @@ class Seen(NamedTuple):
 def seen(cells: Cells, sets: Sequence[Sequence[str]]) -> Seen:
     """Score sets of genes, named as in ``cells.features["gene"]``, in one walk of the matrix.
 
-    On a targeted panel the depth is ``PANEL_DEPTH``, and only a share of two sets means much. Values that give no counts
-    back raise ``NotComputableError``.
+    On a targeted panel the genes are seen among ``PANEL_MOLECULES`` of the panel's molecules, and only a share of two
+    sets means much. Values that give no counts back raise ``NotComputableError``.
     """
     from scipy import sparse
 
     genes = pd.Index(sorted({gene for members in sets for gene in members}))
     member = sparse.csr_array(np.array([genes.isin(members) for members in sets], dtype=float).T)
-    values, depths, targeted = [], [], is_targeted(cells)
-    for counts, found in molecule_bands(cells, genes.tolist()):
-        depth = np.where(np.isnan(found), np.nan, PANEL_DEPTH) if targeted else found
-        missed = np.repeat(1 - MOLECULES / np.fmax(depth, LEAST_DEPTH), np.diff(counts.indptr))
+    values, depths, drawn = [], [], PANEL_MOLECULES if is_targeted(cells) else MOLECULES
+    for counts, depth in molecule_bands(cells, genes.tolist()):
+        missed = np.repeat(1 - drawn / np.fmax(depth, drawn / 2), np.diff(counts.indptr))
         counts.data = 1 - missed ** np.where(missed < 0, counts.data.round(), counts.data)
-        values.append(np.where(depth[:, None] >= LEAST_DEPTH, np.maximum((counts @ member).toarray(), 0), np.nan))
+        values.append(np.where(depth[:, None] >= drawn / 2, np.maximum((counts @ member).toarray(), 0), np.nan))
         depths.append(depth)
     return Seen(np.concatenate(values), np.concatenate(depths))
 
@@ -72,7 +71,7 @@ def is_targeted(cells: Cells) -> bool:
 
 
 def counts_to_depth(genes: Iterable[str]) -> np.ndarray:
-    """Mark the protein-coding genes, less the mitochondrial and ribosomal ones, whose share varies with the protocol."""
+    """Mark the protein-coding genes, less the mitochondrial and ribosomal ones, whose share varies by protocol."""
     coding, skipped = protein_coding(), _MITOCHONDRIAL_OR_RIBOSOMAL.fullmatch
     return np.array([name in coding and not skipped(name) for name in map(str.upper, genes)], dtype=bool)
 

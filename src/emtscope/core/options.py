@@ -106,10 +106,15 @@ class _NamedOptions(TypedDict):
     max_time: Annotated[
         float | str | None, Help(SURVIVAL, "TIME", "Where the figure of the curves ends, such as 60 or 5y.")
     ]
-    scores: Annotated[Sequence[str], Help("Scores", "LIST", "Further published scores by name, a column each.")]
-    sets: Annotated[Sequence[str], Help("Gene sets", "SETS", "Gene sets: GMT files, or hallmark, set-erpr or emt.")]
     drop_shared: Annotated[
         bool, Help(CLINICAL, None, "Keep a patient who is in several cohorts in the first of them, and do not stop.")
+    ]
+    scores: Annotated[
+        Sequence[str], Help("Scores", "LIST", "Further scores by name, or all the published ones; a column each.")
+    ]
+    sets: Annotated[
+        Sequence[str],
+        Help("Gene sets", "SETS", "GMT files, hallmark, set-erpr, emt, published, or a published score's name."),
     ]
     seed: Annotated[int | None, Help(None, "N", "Seed of the random numbers; 0 by default.")]
     threads: Annotated[int | None, Help(_WORKERS, "N", "Threads of this machine to use; all its cores by default.")]

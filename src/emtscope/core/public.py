@@ -54,7 +54,7 @@ def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
 def _with_options_named(signature: inspect.Signature) -> inspect.Signature:
     """Replace ``**options: Unpack[Options]`` by its keywords, so that ``help`` and editors show them."""
     parameters = list(signature.parameters.values())
-    if parameters[-1].kind is inspect.Parameter.VAR_KEYWORD:
+    if parameters and parameters[-1].kind is inspect.Parameter.VAR_KEYWORD:
         (group,) = get_args(parameters.pop().annotation)
         parameters += [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=get_args(hint)[0])

@@ -4,6 +4,7 @@ import pandas as pd
 
 from emtscope.core.citations import Citation, Cited
 from emtscope.core.wording import count
+from emtscope.genes.published import LIBERZON_2015, PUBLISHED
 from emtscope.pathways.scores import PathwayScores
 from emtscope.report.inputs import GENES
 from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
@@ -16,15 +17,15 @@ _METHODS = {
     "ssgsea": ("ssGSEA", Citation("Barbie et al. 2009", "Barbie DA, et al. Nature 2009;462:108.")),
     "singscore": ("singscore", Citation("Foroutan et al. 2018", "Foroutan M, et al. BMC Bioinformatics 2018;19:404.")),
 }
-_LIBERZON_2015 = Citation("Liberzon et al. 2015", "Liberzon A, et al. Cell Syst 2015;1:417.")
 _SINN_2019 = Citation("Sinn et al. 2019", "Sinn BV, et al. npj Breast Cancer 2019. doi:10.1038/s41523-019-0111-0.")
 _KERNELS = {"gaussian": " with the Gaussian kernel", "poisson": " with the Poisson kernel on counts"}
 
 
 def set_citations(names: pd.Series) -> list[Citation]:
     """Cite the collections that emtscope can name."""
-    works = {_LIBERZON_2015: names.str.startswith("HALLMARK_"), _SINN_2019: names == "SET_ERPR"}
-    return [work for work, used in works.items() if used.any()]
+    works = {LIBERZON_2015: names.str.startswith("HALLMARK_"), _SINN_2019: names == "SET_ERPR"}
+    published = [entry.citation for entry in PUBLISHED if names.isin(entry.sets).any()]
+    return list(dict.fromkeys([*(work for work, used in works.items() if used.any()), *published]))
 
 
 def coverage_in_words(coverage: pd.DataFrame, scored: pd.Series | pd.Index) -> str:

@@ -1,5 +1,6 @@
 """The list of scores. A new score is a module that declares its ``ScoreMethod``, and a line here."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 from emtscope.core.errors import InputError
@@ -7,6 +8,7 @@ from emtscope.core.spelling import either
 from emtscope.core.wording import shorten
 from emtscope.scores import gs76, ks
 from emtscope.scores.cancer.method import CANCER_CELLS
+from emtscope.scores.library.methods import LIBRARY
 from emtscope.scores.method import ScoreMethod
 from emtscope.scores.mu.method import mu_method
 from emtscope.tables.cell_text import name_key
@@ -22,7 +24,7 @@ SCORES = [
 
 def known_scores() -> dict[str, ScoreMethod]:
     """Give every score that can be asked for by name."""
-    return {method.name: method for method in SCORES}
+    return {method.name: method for method in [*SCORES, *LIBRARY]}
 
 
 def find_score(name: str) -> ScoreMethod | None:
@@ -40,3 +42,8 @@ def score_named(name: str) -> ScoreMethod:
         f"No score is named '{shorten(name)}'. {hint}"
         f"'{either('emtscope score --list', 'emtscope.list_scores()')}' shows them all."
     )
+
+
+def scores_named(names: Iterable[str]) -> list[ScoreMethod]:
+    """Give the scores of some names; ``all`` stands for every published list."""
+    return [method for name in names for method in (LIBRARY if name_key(name) == "all" else [score_named(name)])]

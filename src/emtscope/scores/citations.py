@@ -7,10 +7,8 @@ GEORGE_2017 = Citation(
     "George JT, Jolly MK, Xu S, Somarelli JA, Levine H. Survival outcomes in cancer patients predicted by a partial "
     "EMT gene expression scoring metric. Cancer Res 2017;77:6415.",
 )
-BYERS_2013 = Citation("Byers et al. 2013", "Byers LA, et al. Clin Cancer Res 2013;19:279.")
 GUO_2019 = Citation(
     "Guo et al. 2019",
     "Guo CC, et al. Dysregulation of EMT drives the progression to clinically aggressive sarcomatoid bladder cancer. "
     "Cell Rep 2019. doi:10.1016/j.celrep.2019.04.048.",
 )
-TAN_2014 = Citation("Tan et al. 2014", "Tan TZ, et al. EMBO Mol Med 2014;6:1279.")

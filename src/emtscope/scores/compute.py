@@ -1,7 +1,8 @@
 """Apply score methods to a cohort. One that cannot be computed is missing with its reason, and the others come."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,18 +41,29 @@ def compute(cohort: Dataset, methods: Collection[ScoreMethod]) -> Computed:
     lists = {name: listed for method in methods for name, listed in method.gene_lists.items()}
     genes = find_members(lists | {FIBROBLAST_LIST: FIBROBLAST}, measured)
     scored, bands, size = {}, dict[str, list[Any]](), len(cohort.samples)
+
+    @cache
+    def prepared(prepare: Callable[..., Any]) -> Any:
+        sharing = [method for method in methods if method.shared and method.shared.prepare is prepare]
+        return prepare(samples, [genes[name] for method in sharing for name in method.gene_lists])
+
     for method in methods:
         own = [genes[name] for name in method.gene_lists]
         try:
             _require(method.needs, own, cohort.facts)
-            if isinstance(samples, BulkSamples):
+            if method.shared is not None:
+                one = method.shared.finish(prepared(method.shared.prepare), *own)
+            elif isinstance(samples, BulkSamples):
+                if method.of_samples is None:
+                    raise NotComputableError("it is a score of single cells")
                 one = method.of_samples(samples, *own)
-                one.remarks[samples.odd] = _UNLIKE_EXPRESSION
             elif method.of_cells is not None:
                 bands = bands or _walk(samples, methods, genes)
                 one = method.of_cells.combine(bands[method.name], *own)
             else:
                 raise NotComputableError(f"dropout makes it meaningless for single cells; use {option('pseudobulk')}")
+            if isinstance(samples, BulkSamples):
+                one.remarks[samples.odd] = _UNLIKE_EXPRESSION
         except NotComputableError as error:
             one = Scored(np.full(size, np.nan), first_remarks(size, {str(error): True}))
         scored[method.name] = replace(one, genes=own)

@@ -9,7 +9,8 @@ from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import count
 from emtscope.genes import signatures
-from emtscope.scores.citations import BYERS_2013, GUO_2019
+from emtscope.genes.published import BYERS_2013
+from emtscope.scores.citations import GUO_2019
 from emtscope.scores.gene_lists import Members
 from emtscope.scores.method import BulkSamples, CellScorer, Needs, Scored, ScoreMethod, first_remarks
 

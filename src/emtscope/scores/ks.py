@@ -11,8 +11,8 @@ from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.core.choices import SampleType
 from emtscope.core.errors import NotComputableError
 from emtscope.genes import signatures
+from emtscope.genes.published import TAN_2014
 from emtscope.genes.signatures import Gene
-from emtscope.scores.citations import TAN_2014
 from emtscope.scores.gene_lists import Members
 from emtscope.scores.method import BulkSamples, CellScorer, Needs, Scored, ScoreMethod, first_remarks
 

@@ -56,6 +56,15 @@ class CellScorer(NamedTuple):
     """Takes the list of what each band gave, then the ``Members`` of each gene list."""
 
 
+class SharedScorer(NamedTuple):
+    """A score whose heavy step is done once for all the scores that name the same ``prepare``."""
+
+    prepare: Callable[..., Any]
+    """Takes ``BulkSamples`` or ``Cells``, and the ``Members`` of all their gene lists."""
+    finish: Callable[..., Scored]
+    """Takes what that gave, then the ``Members`` of each of its own lists. It may raise ``NotComputableError``."""
+
+
 class Needs(NamedTuple):
     """What a score asks of the input. Without it, the score is withheld before its functions are called."""
 
@@ -78,13 +87,19 @@ class ScoreMethod:
     gene_lists: Mapping[str, Sequence[Gene]]
     """By their names in ``coverage.tsv``."""
     needs: Needs = field(default_factory=Needs)
-    of_samples: Callable[..., Scored]
+    of_samples: Callable[..., Scored] | None = None
     """Takes ``BulkSamples``, then the ``Members`` of each gene list. It may raise ``NotComputableError``."""
     of_cells: CellScorer | None = None
+    shared: SharedScorer | None = None
+    """For samples and cells alike, in place of those two."""
     methods_text: Callable[[Scored], Sequence[str]]
     citations: Sequence[Citation] = ()
     relative: bool = False
     """Whether a sample's value depends on the other samples."""
+    on_request: bool = False
+    """Whether it is one of the scores from gene lists, which come only when they are named."""
+    programme: str = ""
+    """What is active where it is high, such as partial EMT, if that is not one end of the axis from E to M."""
     made_for: SampleType | None = None
     """Findings about the other type of sample leave it out, if a score made for that type is available."""
     columns: Sequence[str] = ()
@@ -99,11 +114,16 @@ class ScoreMethod:
     """Text and figures of its own for the report."""
 
     @property
+    def high(self) -> str:
+        """What a high value means."""
+        return self.programme or ("M" if self.direction > 0 else "E")
+
+    @property
     def axis_label(self) -> str:
         """Its label, with the way that it runs."""
         if self.class_borders:
             return "{} ({:g} = E, {:g} = M)".format(self.label, *self.limits[:: self.direction])
-        return f"{self.label}, high = {'M' if self.direction > 0 else 'E'}"
+        return f"{self.label}, high = {self.high}"
 
     @property
     def signed_name(self) -> str:

@@ -5,8 +5,11 @@ from emtscope.core.citations import Cited
 from emtscope.core.wording import count, shorten
 from emtscope.report.inputs import GENES
 from emtscope.report.parts import Finding, Report, Section
+from emtscope.scores.library.report import library_findings, library_sections
 from emtscope.scores.method import spread
 from emtscope.scores.score import Scores
+
+_MOST_GAPS_NAMED = 3
 
 
 def scores_report(scores: Scores, noun: str | None = None) -> Report:
@@ -15,33 +18,39 @@ def scores_report(scores: Scores, noun: str | None = None) -> Report:
     def sections() -> list[Section]:
         from emtscope.scores.sections import scores_section
 
-        return [scores_section(scores)]
+        return [scores_section(scores), *library_sections(scores)]
 
     tables = {"scores": scores.table.reset_index(), "coverage": scores.coverage}
     record = {"calibration": scores.calibration} | ({"model": scores.model.name} if scores.model else {})
     noun = noun or scores.facts.observation
-    return Report(tables, [*_values(scores, noun), *_gaps(scores, noun)], sections, _methods(scores), record=record)
+    findings = [*_values(scores, noun), *library_findings(scores, noun), *_gaps(scores, noun)]
+    return Report(tables, findings, sections, _methods(scores), record=record)
 
 
 def _values(scores: Scores, noun: str) -> list[Finding]:
     """Give the findings of the scores that word their own, then the ranges of the others."""
-    findings, ranges = list[Finding](), []
+    findings, ranges, main = list[Finding](), [], scores.main
     for name, method in scores.methods.items():
         if method.findings is not None and (method.made_for is None or name in scores.main):
             findings += method.findings(scores.table, scores.scored[name], noun)
-        elif scores.table[name].count():
+        elif scores.table[name].count() and (not method.on_request or name in main):
             ranges.append(f"{method.label} {spread(scores.table[name])}.")
     return [*findings, Finding(" ".join(ranges))] if ranges else findings
 
 
 def _gaps(scores: Scores, noun: str) -> list[Finding]:
     findings, unavailable = [], scores.unavailable
+    lacking = [name for name in unavailable if scores.methods[name].on_request]
+    together = lacking if len(lacking) > _MOST_GAPS_NAMED else []
     for name, method in scores.methods.items():
-        if name in unavailable:
+        if name in unavailable and name not in together:
             findings.append(Finding(f"{method.label} is not available: {unavailable[name]}."))
-        elif len(reasons := scores.remarks[name][scores.table[name].isna().to_numpy()]):
+        elif name not in unavailable and len(reasons := scores.remarks[name][scores.table[name].isna().to_numpy()]):
             example = f"{shorten(reasons.index[0])}: {reasons.iloc[0]}"
             findings.append(Finding(f"{method.label} is withheld for {count(len(reasons), noun)}, such as {example}."))
+    if together:
+        example = f"{scores.methods[together[0]].label}: {unavailable[together[0]]}"
+        findings.append(Finding(f"{len(together)} scores from gene lists are not available, such as {example}."))
     return findings
 
 

@@ -1,5 +1,6 @@
 """All EMT scores of a cohort, in one table."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,9 +21,10 @@ from emtscope.core.wording import listing
 from emtscope.io.expression.series_matrix import NO_VALUES
 from emtscope.report.inputs import InputSummary
 from emtscope.report.result import Result, SampleResult
-from emtscope.scores.catalogue import SCORES, score_named
+from emtscope.scores.catalogue import SCORES, scores_named
 from emtscope.scores.compute import compute
 from emtscope.scores.gene_lists import Members, coverage_table
+from emtscope.scores.library.methods import own_score
 from emtscope.scores.method import Scored, ScoreMethod
 from emtscope.scores.mu.method import mu_method
 from emtscope.scores.mu.offset import read_offset_reference
@@ -31,6 +33,7 @@ from emtscope.scores.mu.trained import TrainedModel
 from emtscope.scores.stroma import STROMA
 
 _OTHER_SPECIES = "a cell of the other species"
+_MOST_DESCRIBED, _MOST_NAMED = 3, 4
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,11 @@ class Scores(SampleResult, command="score", title="EMT scores", presenter="emtsc
 
     @property
     def main(self) -> list[str]:
-        """The available scores that suit the sample type."""
-        made_for = {name: self.methods[name].made_for for name in self.available}
+        """The available scores that suit the sample type; of those from gene lists, none if many were asked for."""
+        available = [self.methods[name] for name in self.available]
+        few = sum(method.on_request for method in available) <= _MOST_DESCRIBED
+        told = [method for method in available if not method.on_request or (few and not method.programme)]
+        made_for = {method.name: method.made_for for method in told or available[:_MOST_DESCRIBED]}
         has_suited = self.sample_type in made_for.values()
         return [name for name, kind in made_for.items() if kind in (None, self.sample_type) or not has_suited]
 
@@ -100,6 +106,8 @@ def score(
     clinical: Clinical = None,
     *,
     scores: Sequence[str] = (),
+    e_genes: Sequence[str] = (),
+    m_genes: Sequence[str] = (),
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
     model: TrainedModel | Result | str | Path | None = None,
@@ -114,6 +122,10 @@ def score(
 
     Parameters
     ----------
+    scores
+        Further scores, by their names in ``list_scores``; ``"all"`` stands for every published list.
+    e_genes, m_genes
+        Your own epithelial and mesenchymal genes, or files of them, which give the column ``own_lists``.
     calibration
         How CLDN7, VIM and CDH1 are put on the scale that mu was trained on: ``"rank"``, ``"offset"`` or ``"none"``.
     offset_reference
@@ -148,7 +160,7 @@ def score(
     if isinstance(offset_reference, str | Path):
         offset_reference = read_offset_reference(offset_reference)
     mu = mu_method(calibration, offset_reference, model)
-    further = [score_named(name) for name in scores]
+    further = [*scores_named(scores), *own_score(e_genes, m_genes)]
     # mu under these options takes the place of the listed one.
     methods = {method.name: method for method in [*SCORES, *further, mu]}
     scoring = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
@@ -199,8 +211,18 @@ def _notes(remarks: pd.DataFrame) -> np.ndarray:
     """Join each row's remarks; a million cells have only a few different combinations."""
     combination = remarks.groupby(list(remarks), sort=False).ngroup().to_numpy()
     rows = remarks.iloc[np.unique(combination, return_index=True)[1]].to_dict("records")
-    notes = ["; ".join(f"{name}: {remark}" for name, remark in row.items() if remark) for row in rows]
-    return np.array(notes, dtype=object)[combination]
+    return np.array([_note(row) for row in rows], dtype=object)[combination]
+
+
+def _note(remarks: Mapping[str, str]) -> str:
+    """Say once a remark that many scores share."""
+    shared = Counter(remarks.values())
+    told = (
+        f"{name if shared[remark] <= _MOST_NAMED else f'{shared[remark]} scores'}: {remark}"
+        for name, remark in remarks.items()
+        if remark
+    )
+    return "; ".join(dict.fromkeys(told))
 
 
 def _nothing_computable(cohort: Dataset, unavailable: dict[str, str]) -> str:

@@ -6,6 +6,8 @@ from emtscope.report.parts import Picture, Section, Table, panel
 from emtscope.scores import figures
 from emtscope.scores.score import Scores
 
+_MOST_PAIRED = 3
+
 
 def scores_section(scores: Scores) -> Section:
     """Show the spectrum of the main scores, the figures that any has of its own, and how they agree."""
@@ -22,11 +24,11 @@ def scores_section(scores: Scores) -> Section:
     elif shown:
         panels = [panel(figures.spectrum, scores, score=method.name) for method in shown]
         pictures.insert(0, Picture("spectrum", f"{caption} each score.", panels, (3.0, 2.4)))
-    pairs = [[first.name, second.name] for first, second in combinations(shown, 2)]
+    pairs = [[first.name, second.name] for first, second in combinations(shown[:_MOST_PAIRED], 2)]
     if panels := [panel(figures.agreement, scores, *pair) for pair in pairs if len(table[pair].dropna()) > 2]:
         caption = "Agreement of the scores." + "".join(
             f" {method.label} runs the other way, so it agrees when it correlates negatively."
-            for method in shown
+            for method in shown[:_MOST_PAIRED]
             if method.direction < 0
         )
         pictures.append(Picture("agreement", caption, panels, (2.2, 2.2)))

@@ -151,6 +151,8 @@ def run_study(
     horizon: float | None = None,
     max_time: Time | None = None,
     scores: Sequence[str] = (),
+    e_genes: Sequence[str] = (),
+    m_genes: Sequence[str] = (),
     sets: GeneSets | None = None,
     atlas: Atlas | AtlasFit | str | Path | None = None,
     signature: Signature | PairFit | pd.DataFrame | str | Path | None = None,
@@ -176,6 +178,8 @@ def run_study(
     sample_type
         ``"tumour"`` or ``"cell-line"``. It chooses the KS list that the findings use; cell lines are also tested as
         mixtures, and not for stroma.
+    e_genes, m_genes
+        Your own epithelial and mesenchymal genes, or files of them, which give the score ``own_lists``.
     calibration
         How CLDN7, VIM and CDH1 are put on the scale that mu was trained on: ``"rank"``, ``"offset"`` or ``"none"``.
     offset_reference
@@ -219,6 +223,8 @@ def run_study(
     scored = score(
         cohort,
         scores=scores,
+        e_genes=e_genes,
+        m_genes=m_genes,
         calibration=calibration,
         offset_reference=offset_reference,
         model=model,

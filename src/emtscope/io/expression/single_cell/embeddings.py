@@ -14,7 +14,7 @@ def embeddings_of(stored: Mapping[str, Any], cells: int) -> dict[str, np.ndarray
     """
     embeddings: dict[str, np.ndarray] = {}
     for key, values in stored.items():
-        name, shape = key.removeprefix("X_").lower(), getattr(values, "shape", ())
+        name, shape = key.removeprefix("X_").lower(), list(getattr(values, "shape", []))
         if len(shape) != 2 or shape[0] != cells or not (shape[1] in (2, 3) or (shape[1] > 3 and "pca" in name)):
             continue
         points = np.asarray(values.iloc[:, :2] if isinstance(values, pd.DataFrame) else values[:, :2])

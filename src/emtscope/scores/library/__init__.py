@@ -1,0 +1,1 @@
+"""Scores from gene lists: the published ones, and the user's own."""

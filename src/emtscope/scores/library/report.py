@@ -1,0 +1,69 @@
+"""Many scores at a glance: whether they agree, and which genes each had."""
+
+import numpy as np
+import pandas as pd
+
+from emtscope.core.wording import count
+from emtscope.report.parts import Finding, Picture, Section, Table, panel
+from emtscope.scores.score import Scores
+
+_FIGURE = "score_correlations"
+_FEWEST, _MOST = 10, 20_000
+_ALIKE, _UNLIKE = 0.7, 0.4
+
+
+def correlations(scores: Scores) -> pd.DataFrame:
+    """Give Spearman's correlations of the scores, each turned so that high is mesenchymal."""
+    table = scores.table[scores.available]
+    table = table.iloc[:: len(table) // _MOST + 1].loc[:, lambda kept: kept.nunique() > 1]
+    signs = [1 if scores.methods[name].programme else scores.methods[name].direction for name in table]
+    return (table * signs).corr("spearman", min_periods=_FEWEST).dropna(how="all").dropna(axis=1, how="all")
+
+
+def library_findings(scores: Scores, noun: str) -> list[Finding]:
+    """Say whether the scores from gene lists order the samples as each other and the main scores do."""
+    asked = [name for name in scores.available if scores.methods[name].on_request]
+    if not asked:
+        return []
+    rho = correlations(scores)
+    # Partial EMT is not expected to follow the axis from E to M.
+    compared = [name for name in rho if not scores.methods[name].programme and name in (*asked, *scores.main)]
+    if len(compared) < 2 or not set(asked) & set(compared):
+        return []
+    pairs = rho.loc[compared, compared].mask(np.eye(len(compared), dtype=bool))
+    median, own = np.nanmedian(pairs), pairs.median()
+    verdict = "Yes" if median >= _ALIKE else "Only in part" if median >= _UNLIKE else "No"
+    spread = f"median Spearman correlation {median:.2f}, range {pairs.min(axis=None):.2f} to {pairs.max(axis=None):.2f}"
+    if len(compared) == 2:
+        spread = f"Spearman correlation {median:.2f}"
+    order = "alike" if median >= _ALIKE else "roughly alike" if median >= _UNLIKE else "differently"
+    detail = "Published lists share many genes, so their agreement is not independent confirmation."
+    if len(compared) > 2:
+        detail = f"Least like the others is {scores.methods[own.idxmin()].label} (median {own.min():.2f}). {detail}"
+    headline = f"{verdict}: {count(len(compared), 'EMT score')} rank the {noun}s {order} ({spread})."
+    return [Finding(headline, detail, "Do the EMT scores agree?", _FIGURE)]
+
+
+def library_sections(scores: Scores) -> list[Section]:
+    """Show the scores from gene lists in one figure and one table, however many they are."""
+    asked = {name: method for name, method in scores.methods.items() if method.on_request}
+    if not asked:
+        return []
+    from emtscope.scores.library.figures import score_correlations
+
+    unavailable = scores.unavailable
+    rows = [
+        (name, method.high, " and ".join(members.share for members in scores.scored[name].genes),
+         *scores.table[name].quantile([0, 0.5, 1]), "; ".join(map(str, method.citations)),
+         unavailable.get(name, ""))
+        for name, method in asked.items()
+    ]  # fmt: skip
+    columns = ["score", "high in", "genes found", "lowest", "median", "highest", "source", "why it is missing"]
+    table = pd.DataFrame(rows, columns=columns).iloc[:, : None if asked.keys() & unavailable else -1]
+    caption = "Spearman correlations of the scores. One that is high in epithelial cells is reversed, and marked (-)."
+    size = len(correlations(scores))
+    side = max(min(0.4 * size, 3.6), 0.18 * size, 1.6)
+    pictures = [Picture(_FIGURE, caption, [panel(score_correlations, scores)], (side, side))] if size > 1 else []
+    return [
+        Section("Scores from gene lists", [], pictures, [Table("Each score's genes and range.", table, "scores.tsv")])
+    ]
