@@ -6,7 +6,7 @@ from emtscope.report.parts import Picture, Section, Table, panel
 from emtscope.scores import figures
 from emtscope.scores.score import Scores
 
-_MOST_PAIRED = 3
+_MOST_PAIRED, _MOST_PANELS = 3, 4
 
 
 def scores_section(scores: Scores) -> Section:
@@ -24,11 +24,13 @@ def scores_section(scores: Scores) -> Section:
     elif shown:
         panels = [panel(figures.spectrum, scores, score=method.name) for method in shown]
         pictures.insert(0, Picture("spectrum", f"{caption} each score.", panels, (3.0, 2.4)))
-    pairs = [[first.name, second.name] for first, second in combinations(shown[:_MOST_PAIRED], 2)]
+    pairs = [[first.name, second.name] for first, second in combinations(shown, 2)]
+    # Of many scores, the first is set against each of the others.
+    pairs = pairs if len(shown) <= _MOST_PAIRED else pairs[: len(shown) - 1][:_MOST_PANELS]
     if panels := [panel(figures.agreement, scores, *pair) for pair in pairs if len(table[pair].dropna()) > 2]:
         caption = "Agreement of the scores." + "".join(
             f" {method.label} runs the other way, so it agrees when it correlates negatively."
-            for method in shown[:_MOST_PAIRED]
+            for method in shown[: _MOST_PANELS + 1]
             if method.direction < 0
         )
         pictures.append(Picture("agreement", caption, panels, (2.2, 2.2)))
