@@ -6,11 +6,11 @@ import pandas as pd
 from emtscope.clinical.patients import normal_tissue
 from emtscope.cohort.gene_matrix import gene_matrix
 from emtscope.core.errors import NotComputableError
+from emtscope.genes.published import TAN_2014
 from emtscope.genes.signatures import Gene
 from emtscope.scores.cancer import report
 from emtscope.scores.cancer.model import FIBROBLAST, background, network
 from emtscope.scores.cancer.spread import CANCER_EMT, CANCER_EMT_SD, CANCER_SHARE
-from emtscope.scores.citations import TAN_2014
 from emtscope.scores.gene_lists import Members
 from emtscope.scores.method import BulkSamples, Needs, Scored, ScoreMethod, first_remarks
 

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from emtscope.core.wording import count, listing, shorten
+from emtscope.genes.published import TAN_2014
 from emtscope.report.parts import Finding, Picture, Section, panel
 from emtscope.scores.cancer.spread import CANCER_EMT, CANCER_EMT_SD, CANCER_SHARE, INTERVAL_90, Spread, cancer_spread
-from emtscope.scores.citations import TAN_2014
 from emtscope.scores.method import Scored
 
 QUESTION = "What are the cancer cells like?"
