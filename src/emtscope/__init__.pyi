@@ -12,6 +12,8 @@ from .circuits.steady.ensemble import Ensemble as Ensemble
 from .circuits.steady.ensemble import simulate as simulate
 from .circuits.steady.screen import Screen as Screen
 from .circuits.steady.screen import screen_perturbations as screen_perturbations
+from .circuits.topology.analysis import Topology as Topology
+from .circuits.topology.analysis import analyse_network as analyse_network
 from .cohort.compendium.table import read_cohorts as read_cohorts
 from .cohort.reading import read_clinical as read_clinical
 from .cohort.reading import read_expression as read_expression

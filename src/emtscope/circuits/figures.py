@@ -1,73 +1,117 @@
-"""The figure of a gene network."""
+"""What the figures of networks share: the drawing of one, and the colours of phenotypes."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
-from matplotlib.patches import FancyArrowPatch
-from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
 
 from emtscope.circuits.network import Network
-from emtscope.circuits.steady.ensemble import Ensemble
-from emtscope.circuits.steady.figures import gene_order
+from emtscope.circuits.phenotypes import OTHER
 from emtscope.core.wording import shorten
-from emtscope.report.style import INK, axes, styled
+from emtscope.report.style import CLASS_COLOURS, INK, colours
 
-_COLOURS = {True: "#44AA99", False: "#882255"}
-_MOST_IN_RING = {"genes": 60, "links": 150}
+SIGN_COLOURS = {True: "#44AA99", False: "#882255"}
+_PHENOTYPE_COLOURS = {
+    "E": CLASS_COLOURS["E"],
+    "hybrid": CLASS_COLOURS["E/M"],
+    "hybrid I": "#009E73",
+    "hybrid II": CLASS_COLOURS["E/M"],
+    "M": CLASS_COLOURS["M"],
+    "team 1": "#332288",
+    "mixed": "#6BB6DD",
+    "team 2": "#B8A335",
+    OTHER: "#bbbbbb",
+}
+_MOST_NAMED_GENES, _MOST_LINKS_IN_RING = 80, 150
+_ALONG = np.linspace(0, 1, 16)
 
 
-@styled
-def network(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
-    """Draw the genes in a ring, those that vary together side by side; a large network as a matrix."""
-    ax, drawn, order = axes(ax), ensemble.plan.network, gene_order(ensemble)
-    small = len(drawn.genes) <= _MOST_IN_RING["genes"] and len(drawn.source) <= _MOST_IN_RING["links"]
-    (_ring if small else _matrix)(ax, drawn, order)
-    handles = [
-        Line2D([], [], color=colour, label="activates" if sign else "inhibits") for sign, colour in _COLOURS.items()
-    ]
-    ax.legend(handles=handles, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
+def phenotype_colours(names: Sequence[str]) -> dict[str, str]:
+    """Give the usual phenotypes their own colours, and others the next free one."""
+    others = [name for name in names if name not in _PHENOTYPE_COLOURS]
+    palette = _PHENOTYPE_COLOURS | dict(zip(others, colours(others), strict=True))
+    return {name: palette[name] for name in names}
+
+
+def side_for(network: Network) -> float:
+    """Give the inches that the drawing of a network needs."""
+    return 2.8 if len(network.genes) <= 8 else 4.8 if len(network.genes) <= 40 else 6.4
+
+
+def draw_network(
+    ax: Axes, network: Network, order: np.ndarray, fills: Sequence[str] = (), legend: Mapping[str, str] | None = None
+) -> Axes:
+    """Draw the genes in a ring, in this order and these colours; a large network as a matrix."""
+    small = len(order) <= _MOST_NAMED_GENES and len(network.source) <= _MOST_LINKS_IN_RING
+    (_ring if small else _matrix)(ax, network, order, fills or [INK] * len(order))
+    handles = [Line2D([], [], color=c, label="activates" if sign else "inhibits") for sign, c in SIGN_COLOURS.items()]
+    handles += [Line2D([], [], color=c, marker="o", ls="", label=label) for label, c in (legend or {}).items()]
+    columns = 3 if legend else 2
+    ax.legend(handles=handles, ncols=columns, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
     return ax
 
 
-def _ring(ax: Axes, drawn: Network, order: np.ndarray) -> None:
-    angle = np.pi - 2 * np.pi * np.argsort(order) / len(order)
-    spot = np.column_stack([np.cos(angle), np.sin(angle)])
-    for source, target, sign in zip(drawn.source, drawn.target, drawn.activates.tolist(), strict=True):
-        look: dict[str, Any] = {"arrowstyle": "-|>" if sign else "|-|,widthA=0,widthB=0.3", "color": _COLOURS[sign]}
-        if source == target:
-            look["path"] = _loop(spot[source], angle[source], min(0.17, 0.05 + 0.6 / len(order)))
-        else:
-            ends = {"posA": tuple(spot[source]), "posB": tuple(spot[target])}
-            look |= ends | {"connectionstyle": "arc3,rad=0.12", "shrinkA": 4, "shrinkB": 7}
-        ax.add_patch(FancyArrowPatch(mutation_scale=8, linewidth=0.8 if len(order) > 8 else 1.3, alpha=0.85, **look))
-    ax.scatter(spot[:, 0], spot[:, 1], s=30, color=INK, zorder=3)
-    for gene, (x, y), turn in zip(drawn.genes, spot, np.degrees(angle), strict=True):
-        side = {"ha": "left", "rotation": turn} if x > -1e-9 else {"ha": "right", "rotation": turn + 180}
-        ax.text(1.06 * x, 1.06 * y, shorten(gene, 14), va="center", rotation_mode="anchor", fontsize=8, **side)
-    ax.set(xlim=(-1.4, 1.4), ylim=(-1.4, 1.4), aspect="equal")
+def name_genes(axis: Axis, network: Network, order: np.ndarray, fills: Sequence[str]) -> None:
+    """Write the genes along a side of a matrix, each in its colour, unless they are too many to read."""
+    shown = order if len(order) <= _MOST_NAMED_GENES else order[:0]
+    look: dict = {"rotation": 90 * (axis is axis.axes.xaxis), "fontsize": 7.5 if len(order) <= 40 else 5.5}
+    axis.set_ticks(range(len(shown)), [shorten(network.genes[gene], 14) for gene in shown], **look)
+    axis.set_tick_params(length=0)
+    for label, gene in zip(axis.get_ticklabels(), shown, strict=True):
+        label.set_color(fills[gene])
+
+
+def _ring(ax: Axes, network: Network, order: np.ndarray, fills: Sequence[str]) -> None:
+    """Points are complex numbers here. Two collections draw many times faster than an arrow for each link."""
+    n, few = len(order), len(order) <= 8
+    spot = np.exp(1j * (np.pi / 2 + 2 * np.pi * (np.argsort(order) + 0.5) / n))
+    head, gap = (0.1, 0.11) if few else (0.045, 0.045)
+    paths = _paths(spot[network.source], spot[network.target], gap, 0.16 if few else min(0.1, 0.03 + 1.2 / n))
+    tip, heading = paths[:, -1:], np.exp(1j * np.angle(paths[:, -1:] - paths[:, -2:-1]))
+    arrow, bar = (
+        np.array([0.1, -0.9 + 0.35j, -0.9 - 0.35j, 0.1]),
+        np.array([0.45j, -0.15 + 0.45j, -0.15 - 0.45j, -0.45j]),
+    )
+    heads = tip + head * heading * np.where(network.activates[:, None], arrow, bar)
+    shades = [SIGN_COLOURS[sign] for sign in network.activates.tolist()]
+    ax.add_collection(LineCollection(_points(paths), colors=shades, linewidths=1.2 if few else 0.7, alpha=0.8))
+    ax.add_collection(PolyCollection(_points(heads), facecolors=shades, linewidths=0))
+    ax.scatter(spot.real, spot.imag, s=70 if few else 40 if n <= 40 else 22, color=fills, zorder=3)
+    for gene, place, fill in zip(network.genes, spot * (1 + 1.4 * gap), fills, strict=True):
+        left = bool(place.real < -1e-9)
+        look = {"ha": "right" if left else "left", "rotation": np.angle(place, deg=True) + 180 * left, "color": fill}
+        ax.text(place.real, place.imag, shorten(gene, 14), va="center", rotation_mode="anchor", fontsize=8, **look)
+    reach = 1.65 if few else 1.4
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     ax.set_axis_off()
 
 
-def _loop(spot: np.ndarray, angle: float, radius: float) -> Path:
-    """Give most of a circle that passes through a gene and lies beside it, clear of its label and of most links."""
-    aside = angle + np.pi / 2
-    arc = Path.arc(np.degrees(aside) + 205, np.degrees(aside) + 500)
-    return arc.transformed(
-        Affine2D().scale(radius).translate(*spot + radius * np.array([np.cos(aside), np.sin(aside)]))
-    )
+def _paths(start: np.ndarray, end: np.ndarray, gap: float, radius: float) -> np.ndarray:
+    """Give each link as a slight curve that stops short of its genes, or as a loop beside a gene."""
+    start, end = start[:, None], end[:, None]
+    cut = np.minimum(gap / np.maximum(np.abs(end - start), gap), 0.3)
+    along = cut + (1 - 2 * cut) * _ALONG
+    curve = start + (end - start) * (along + 0.24j * along * (1 - along))
+    turn = gap / radius + (2 * np.pi - 2 * gap / radius) * _ALONG
+    return np.where(start == end, start * (1 + radius * np.exp(2.1j) * (1 - np.exp(1j * turn))), curve)
 
 
-def _matrix(ax: Axes, drawn: Network, order: np.ndarray) -> None:
+def _points(numbers: np.ndarray) -> list[np.ndarray]:
+    return list(np.stack([numbers.real, numbers.imag], axis=-1))
+
+
+def _matrix(ax: Axes, network: Network, order: np.ndarray, fills: Sequence[str]) -> None:
     signs = np.full((len(order), len(order)), np.nan)
-    signs[drawn.source, drawn.target] = drawn.activates
-    colours = ListedColormap([_COLOURS[False], _COLOURS[True]])
-    ax.imshow(signs[np.ix_(order, order)], cmap=colours, vmin=0, vmax=1, interpolation="nearest")
-    ax.set(xlabel="Target", ylabel="Source", xticks=[], yticks=[])
-    if len(order) <= _MOST_IN_RING["genes"]:
-        names = [shorten(drawn.genes[gene], 14) for gene in order]
-        ax.set_xticks(range(len(order)), names, rotation=90, fontsize=5)
-        ax.set_yticks(range(len(order)), names, fontsize=5)
+    signs[network.source, network.target] = network.activates
+    shades = ListedColormap([SIGN_COLOURS[False], SIGN_COLOURS[True]])
+    ax.imshow(signs[np.ix_(order, order)], cmap=shades, vmin=0, vmax=1, interpolation="nearest")
+    ax.set(xlabel="Target", ylabel="Source")
+    for axis in (ax.xaxis, ax.yaxis):
+        name_genes(axis, network, order, fills)
+    if len(set(fills)) > 1:
+        shown = [fills[gene] for gene in order]
+        ax.scatter(range(len(order)), np.full(len(order), -0.5 - len(order) / 60), 6, shown, marker="s", clip_on=False)

@@ -17,6 +17,7 @@ from emtscope.cli import (
     demo,
     marker,
     mixture,
+    network,
     pairs,
     pathways,
     score,
@@ -47,6 +48,7 @@ for function in (
     compare.compare,
     train.train,
     simulate.simulate,
+    network.network,
     convert.convert,
 ):
     app.command()(function)

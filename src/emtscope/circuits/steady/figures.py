@@ -1,7 +1,5 @@
 """Figures of a network's simulated states."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,23 +7,23 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.cluster.hierarchy import leaves_list, linkage
 
+from emtscope.circuits.figures import draw_network, phenotype_colours
 from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.steady.ensemble import Ensemble
 from emtscope.circuits.steady.screen import Screen
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import shorten
-from emtscope.report.style import CLASS_COLOURS, GREY, INK, axes, colours, styled, thinned
+from emtscope.report.style import CLASS_COLOURS, GREY, INK, axes, styled, thinned
 from emtscope.scores.mu.plane import class_regions
 
-_PHENOTYPE_COLOURS = {
-    "E": CLASS_COLOURS["E"],
-    "hybrid I": "#009E73",
-    "hybrid II": CLASS_COLOURS["E/M"],
-    "M": CLASS_COLOURS["M"],
-    OTHER: "#bbbbbb",
-}
 _MOST_NAMED_GENES = 60
 _MOST_RATIO = 7
+
+
+@styled
+def network(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw the genes in a ring, those that vary together side by side; a large network as a matrix."""
+    return draw_network(axes(ax), ensemble.plan.network, _gene_order(ensemble))
 
 
 @styled
@@ -47,11 +45,11 @@ def states_per_model(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
 def state_heat_map(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
     """Draw the z-scores of a sample of the states, in clusters, against the genes."""
     ax, (z, names) = axes(ax), _z_scores(ensemble, 1500)
-    order, groups = gene_order(ensemble), [np.flatnonzero(names == name) for name in _in_order(ensemble, names)]
+    order, groups = _gene_order(ensemble), [np.flatnonzero(names == name) for name in _in_order(ensemble, names)]
     rows = np.concatenate([group[_leaves(np.nan_to_num(z[group]))] for group in groups])
     image = ax.imshow(z[np.ix_(rows, order)].T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", interpolation="nearest")
     ends = np.cumsum([0, *map(len, groups)]) - 0.5
-    palette = _phenotype_colours(_in_order(ensemble, names))
+    palette = phenotype_colours(_in_order(ensemble, names))
     for (name, colour), start, stop in zip(palette.items(), ends, ends[1:], strict=False):
         ax.axvspan(start, stop, 1.01, 1.04, color=colour, linewidth=0, clip_on=False, label=shorten(name, 24))
     if ensemble.clusters is not None:
@@ -109,7 +107,7 @@ def screen_shifts(screen: Screen | Ensemble, *, most: int = 25, ax: Axes | None 
     top = table["shift"].abs().groupby(label, sort=False).sum().nlargest(most).index
     first = table["phenotype"] == table["phenotype"].iloc[0]
     top = table["shift"][first].set_axis(label[first])[top].sort_values().index
-    palette = _phenotype_colours(table["phenotype"].unique())
+    palette = phenotype_colours(table["phenotype"].unique())
     for offset, (name, colour) in zip(np.linspace(0.2, -0.2, len(palette)), palette.items(), strict=True):
         own = table.set_axis(label).query("phenotype == @name").loc[top]
         margin, rows = 100 * (own["upper"] - own["shift"]), np.arange(len(top)) + offset
@@ -124,14 +122,7 @@ def screen_shifts(screen: Screen | Ensemble, *, most: int = 25, ax: Axes | None 
     return ax
 
 
-def _phenotype_colours(names: Sequence[str]) -> dict[str, str]:
-    """Give the paper's phenotypes their own colours, and others the next free one."""
-    others = [name for name in names if name not in _PHENOTYPE_COLOURS]
-    palette = _PHENOTYPE_COLOURS | dict(zip(others, colours(others), strict=True))
-    return {name: palette[name] for name in names}
-
-
-def gene_order(ensemble: Ensemble) -> np.ndarray:
+def _gene_order(ensemble: Ensemble) -> np.ndarray:
     """Put genes that vary together side by side."""
     n = len(ensemble.plan.network.genes)
     return _leaves(np.nan_to_num(_z_scores(ensemble, 1500)[0]).T) if len(ensemble.first_levels) else np.arange(n)
@@ -161,7 +152,7 @@ def _in_order(ensemble: Ensemble, names: np.ndarray) -> list[str]:
 
 
 def _scatter(ax: Axes, ensemble: Ensemble, points: np.ndarray, names: np.ndarray) -> dict[str, str]:
-    palette = _phenotype_colours(_in_order(ensemble, names))
+    palette = phenotype_colours(_in_order(ensemble, names))
     size = 16 if len(points) < 300 else 4
     ax.scatter(
         points[:, 0],

@@ -163,10 +163,10 @@ def _methods(plan: Plan, clusters: Phenotypes | None, *, perturbed: bool) -> lis
 
 
 def _sections(ensemble: Ensemble) -> list[Section]:
-    from emtscope.circuits.figures import network
-    from emtscope.circuits.steady.figures import states_per_model
+    from emtscope.circuits.figures import side_for
+    from emtscope.circuits.steady.figures import network, states_per_model
 
-    side = 2.6 if len(ensemble.plan.network.genes) <= 6 else 4.8
+    side = side_for(ensemble.plan.network)
     caption = "Models by their number of stable states."
     counts = Picture("states_per_model", caption, [panel(states_per_model, ensemble)], (3.4, 2.2))
     numbers = Table("The same as numbers.", ensemble.multistability, "multistability.tsv")
