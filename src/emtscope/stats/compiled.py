@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event, serialize
+from numba.extending import register_jitable
 
 from emtscope.core.progress import waiting
 
@@ -73,3 +74,8 @@ def kernel(function: _Function) -> _Function:
             "Compiling, for up to half a minute. To do it only once, set NUMBA_CACHE_DIR to a writable folder"
         )
     return cast("_Function", compiled)
+
+
+def subroutine(function: _Function) -> _Function:
+    """Let kernels call a function that makes no array. Without wrappers and reference counts it compiles sooner."""
+    return cast("_Function", register_jitable(_nrt=False, error_model="numpy")(function))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emtscope.circuits.equations import DECAY, HILL, TOP, equations_of
-from emtscope.circuits.lanes import WIDTH
+from emtscope.circuits.lanes import WIDTH, aligned
 from emtscope.circuits.network import Network
 from emtscope.circuits.steady.roots import stable_root
 from emtscope.circuits.steady.stepping import (
@@ -48,6 +48,8 @@ class Solved(NamedTuple):
     reached: np.ndarray
     """How many starts ended in each state."""
     log2: np.ndarray
+    adrift: np.ndarray
+    """Models by two by genes: the log2 levels at which two of a model's unsettled starts were left; else NaN."""
 
 
 def solve(network: Network, parameters: np.ndarray, starts: int, rng: np.random.Generator) -> Solved:
@@ -55,6 +57,7 @@ def solve(network: Network, parameters: np.ndarray, starts: int, rng: np.random.
     equations, n = equations_of(network, parameters), len(network.genes)
     # Pages that are never written take no memory.
     roots, reached = np.empty((len(parameters) * starts, n)), np.empty(len(parameters) * starts, np.intp)
+    adrift = np.full((len(parameters), 2, n), np.nan)
     found = _solve_models(
         network.source,
         network.first_link,
@@ -63,20 +66,15 @@ def solve(network: Network, parameters: np.ndarray, starts: int, rng: np.random.
         equations.links[..., HILL].astype(np.intp),
         starts,
         rng,
-        _aligned((3, -(-starts // WIDTH) * n, WIDTH), equations.precision),
+        aligned((3, -(-starts // WIDTH) * n, WIDTH), equations.precision),
         roots,
         reached,
+        adrift,
     )
     model = np.repeat(np.arange(len(parameters)), found)
     order = np.lexsort((-reached[: len(model)], model))
-    return Solved(model, reached[order], (roots[order] + equations.log_unit[model]) / np.log(2))
-
-
-def _aligned(shape: tuple[int, ...], precision: type[np.floating]) -> np.ndarray:
-    """Give ones that start on a cache line; a vector that straddles two is slow to store and load again."""
-    size = int(np.prod(shape))
-    room = np.ones(size + 16, precision)
-    return room[-room.ctypes.data % 64 // room.itemsize :][:size].reshape(shape)
+    adrift = (np.log(adrift) + equations.log_unit[:, None]) / np.log(2)
+    return Solved(model, reached[order], (roots[order] + equations.log_unit[model]) / np.log(2), adrift)
 
 
 @kernel
@@ -91,6 +89,7 @@ def _solve_models(
     room: np.ndarray,
     roots: np.ndarray,
     reached: np.ndarray,
+    adrift: np.ndarray,
 ) -> np.ndarray:
     n, found = all_genes.shape[1], np.empty(len(all_genes), np.intp)
     by_gene, by_link = np.empty((n, GENE_CONSTANTS), room.dtype), np.empty((len(source), LINK_CONSTANTS), room.dtype)
@@ -106,6 +105,8 @@ def _solve_models(
         step, steps, moving, waiting, taken = _FIRST_STEP, _LONG_ROUND, starts, 0, 0
         while True:
             if moving == 0 or time_left <= 0:
+                for i in range(n if moving and steps == _SHORT_ROUND else 0):
+                    adrift[model, 0, i], adrift[model, 1, i] = levels[i, 0], levels[i, moving - 1]
                 # Short steps take a block of starts at a time, and end with a block of which none settles.
                 waiting = moving if steps == _LONG_ROUND else waiting
                 if waiting == 0 or moving == taken:
