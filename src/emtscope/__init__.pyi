@@ -7,6 +7,8 @@ from .atlas.placing.place import Placement as Placement
 from .atlas.placing.place import place_in_atlas as place_in_atlas
 from .atlas.store import read_atlas as read_atlas
 from .atlas.store import write_atlas as write_atlas
+from .cells.mixture import CellMixture as CellMixture
+from .cells.states import CellStates as CellStates
 from .circuits.published.catalogue import list_networks as list_networks
 from .circuits.steady.ensemble import Ensemble as Ensemble
 from .circuits.steady.ensemble import simulate as simulate
@@ -28,6 +30,7 @@ from .core.errors import InputError as InputError
 from .core.errors import NotComputableError as NotComputableError
 from .core.notes import EmtscopeWarning as EmtscopeWarning
 from .core.notes import Note as Note
+from .datasets.cells import simulate_cells as simulate_cells
 from .datasets.simulate import simulate_cohort as simulate_cohort
 from .markers.accuracy.analysis import Accuracy as Accuracy
 from .markers.accuracy.analysis import marker_accuracy as marker_accuracy

@@ -6,6 +6,9 @@ from emtscope.atlas.figures import cohort_effects as cohort_effects
 from emtscope.atlas.figures import hexagon_map as hexagon_map
 from emtscope.atlas.figures import pathway_map as pathway_map
 from emtscope.atlas.placing.profile import sample_profile as sample_profile
+from emtscope.cells.figures import cell_map as cell_map
+from emtscope.cells.figures import cell_plane as cell_plane
+from emtscope.cells.figures import shares_by_sample as shares_by_sample
 from emtscope.circuits.steady.figures import network as network
 from emtscope.circuits.steady.figures import screen_shifts as screen_shifts
 from emtscope.circuits.steady.figures import state_heat_map as state_heat_map

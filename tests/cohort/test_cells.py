@@ -47,7 +47,7 @@ def small_tiles(monkeypatch):
 
 
 def same(data, expected, **options):
-    np.testing.assert_allclose(emtscope.score(data, **options).table[PER_CELL], expected, atol=1e-9)
+    np.testing.assert_allclose(emtscope.score(data, scores=PER_CELL, **options).table[PER_CELL], expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("stored", [sparse.csr_matrix, sparse.csc_matrix, lambda x: x.toarray()])
@@ -57,7 +57,7 @@ def test_memory_backed_and_file_agree_with_the_dense_twin(cells, expected, store
     same(data, expected)
     with contextlib.closing((backed := anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")).file):
         same(backed, expected)
-    table = run("score", tmp_path / "cells.h5ad").table("scores")
+    table = run("score", tmp_path / "cells.h5ad", "--scores", ",".join(["mu", *PER_CELL])).table("scores")
     np.testing.assert_allclose(table[PER_CELL], expected, atol=1e-9)
     assert table["mu"].isna().all()
     assert table["note"].str.contains("--pseudobulk").all()
@@ -85,7 +85,7 @@ def test_a_gene_in_two_columns_is_summed(cells, expected):
 
 def test_scores_go_into_obs_in_one_line_and_the_input_is_untouched(cells, expected, tmp_path):
     data = cells.copy()
-    data.obs = data.obs.assign(**emtscope.score(data).table)
+    data.obs = data.obs.assign(**emtscope.score(data, scores=PER_CELL).table)
     assert (data.X != cells.X).nnz == 0
     data.write_h5ad(tmp_path / "scored.h5ad")
     np.testing.assert_allclose(anndata.read_h5ad(tmp_path / "scored.h5ad").obs[PER_CELL], expected, atol=1e-9)
@@ -93,9 +93,9 @@ def test_scores_go_into_obs_in_one_line_and_the_input_is_untouched(cells, expect
 
 def test_cells_are_never_made_dense(cells):
     many = anndata.AnnData(sparse.vstack([cells.X] * 40, format="csr"), var=cells.var)
-    emtscope.score(cells)
+    emtscope.score(cells, scores="ks_tumour")
     tracemalloc.start()
-    emtscope.score(many)
+    emtscope.score(many, scores="ks_tumour", doublets=False)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < many.n_obs * many.n_vars * 4 / 8
@@ -123,16 +123,6 @@ def test_a_study_of_some_cells_summed_by_donor(cells, simulated, run, write, tmp
     assert done.table("medians")["n"].sum() == 12
 
 
-def test_cells_are_summarised_but_not_tested_and_their_report_stays_small(cells, run, tmp_path):
-    many = anndata.concat([cells] * 100, index_unique="-")
-    many.write_h5ad(tmp_path / "cells.h5ad")
-    done = run("study", tmp_path / "cells.h5ad", "--group", "kind", report=True)
-    assert done.table("groups").loc["gs76", "n"].tolist() == [12_000, 12_000]
-    assert done.table("group_tests").empty
-    assert max(path.stat().st_size for path in done.folder.iterdir() if path.suffix != ".tsv") < 2e6
-    run("study", tmp_path / "cells.h5ad", "--time", "t", "--event", "e").refused("--pseudobulk")
-
-
 def test_a_bulk_h5ad_gets_mu(counts, run, tmp_path):
     anndata.AnnData(sparse.csr_matrix(counts.T), counts.T[[]], counts[[]]).write_h5ad(tmp_path / "bulk.h5ad")
     np.testing.assert_allclose(
@@ -152,7 +142,7 @@ def write_run(folder, data):
 def test_10x_runs_are_stacked_without_their_antibodies(cells, expected, run, tmp_path):
     write_run(tmp_path / "runs/A/filtered_feature_bc_matrix", cells[:120])
     second = write_run(tmp_path / "runs/B/filtered_feature_bc_matrix", cells[120:])
-    table = run("score", tmp_path / "runs").table("scores")
+    table = run("score", tmp_path / "runs", "--scores", ",".join(PER_CELL)).table("scores")
     assert table.index[[0, -1]].tolist() == ["A:0-1", "B:119-1"]
     np.testing.assert_allclose(table[PER_CELL], expected, atol=1e-9)
     assert run("score", tmp_path / "runs", "--pseudobulk", "run").table("scores")["mu"].notna().tolist() == [True, True]

@@ -248,7 +248,7 @@ def test_a_xenograft_s_mouse_cells_keep_their_rows_without_scores(counts):
     mouse = np.arange(12)[:, None] % 3 == 0
     genes = pd.DataFrame(index=[*("GRCh38_" + names), *("mm10___" + names.str.capitalize())])
     cells = AnnData(np.hstack([own * ~mouse, own * mouse]).astype("float32"), var=genes)
-    scores = emtscope.score(cells, single_cell=True)
+    scores = emtscope.score(cells, scores="gs76", single_cell=True)
     assert scores.table["gs76"].isna().tolist() == mouse.ravel().tolist()
     assert "76GS is withheld for 4 cells, such as 0: a cell of the other species." in scores.summary()
 

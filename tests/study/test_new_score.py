@@ -105,8 +105,9 @@ def joined(bands, genes):
 
 def test_cells_get_it_only_if_it_has_a_function_for_them(counts):
     cells = AnnData(counts.T.astype("float32"))
-    assert "single cells" in listing(M_LEVEL, emtscope.score, cells, single_cell=True).unavailable["m_level"]
-    scores = listing(replace(M_LEVEL, of_cells=CellScorer(band_mean, joined)), emtscope.score, cells, single_cell=True)
+    score = partial(emtscope.score, scores="m_level", single_cell=True)
+    assert "single cells" in listing(M_LEVEL, score, cells).unavailable["m_level"]
+    scores = listing(replace(M_LEVEL, of_cells=CellScorer(band_mean, joined)), score, cells)
     expected = np.log2(counts / counts.sum() * 1e4 + 1).loc[[gene.symbol for gene in TUMOUR_MESENCHYMAL[:30]]].mean()
     np.testing.assert_allclose(scores.table["m_level"], expected, rtol=1e-5)
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from emtscope.circuits.choices import Components, Mixing, Scaling
 from emtscope.cli.command import Expression, command, option
+from emtscope.cli.score import ByOption
 from emtscope.core.options import SampleOptions
 
 _STATES = "Simulated samples"
@@ -14,6 +15,7 @@ _STATES = "Simulated samples"
 def mixture(
     *,
     data: Expression,
+    by: ByOption = None,
     references: Annotated[
         Path | None, option("Real samples", "FILE", "Expression of pure E and M samples; public cell lines by default.")
     ] = None,

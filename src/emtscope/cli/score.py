@@ -14,6 +14,12 @@ CalibrationOption = Annotated[Calibration, option("Scores", None, "How to put mu
 ReferenceOption = Annotated[Path | None, option("Scores", "FILE", "For the offset: a table of 'gene' and 'mean'.")]
 SampleTypeOption = Annotated[SampleType, option("Scores", None, "Chooses the KS list that the report leads with.")]
 ModelOption = Annotated[Path | None, option("Scores", "FILE", "A model.json from 'train', to use for mu.")]
+ByOption = Annotated[
+    list[str] | None, option("Single cells", "LIST", "The columns that name each cell's sample, if not as detected.")
+]
+DoubletsOption = Annotated[
+    bool, option("Single cells", None, "Whether to flag hybrids that look like doublets.", "--doublets/--no-doublets")
+]
 EGenesOption = Annotated[list[str] | None, option("Scores", "LIST", "Your own epithelial genes, or a file of them.")]
 MGenesOption = Annotated[list[str] | None, option("Scores", "LIST", "Your own mesenchymal genes, or a file of them.")]
 
@@ -47,12 +53,14 @@ def score(
     show_list: ListOption = None,
     e_genes: EGenesOption = None,
     m_genes: MGenesOption = None,
+    by: ByOption = None,
+    doublets: DoubletsOption = True,
     calibration: CalibrationOption = "rank",
     offset_reference: ReferenceOption = None,
     sample_type: SampleTypeOption = "tumour",
     model: ModelOption = None,
 ) -> None:
-    """Score EMT in each sample: mu with its call, 76GS and KS.
+    """Score EMT in each sample: mu with its call, 76GS and KS. Single cells get axes and calls.
 
     Example: emtscope score counts.tsv.gz -o out
     """

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from emtscope.cli.command import Expression, command, option
 from emtscope.cli.score import (
+    ByOption,
     CalibrationOption,
+    DoubletsOption,
     EGenesOption,
     MGenesOption,
     ModelOption,
@@ -31,6 +33,8 @@ def study(
     signature: Annotated[Path | None, option(_FURTHER, "FILE", "A gene-pair signature to apply.")] = None,
     e_genes: EGenesOption = None,
     m_genes: MGenesOption = None,
+    by: ByOption = None,
+    doublets: DoubletsOption = True,
     calibration: CalibrationOption = "rank",
     offset_reference: ReferenceOption = None,
     sample_type: SampleTypeOption = "tumour",

@@ -105,7 +105,7 @@ def pseudobulk(cells: Dataset, columns: Sequence[str]) -> Cohort:
         notes.append(caution("few-cells", said))
     if facts.units_evidence != GIVEN and not facts.format.startswith("10x"):
         facts = facts.with_units(*units_of_summed_cells(values, cells.features["gene"].to_numpy()))
-    facts = replace(facts, single_cell=False).with_scale("linear", "summed cells").noting(*notes)
+    facts = replace(facts, single_cell=False, spots=False).with_scale("linear", "summed cells").noting(*notes)
     return Cohort(values, samples.set_axis(pd.Index(names, name="sample")), cells.features, facts)
 
 

@@ -44,6 +44,8 @@ class Facts:
     """The options that the user gave, apart from all that was detected."""
     batches: str = ""
     """Why the samples look like several batches; empty when they do not."""
+    spots: bool = False
+    """Whether what is read as single cells are the spots of a tissue section, each of several cells."""
 
     def noting(self, *notes: Note) -> Self:
         """Give these facts with further notes."""
@@ -60,7 +62,7 @@ class Facts:
     @property
     def observation(self) -> str:
         """What one row of the cohort is."""
-        return "cell" if self.single_cell else "sample"
+        return "spot" if self.spots else "cell" if self.single_cell else "sample"
 
 
 @dataclass(frozen=True)

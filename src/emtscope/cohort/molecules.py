@@ -25,8 +25,6 @@ PANEL_MOLECULES = 50
 """Takes the place of the 1,000 on a targeted panel, where a cell has only the few hundred molecules of its genes."""
 _MITOCHONDRIAL_OR_RIBOSOMAL = re.compile(r"MT-.*|RP[LS]\d+[AXYL]?\d?|RPLP[012]|RPSA")
 _GENOME_WIDE, _ABUNDANT, _SHARE_OF_ABUNDANT = 8000, 0.9, 0.7
-# Larger multiples of one molecule drown in the rounding of a text file.
-_LARGEST_JUDGED, _ROUNDING = 6.5, 0.1
 
 
 class Molecules(NamedTuple):
@@ -78,68 +76,81 @@ def counts_to_depth(genes: Iterable[str]) -> np.ndarray:
 
 def molecule_bands(cells: Cells, genes: Sequence[str]) -> Iterator[Molecules]:
     """Yield the cells in bands, with a column for each of ``genes``."""
-    from scipy import sparse
-
-    facts, tiles = cells.facts, cells.tiles
-    if facts.centred:
-        raise _no_counts("look scaled by gene")
-    gene = pd.Index(genes).get_indexer(cells.features["gene"])
-    counted, base = counts_to_depth(cells.features["gene"]).astype(float), LOG_BASE.get(facts.scale)
-    stated = base is None and facts.stated.get("units") in RAW_COUNTS
+    tiles, counter = cells.tiles, _Counter.of(cells, genes)
     kept = np.zeros(tiles.shape[0], dtype=bool)
     kept[cells.rows] = True
     walked = failed = 0
-    for band in [tiles] if tiles.by_columns else ([tile] for tile in tiles):
-        depth, parts, are_counts = 0.0, [], True
-        for rows, columns, block in _linear(band, base):  # noqa: B007
-            depth = depth + block @ counted[columns]
-            parts.append(block[:, np.flatnonzero(gene[columns] >= 0)])
-            are_counts = are_counts and (stated or (base is None and _are_counts(block.data)))
-        unit = np.ones(rows.stop - rows.start) if are_counts else _one_molecule(band, base, rows.stop - rows.start)
-        walked, failed = walked + kept[rows].sum(), failed + np.isnan(unit[kept[rows]]).sum()
-        if failed > walked / 2:
-            raise _no_counts("are not multiples of one molecule, as happens after imputation, regression or TPM")
-        held = sparse.hstack(parts).tocsr()
-        values = held.data / np.repeat(np.nan_to_num(unit, nan=np.inf), np.diff(held.indptr))
-        counts = sparse.csr_array(
-            (values if are_counts else values.round(), gene[gene >= 0][held.indices], held.indptr),
-            (len(unit), len(genes)),
-        )
-        counts.sum_duplicates()
-        yield Molecules(counts if kept[rows].all() else counts[kept[rows]], (depth / unit).round()[kept[rows]])
+    # A band is one tile of a matrix stored by rows, and all tiles of one stored by columns.
+    for rows, band in [(slice(None), tiles)] if tiles.by_columns else ((tile.rows, [tile]) for tile in tiles):
+        if (own := kept[rows]).any():
+            counts, depth = counter.molecules(band)
+            walked, failed = walked + own.sum(), failed + np.isnan(depth[own]).sum()
+            if failed > walked / 2:
+                raise _no_counts("are not multiples of one molecule, as happens after imputation, regression or TPM")
+            yield Molecules(counts if own.all() else counts[own], depth[own])
 
 
-def _linear(band: Iterable[Tile], base: float | None) -> Iterator[Tile]:
-    for rows, columns, block in band:
-        lowest = block.data.min(initial=0)
-        if not lowest >= 0 or block.data.max(initial=0) == np.inf:
+def molecules_of(cells: Cells, genes: Sequence[str], groups: Sequence[np.ndarray]) -> Iterator[Molecules]:
+    """Yield each group of cells, which are given by their rising positions, from one walk of the matrix."""
+    counter = _Counter.of(cells, genes)
+    for block in cells.tiles.take([cells.rows[group] for group in groups]):
+        yield counter.molecules([Tile(slice(None), slice(None), block)])
+
+
+class _Counter(NamedTuple):
+    """Turns stored values into counts. ``gene`` gives each feature's column among them, or -1."""
+
+    gene: np.ndarray
+    genes: int
+    counted: np.ndarray
+    base: float | None
+    stated: bool
+
+    @classmethod
+    def of(cls, cells: Cells, genes: Sequence[str]) -> "_Counter":
+        facts, named = cells.facts, cells.features["gene"]
+        if facts.centred:
+            raise _no_counts("look scaled by gene")
+        gene, counted = pd.Index(genes).get_indexer(named).astype(np.int32), counts_to_depth(named).astype(np.float32)
+        base = LOG_BASE.get(facts.scale)
+        return cls(gene, len(genes), counted, base, base is None and facts.stated.get("units") in RAW_COUNTS)
+
+    def molecules(self, band: Iterable[Tile]) -> Molecules:
+        """Take tiles that hold all features of the same cells."""
+        from scipy import sparse
+
+        from emtscope.cohort.molecule_kernels import sum_and_pick, tally_multiples
+
+        total, least, fractional, parts = np.zeros(1), np.full(1, np.inf), np.zeros(1, dtype=bool), []
+        for columns, arrays in map(self._linear, band):
+            sums, lowest, broken, *picked = sum_and_pick(*arrays, self.counted[columns], self.gene[columns])
+            total, least, fractional = total + sums, np.minimum(least, lowest), fractional | broken
+            parts.append(sparse.csr_array(tuple(picked), (len(total), self.genes), dtype=float))
+        while len(parts) > 1:
+            parts = [*parts[2:], parts[0] + parts[1]]
+        (counts,) = parts
+        # Rounded counts per million are whole too, but have no ones.
+        if not (self.stated or (self.base is None and not fractional.any() and least.min() in (1, np.inf))):
+            again = [arrays] if isinstance(band, list) else (self._linear(tile)[1] for tile in band)
+            held, ones, others, off = sum(tally_multiples(values, starts, least) for values, _, starts in again)  # type: ignore[misc]
+            multiples = (off <= 0.1 * others) & ((ones > 1) | (held < 10))
+            unit = np.select([np.isinf(least), multiples, ~fractional], [1, least, 1], np.nan)
+            counts.data = (counts.data / np.repeat(np.nan_to_num(unit, nan=np.inf), np.diff(counts.indptr))).round()
+            total = total / unit
+        if (self.gene >= 0).sum() > self.genes:
+            counts.sum_duplicates()
+        return Molecules(counts, total.round())
+
+    def _linear(self, tile: Tile) -> tuple[slice, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        block = tile.block.tocsr()
+        values = block.data.astype(np.float32, copy=False)
+        if self.base is not None:
+            values = values * np.float32(np.log(self.base))
+            with np.errstate(over="ignore"):
+                np.subtract(np.exp(values, out=values), 1, out=values)
+        if not (lowest := values.min(initial=0)) >= 0 or values.max(initial=0) == np.inf:
             raise _no_counts("include negative ones, as scaled values and residuals do" if lowest < 0 else "have gaps")
-        yield Tile(rows, columns, block if base is None else (block.astype(float) * np.log(base)).expm1())
-
-
-def _are_counts(values: np.ndarray) -> bool:
-    """Whole numbers with ones among them: rounded counts per million have none."""
-    whole = values.dtype.kind != "f" or np.array_equal(values, np.rint(values))
-    return bool(whole and (not values.any() or (values == 1).any()))
-
-
-def _one_molecule(band: Iterable[Tile], base: float | None, cells: int) -> np.ndarray:
-    """Give each cell's least value, or NaN if its other small values are not multiples of that."""
-    least, (ones, others, off, held, broken) = np.full(cells, np.inf), np.zeros((5, cells))
-    for _, _, block in _linear(band, base):
-        entries = block.tocoo()
-        np.minimum.at(least, entries.row, np.where(entries.data > 0, entries.data, np.inf).astype(float))
-    for _, _, block in _linear(band, base):
-        entries = block.tocoo()
-        ratio = entries.data / least[entries.row]
-        one, small = np.abs(ratio - 1) < 1e-4, ratio < _LARGEST_JUDGED
-        other = small & (ratio > 1) & ~one
-        marks = (one, other, other & (np.abs(ratio - ratio.round()) > _ROUNDING), ratio > 0)
-        for tally, marked in zip((ones, others, off, held), marks, strict=True):
-            tally += np.bincount(entries.row[marked], minlength=cells)
-        broken += np.bincount(entries.row[entries.data != np.rint(entries.data)], minlength=cells)
-    multiples = (off <= 0.1 * others) & ((ones > 1) | (held < 10))
-    return np.where(held == 0, 1, np.where(multiples, least, np.where(broken == 0, 1, np.nan)))
+        return tile.columns, (values, block.indices.astype(np.int32, copy=False), block.indptr.astype(np.int64))
 
 
 def _no_counts(why: str) -> NotComputableError:

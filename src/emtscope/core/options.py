@@ -45,6 +45,9 @@ class InputOptions(TypedDict, total=False):
     keep_ids: Annotated[bool, Help(EXPRESSION, None, "Match gene names as written, without updating old symbols.")]
     pool: Annotated[bool, Help(EXPRESSION, None, "Analyse samples together although they look like separate batches.")]
     single_cell: Annotated[bool | None, Help(_CELLS, None, "Whether the data are single cells, if not as detected.")]
+    spots: Annotated[
+        bool | None, Help(_CELLS, None, "Whether the data are spots of a tissue section, if not as detected.")
+    ]
     layer: Annotated[str | None, Help(_CELLS, "NAME", "What to read of an AnnData: X, raw or a layer.")]
     cdf: Annotated[str | Path | None, Help(_ARRAYS, "FILE", "The chip's definition, for RMA of CEL files.")]
     quantile: Annotated[bool | None, Help(_ARRAYS, None, "Whether RMA normalises quantiles, as it does by default.")]
@@ -133,6 +136,5 @@ def stated_in(options: InputOptions) -> dict[str, str | bool]:
     """Give the options that say something about the values or the genes, in a form that can be stored."""
     names = ("units", "scale", "species", "platform", "keep_ids", "gene_lengths", "pool")
     stated = {name: value for name in names if (value := options.get(name))}
-    if (single_cell := options.get("single_cell")) is not None:
-        stated["single_cell"] = bool(single_cell)
+    stated |= {name: bool(value) for name in ("single_cell", "spots") if (value := options.get(name)) is not None}
     return {name: value if isinstance(value, bool) else str(value) for name, value in stated.items()}

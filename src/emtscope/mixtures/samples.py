@@ -1,5 +1,6 @@
 """Ask of real samples, or of averages of simulated states, whether they are mixtures of E and M."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -7,12 +8,14 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from emtscope.cells.mixture import CellMixture, cell_mixture
+from emtscope.cells.samples import refuse_by
 from emtscope.circuits.choices import Components, Mixing, Scaling
 from emtscope.circuits.network import MOST_GENES
 from emtscope.circuits.steady.ensemble import Ensemble
 from emtscope.circuits.steady.files import read_labelled_states
 from emtscope.cohort.load import Clinical, Expression, load_cohort
-from emtscope.cohort.model import LOG_BASE, Cohort, Dataset
+from emtscope.cohort.model import LOG_BASE, Cells, Cohort, Dataset
 from emtscope.core.errors import InputError
 from emtscope.core.options import SampleOptions
 from emtscope.core.public import public
@@ -29,6 +32,7 @@ def mixture(
     data: Expression,
     clinical: Clinical = None,
     *,
+    by: Sequence[str] = (),
     references: "Expression | None" = None,
     calls: pd.Series | None = None,
     states: Ensemble | str | Path | None = None,
@@ -38,11 +42,13 @@ def mixture(
     cells: int = USUAL_CELLS,
     seed: int = 0,
     **options: Unpack[SampleOptions],
-) -> Mixture:
+) -> Mixture | CellMixture:
     """Ask whether each sample could be a mixture of epithelial and mesenchymal cells, and in what proportion.
 
     Parameters
     ----------
+    by
+        For single cells, the columns that name each cell's sample; by default one named like ``sample`` or ``patient``.
     references
         Whole transcriptomes of pure E and pure M samples, told apart by their names (``E_1``, ``M_1``) or else by
         their expression; they get their own markers. By default, the means of public cell lines.
@@ -57,11 +63,13 @@ def mixture(
 
     Returns
     -------
-    Mixture
-        Each sample's verdict, distance from the curve of mixtures, and fractions.
+    Mixture or CellMixture
+        Each sample's verdict and fractions: of bulk samples by their distance from the curve of mixtures, and of single
+        cells by their calls.
 
     Examples
     --------
+    >>> shares = emtscope.mixture(emtscope.simulate_cells(40), by="sample").table[["f_e", "f_hybrid", "f_m"]]
     >>> counts, _ = emtscope.simulate_cohort(10, 0)
     >>> verdicts = emtscope.mixture(counts).table["verdict"]
     """
@@ -78,6 +86,9 @@ def mixture(
         named = all_of([option(name) for name in ("components", "mixing", "scaling", "cells")])
         raise InputError(f"{named} apply only with {option('states')}.")
     cohort = load_cohort(data, clinical, options)
+    refuse_by(cohort, by)
+    if isinstance(cohort, Cells) and references is None:
+        return cell_mixture(cohort, by)
     result = against_references(cohort, None if references is None else load_cohort(references, None, {}))
     hybrid = () if calls is None else tuple(calls.index[calls == "E/M"])
     return replace(result, called_hybrid=hybrid, inputs=(InputSummary.of(cohort),))

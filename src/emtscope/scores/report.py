@@ -1,5 +1,8 @@
 """EMT scores in words and tables."""
 
+from dataclasses import replace
+
+from emtscope.cells.report import states_report
 from emtscope.cohort.model import RAW_COUNTS
 from emtscope.core.citations import Cited
 from emtscope.core.wording import count, shorten
@@ -24,7 +27,11 @@ def scores_report(scores: Scores, noun: str | None = None) -> Report:
     record = {"calibration": scores.calibration} | ({"model": scores.model.name} if scores.model else {})
     noun = noun or scores.facts.observation
     findings = [*_values(scores, noun), *library_findings(scores, noun), *_gaps(scores, noun)]
-    return Report(tables, findings, sections, _methods(scores), record=record)
+    report = Report(tables, findings, sections, _methods(scores), record=record)
+    if scores.cells is None:
+        return report
+    states = states_report(scores.cells)
+    return replace(Report.joined([states, report]), methods=[GENES, *states.methods, *report.methods[1:]])
 
 
 def _values(scores: Scores, noun: str) -> list[Finding]:
@@ -43,6 +50,9 @@ def _gaps(scores: Scores, noun: str) -> list[Finding]:
     lacking = [name for name in unavailable if scores.methods[name].on_request]
     together = lacking if len(lacking) > _MOST_GAPS_NAMED else []
     for name, method in scores.methods.items():
+        if name in ("e_axis", "m_axis"):
+            # They are missing where the position is.
+            continue
         if name in unavailable and name not in together:
             findings.append(Finding(f"{method.label} is not available: {unavailable[name]}."))
         elif name not in unavailable and len(reasons := scores.remarks[name][scores.table[name].isna().to_numpy()]):

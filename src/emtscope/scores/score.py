@@ -9,6 +9,8 @@ from typing import Any, Self, Unpack
 import numpy as np
 import pandas as pd
 
+from emtscope.cells.samples import refuse_by
+from emtscope.cells.states import CellStates
 from emtscope.cohort.load import Clinical, Expression, load_cohort
 from emtscope.cohort.model import Cells, Dataset, Facts
 from emtscope.core.choices import Calibration, SampleType
@@ -30,6 +32,7 @@ from emtscope.scores.mu.method import mu_method
 from emtscope.scores.mu.offset import read_offset_reference
 from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
+from emtscope.scores.of_cells import cell_methods
 from emtscope.scores.stroma import STROMA
 
 _OTHER_SPECIES = "a cell of the other species"
@@ -75,6 +78,11 @@ class Scores(SampleResult, command="score", title="EMT scores", presenter="emtsc
         return self.inputs[0].facts
 
     @property
+    def cells(self) -> CellStates | None:
+        """The states of single cells or spots, with the ``verdicts`` on their samples; None for bulk samples."""
+        return next((one.details["states"] for one in self.scored.values() if "states" in one.details), None)
+
+    @property
     def unavailable(self) -> dict[str, str]:
         """For each score that no sample has, the reason."""
         return {name: scored.remarks[0] for name, scored in self.scored.items() if np.isnan(scored.values).all()}
@@ -108,6 +116,8 @@ def score(
     scores: Sequence[str] = (),
     e_genes: Sequence[str] = (),
     m_genes: Sequence[str] = (),
+    by: Sequence[str] = (),
+    doublets: bool = True,
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
     model: TrainedModel | Result | str | Path | None = None,
@@ -117,8 +127,8 @@ def score(
     """Score EMT in every sample by mu (George et al. 2017), 76GS (Byers et al. 2013) and KS (Tan et al. 2014).
 
     mu under rank calibration and KS depend on the sample alone; 76GS and the offset are relative to the cohort's
-    tumours. Read counts and CPM are first converted to TPM. Single cells get 76GS and KS, and mu too once they are
-    summed by ``pseudobulk``.
+    tumours. Read counts and CPM are first converted to TPM. Single cells get instead an E and an M axis that ignore
+    depth, their position between the two, and a call; spots get no call. ``pseudobulk`` sums cells into bulk samples.
 
     Parameters
     ----------
@@ -126,6 +136,9 @@ def score(
         Further scores, by their names in ``list_scores``; ``"all"`` stands for every published list.
     e_genes, m_genes
         Your own epithelial and mesenchymal genes, or files of them, which give the column ``own_lists``.
+    by, doublets
+        For single cells: the columns that name each cell's sample, by default one named like ``sample`` or ``patient``;
+        and whether to flag the hybrids that look like doublets of their sample's E and M cells.
     calibration
         How CLDN7, VIM and CDH1 are put on the scale that mu was trained on: ``"rank"``, ``"offset"`` or ``"none"``.
     offset_reference
@@ -161,25 +174,29 @@ def score(
         offset_reference = read_offset_reference(offset_reference)
     mu = mu_method(calibration, offset_reference, model)
     further = [*scores_named(scores), *own_score(e_genes, m_genes)]
-    # mu under these options takes the place of the listed one.
-    methods = {method.name: method for method in [*SCORES, *further, mu]}
     scoring = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
     cohort = load_cohort(data, clinical, options, scoring=scoring)
+    refuse_by(cohort, by)
+    # mu under these options takes the place of the listed one.
+    methods = {method.name: method for method in [*SCORES, *further, mu]}
+    if isinstance(cohort, Cells):
+        methods = cell_methods(cohort, [*further, *([] if model is None else [mu])], by, doublets=doublets)
     scored, genes, stroma, conversion = compute(cohort, methods.values())
     remarks = pd.DataFrame({name: one.remarks for name, one in scored.items()}, dtype=object)
-    table = _table(methods, scored, remarks).assign(**{STROMA: stroma})
+    table = _table(methods, scored, remarks).assign(**{} if isinstance(cohort, Cells) else {STROMA: stroma})
+    states = scored["position"].details.get("states") if isinstance(cohort, Cells) else None
     names = pd.Index(cohort.samples.index, name="sample", dtype=object)
     result = Scores(
         table.set_axis(names),
         remarks.set_axis(names),
-        {"name": calibration, **scored[mu.name].details},
+        {"name": calibration, **(scored[mu.name].details if mu.name in scored else {})},
         model,
         methods,
         scored,
         genes,
         sample_type,
         conversion,
-        notes=conversion,
+        notes=conversion if states is None else states.notes,
         inputs=(InputSummary.of(cohort),),
     )
     if not result.available and not table["call"].count():

@@ -4,6 +4,7 @@ from itertools import combinations
 
 from emtscope.report.parts import Picture, Section, Table, panel
 from emtscope.scores import figures
+from emtscope.scores.of_cells import CELL_SCORES
 from emtscope.scores.score import Scores
 
 _MOST_PAIRED, _MOST_PANELS = 3, 4
@@ -13,6 +14,9 @@ def scores_section(scores: Scores) -> Section:
     """Show the spectrum of the main scores, the figures that any has of its own, and how they agree."""
     table = scores.table
     shown = [scores.methods[name] for name in scores.main if table[name].count()]
+    if "position" in scores.main:
+        # The E-M plane shows its parts.
+        shown = [method for method in shown if method.name not in CELL_SCORES[1:]]
     own = [method.section(table) for method in shown if method.section is not None]
     pictures = [picture for section in own for picture in section.pictures]
     caption = "The EMT spectrum: histogram and density of"
@@ -40,7 +44,7 @@ def scores_section(scores: Scores) -> Section:
         [text for section in own for text in section.text],
         pictures,
         [
-            Table("Scores of each sample.", listed, "scores.tsv"),
+            Table(f"Scores of each {scores.facts.observation}.", listed, "scores.tsv"),
             Table("Genes found for each score.", scores.coverage.fillna(""), "coverage.tsv"),
         ],
     )

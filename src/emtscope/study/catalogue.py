@@ -1,6 +1,6 @@
 """The sections of a study, in the order of its report. A new one is a module with a ``SECTION``, and a line here."""
 
-from emtscope.study import atlas, groups, increment, mixture, pathways, prognosis, scores, signature, stroma
+from emtscope.study import atlas, cells, groups, increment, mixture, pathways, prognosis, scores, signature, stroma
 
 SECTIONS = [
     scores.SECTION,
@@ -9,6 +9,13 @@ SECTIONS = [
     prognosis.SECTION,
     mixture.SECTION,
     increment.SECTION,
+    pathways.SECTION,
+    atlas.SECTION,
+    signature.SECTION,
+]
+CELL_SECTIONS = [
+    scores.SECTION,
+    cells.SECTION,
     pathways.SECTION,
     atlas.SECTION,
     signature.SECTION,

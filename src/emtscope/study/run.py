@@ -12,6 +12,7 @@ from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.placing.place import Placement
 from emtscope.atlas.store import as_atlas
+from emtscope.cells.states import CellStates
 from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import read_outcome
 from emtscope.clinical.patients import normal_tissue, patients_of
@@ -38,7 +39,8 @@ from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
 from emtscope.scores.score import Scores, score
 from emtscope.scores.stroma import STROMA
-from emtscope.study.catalogue import SECTIONS
+from emtscope.study.catalogue import CELL_SECTIONS, SECTIONS
+from emtscope.study.cells import independent_units, sample_columns
 from emtscope.study.increment import ScoreIncrements
 from emtscope.study.pathways import StudyPathways
 from emtscope.study.prognosis import Prognosis
@@ -82,6 +84,11 @@ class Study(SampleResult, command="study", title="EMT study", presenter="emtscop
     def described_scores(self) -> Scores:
         """The scores of the samples that the findings describe."""
         return self.scores.select(self.described)
+
+    @property
+    def cells(self) -> CellStates | None:
+        """The states of single cells or spots, for ``plot.cell_plane`` and its like."""
+        return self.scores.cells
 
     @property
     def stroma(self) -> pd.DataFrame | None:
@@ -153,6 +160,8 @@ def run_study(
     scores: Sequence[str] = (),
     e_genes: Sequence[str] = (),
     m_genes: Sequence[str] = (),
+    by: Sequence[str] = (),
+    doublets: bool = True,
     sets: GeneSets | None = None,
     atlas: Atlas | AtlasFit | str | Path | None = None,
     signature: Signature | PairFit | pd.DataFrame | str | Path | None = None,
@@ -180,6 +189,9 @@ def run_study(
         mixtures, and not for stroma.
     e_genes, m_genes
         Your own epithelial and mesenchymal genes, or files of them, which give the score ``own_lists``.
+    by, doublets
+        For single cells: the columns that name each cell's sample, by default one named like ``sample`` or ``patient``;
+        and whether to flag the hybrids that look like doublets of their sample's E and M cells.
     calibration
         How CLDN7, VIM and CDH1 are put on the scale that mu was trained on: ``"rank"``, ``"offset"`` or ``"none"``.
     offset_reference
@@ -225,6 +237,8 @@ def run_study(
         scores=scores,
         e_genes=e_genes,
         m_genes=m_genes,
+        by=by if bulk else sample_columns(samples, by, [group]),
+        doublets=doublets,
         calibration=calibration,
         offset_reference=offset_reference,
         model=model,
@@ -235,6 +249,8 @@ def run_study(
         tumours = ~normal_tissue(samples)
         described = tumours if tumours.any() else described
         stroma = _stromal_score(scored, notes) if stroma is None else stroma
+    patients = patients_of(samples, patient) if bulk and groups is not None else None
+    patients = patients if bulk else independent_units(samples, patient, scored.cells)
     inputs = StudyInputs(
         cohort=cohort,
         scores=scored,
@@ -243,7 +259,7 @@ def run_study(
         is_purity=purity is not None,
         groups=groups,
         control=control,
-        patients=patients_of(samples, patient) if bulk and groups is not None else None,
+        patients=patients,
         outcome=outcome,
         covariates=adjusters,
         horizon=horizon,
@@ -282,7 +298,7 @@ def _run_sections(inputs: StudyInputs, notes: list[Note]) -> dict[str, Any]:
         if why := scored.unfit_for_tests:
             notes.append(caution(_SKIPPED, f"{inputs.scores.methods[name].label} is not analysed: {why}."))
     results = {}
-    for section in SECTIONS:
+    for section in CELL_SECTIONS if inputs.cohort.facts.single_cell else SECTIONS:
         needed = {need: getattr(inputs, need) for need in section.needs}
         lacking = [need for need, value in needed.items() if value is None or (isinstance(value, list) and not value)]
         if len(lacking) == 1 and lacking[0] in _GIVEN_BY:

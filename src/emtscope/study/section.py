@@ -30,7 +30,7 @@ class StudyInputs:
     groups: pd.Series | None
     control: str | None
     patients: pd.Series | None
-    """Whose each sample of the groups is; None for single cells."""
+    """Whose each sample of the groups is. For single cells, their patient or else their sample; None if unknown."""
     outcome: Outcome | None
     covariates: list[pd.Series]
     horizon: float | None

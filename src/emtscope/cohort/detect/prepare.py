@@ -11,7 +11,7 @@ from emtscope.cohort.detect.cycles import from_cycles
 from emtscope.cohort.detect.features import Identified, gene_notes, identify
 from emtscope.cohort.detect.scale import check_one_scale
 from emtscope.cohort.detect.transcripts import sum_transcripts
-from emtscope.cohort.detect.values import detect_values, mostly_zero, some_samples
+from emtscope.cohort.detect.values import detect_values, mostly_zero, some_samples, usual_molecules
 from emtscope.cohort.detect.xenografts import SpeciesSplit, one_species, without_other_species
 from emtscope.cohort.lengths import with_lengths
 from emtscope.cohort.model import RAW_COUNTS, Cells, Cohort, Dataset, Facts
@@ -31,6 +31,9 @@ from emtscope.io.platform import read_platform
 
 _FEWEST_CELLS = 50
 _MOST_BULK_SAMPLES = 50_000
+_MOST_IMAGED_GENES = 7000
+# Deep cells have few zeros. The shallowest bulk samples have 100,000 reads, and are seldom stored as a sparse matrix.
+_DEEPEST_CELL, _DEEPEST_SPARSE_CELL = 80_000, 300_000
 _OF_CYCLES: tuple[Scale, str] = ("log2", "from qPCR cycles")
 
 _Fact = TypeVar("_Fact", Units, Scale)
@@ -55,8 +58,12 @@ def prepare(
     if not len(features):
         return Cohort(matrix.values, matrix.samples, features, facts.noting(*matrix.notes))
 
+    matrix = replace(matrix, notes=tuple(note for note in matrix.notes if note.code != "spots"))
+    if (spots := options.get("spots")) is None and (spots := _are_spots(matrix) and options.get("single_cell") is None):
+        said = f"The rows lie on a tissue section, and are read as spots; for cells, give {option('spots', False)}."
+        matrix = matrix.noting(Note("spots", said))
     if (single_cell := options.get("single_cell")) is None:
-        single_cell = earlier.single_cell if earlier else _are_cells(matrix, features["gene"].to_numpy())
+        single_cell = spots or (earlier.single_cell if earlier else _are_cells(matrix, features["gene"].to_numpy()))
     if matrix.tiles is not None and not single_cell:
         matrix = tidy(replace(matrix, values=_dense(matrix.tiles), tiles=None))
         features = features[features.index.isin(matrix.features.index)]
@@ -64,7 +71,8 @@ def prepare(
         matrix = from_cycles(matrix)
     scale = _OF_CYCLES if (stated := options.get("scale")) == "ct" else _known(stated, matrix.scale)
     units = _known(options.get("units"), matrix.units)
-    facts = replace(facts, single_cell=single_cell, notes=tuple(dict.fromkeys([*matrix.notes, *gene_notes(features)])))
+    notes = tuple(dict.fromkeys([*matrix.notes, *gene_notes(features)]))
+    facts = replace(facts, single_cell=single_cell, spots=bool(spots and single_cell), notes=notes)
     if earlier and single_cell == earlier.single_cell and (scale is None or scale[0] == earlier.scale):
         facts = replace(facts, centred=earlier.centred, batches=earlier.batches)
         facts = facts.with_scale(*scale or (earlier.scale, earlier.scale_evidence))
@@ -139,8 +147,12 @@ def _known(by_user: _Fact | None, by_format: _Fact | None) -> tuple[_Fact, str] 
 
 
 def _are_cells(matrix: Matrix, genes: np.ndarray) -> bool:
-    sparse = mostly_zero(some_samples(matrix.source, matrix.values), genes)
-    stored_sparse = matrix.tiles is not None and matrix.tiles.is_sparse
+    seen, stored_sparse = (
+        some_samples(matrix.source, matrix.values),
+        matrix.tiles is not None and matrix.tiles.is_sparse,
+    )
+    deepest = _DEEPEST_SPARSE_CELL if stored_sparse else _DEEPEST_CELL
+    sparse = mostly_zero(seen, genes) or usual_molecules(seen) < deepest
     barcodes = matrix.samples.index[:20].astype(str).str.contains("[ACGT]{12}").all()
     many = len(matrix.samples) > _MOST_BULK_SAMPLES
     return bool(
@@ -149,6 +161,12 @@ def _are_cells(matrix: Matrix, genes: np.ndarray) -> bool:
         or matrix.format.startswith("10x")
         or (sparse and (stored_sparse or len(matrix.samples) >= _FEWEST_CELLS))
     )
+
+
+def _are_spots(matrix: Matrix) -> bool:
+    """Imaging methods, which do segment cells, measure at most some thousands of genes."""
+    placed = "spatial" in matrix.embeddings and len(matrix.features) > _MOST_IMAGED_GENES
+    return (placed and len(matrix.samples) >= _FEWEST_CELLS) or {"in_tissue", "array_row"} <= set(matrix.samples)
 
 
 def _dense(tiles: Tiles) -> np.ndarray:

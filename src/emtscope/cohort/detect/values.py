@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cohort.detect.cycles import check_direction
-from emtscope.cohort.detect.scale import HIGHEST_LOG, detect_scale, scaled_by_gene, why_centred
+from emtscope.cohort.detect.scale import HIGHEST_LOG, detect_scale, scaled_by_gene, whole_share, why_centred
 from emtscope.cohort.detect.units import detect_units
 from emtscope.cohort.model import Facts
 from emtscope.core.choices import Scale, Units
@@ -17,6 +17,7 @@ from emtscope.genes.reference import typical
 _SAMPLES_LOOKED_AT = 32
 # Bulk samples of 100,000 reads have half of the common genes at zero.
 _SINGLE_CELL_ZEROS = 0.6
+_GENOME_WIDE, _SHARE_OF_ONES = 8000, 0.05
 
 
 def detect_values(
@@ -57,6 +58,16 @@ def mostly_zero(seen: np.ndarray, genes: np.ndarray) -> bool:
     """Judge by commonly expressed genes, since most rows of a complete annotation are zero in bulk samples too."""
     common = pd.Index(genes).isin(typical().index)
     return bool(common.sum() >= 20 and np.median((seen[:, common] == 0).mean(axis=1)) > _SINGLE_CELL_ZEROS)
+
+
+def usual_molecules(seen: np.ndarray) -> float:
+    """Give the median number of molecules behind whole transcriptomes; infinite unless many genes have just one."""
+    if seen.shape[1] < _GENOME_WIDE or not (seen >= 0).all():
+        return np.inf
+    linear = np.expm1(seen) if seen.max() <= HIGHEST_LOG and whole_share(seen) < 1 else seen
+    least = np.where(linear > 0, linear, np.inf).min(axis=1)
+    counted = (linear == least[:, None]).sum(axis=1) > _SHARE_OF_ONES * (linear > 0).sum(axis=1)
+    return float(np.median(np.where(counted & ((linear == 0).mean(axis=1) > 0.1), linear.sum(axis=1) / least, np.inf)))
 
 
 def _units(seen: np.ndarray, genes: np.ndarray, facts: Facts) -> tuple[Units, str]:

@@ -139,7 +139,9 @@ def _stacked_cells(parts: list[Matrix]) -> Matrix:
     merged, run = _together(parts), np.repeat(_own_parts(list(by_run)), [len(part.samples) for part in parts])
     samples = merged.samples.assign(run=run).set_axis(pd.Index(run + ":" + merged.samples.index, name="sample"))
     counts = sparse.vstack([part.tiles.array for part in parts if part.tiles is not None], format="csr")
-    return replace(merged, samples=samples, tiles=Tiles(merged.source, counts))
+    shared = [name for name in merged.embeddings if all(name in part.embeddings for part in parts)]
+    embeddings = {name: np.vstack([part.embeddings[name] for part in parts]) for name in shared}
+    return replace(merged, samples=samples, tiles=Tiles(merged.source, counts), embeddings=embeddings)
 
 
 def _refuse_same_cells(parts: list[Matrix]) -> None:

@@ -16,6 +16,7 @@ from emtscope.core.progress import advance
 from emtscope.core.wording import count, listing, shorten
 from emtscope.io.expression.matrix import Matrix, Request, named
 from emtscope.io.expression.single_cell.tiles import Tiles
+from emtscope.io.expression.single_cell.visium import positions_file, read_positions
 from emtscope.tables.arrow import parse_csv
 from emtscope.tables.source import open_bytes, read_text
 
@@ -163,9 +164,18 @@ def _matrix(
     name, genes = str(files[0]), np.array(kinds) == _GENES
     if not genes.any() or not barcodes:
         raise InputError(f"{name} holds no gene expression.")
+    samples, embeddings, notes = named(barcodes, "sample"), {}, list[Note]()
+    if (positions := positions_file(files[0])) is not None:
+        spots = read_positions(positions, barcodes)
+        if not (covered := spots["in_tissue"].to_numpy() > 0).all() and covered.any():
+            notes.append(Note("off-tissue", f"Left out {count((~covered).sum(), 'spot')} that no tissue covers."))
+            spots, counts = spots[covered], counts[covered]
+        samples = spots.drop(columns=["x", "y"]).set_axis(named(spots.index, "sample").index)
+        embeddings, files = {"spatial": spots[["x", "y"]].to_numpy(float)}, (*files, positions)
     tiles = Tiles(name, counts if genes.all() else counts[:, genes])
     preview = tiles.preview()
-    matrix = Matrix(name, format_name, preview, named(barcodes, "sample"), features[genes], tiles=tiles, files=files)
+    matrix = Matrix(name, format_name, preview, samples, features[genes], tiles=tiles, files=files)
+    matrix = replace(matrix, embeddings=embeddings).noting(*notes)
     if not genes.all():
         matrix = matrix.noting(Note("not-genes", f"Left out {count((~genes).sum(), 'feature')} other than genes."))
     # Authors save normalised values in this format too.

@@ -1,8 +1,10 @@
 """Walk a cells-by-features matrix, on disk or in memory, in sparse pieces of bounded size."""
 
-from collections.abc import Iterator
+import pickle
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from emtscope.core.errors import InputError
 from emtscope.core.progress import advance
 
 _VALUES_A_TILE = 8_000_000
+_BYTES_IN_MEMORY = 200_000_000
 
 
 class Tile(NamedTuple):
@@ -89,6 +92,33 @@ class Tiles:
             if not len(wanted) or (not self.by_columns and rows.stop > wanted[-1]):
                 break
         return sums
+
+    def take(self, groups: Sequence[np.ndarray]) -> Iterator[Any]:
+        """Yield each group of rising rows, sparse by rows. Those to come wait in a temporary file, if they are many.
+
+        One walk serves all groups, however their cells are shuffled.
+        """
+        from scipy import sparse
+
+        places: list[list[int]] = [[] for _ in groups]
+        with SpooledTemporaryFile(_BYTES_IN_MEMORY) as waiting:
+            try:
+                for rows, _, block in self if len(groups) else ():
+                    by_rows = block.tocsr()
+                    for group, own in zip(groups, places, strict=True):
+                        if len(inside := group[slice(*group.searchsorted([rows.start, rows.stop]))]):
+                            own.append(waiting.tell())
+                            pickle.dump(by_rows[inside - rows.start], waiting, pickle.HIGHEST_PROTOCOL)
+            except OSError as error:
+                raise InputError(
+                    f"A temporary file cannot be written ({error.strerror}). Set TMPDIR to a folder with room."
+                ) from error
+            for own in places:
+                parts = []
+                for place in own:
+                    waiting.seek(place)
+                    parts.append(pickle.load(waiting))
+                yield (sparse.hstack if self.by_columns else sparse.vstack)(parts, format="csr")
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Give single values; NaN for those that could be had only by walking past the first tile."""

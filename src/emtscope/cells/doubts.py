@@ -1,0 +1,74 @@
+"""What could make the calls of some cells mislead."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from emtscope.cells import panel
+from emtscope.cells.calls import LEAST_SEEN
+from emtscope.cells.samples import malignant_condition, stromal_label
+from emtscope.cohort.model import Cells
+from emtscope.cohort.molecules import LEAST_DEPTH
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
+from emtscope.core.wording import all_of, count, listing, shorten
+
+WHOLE_TUMOUR = "whole-tumour"
+# Two stray molecules can make a shallow cell pass for a leukocyte, but not plainly.
+_PLAINLY_SEEN, _OTHER_LINEAGES, _FEWEST_OF_THEM = 2, 0.01, 3
+_DEEPEST_UMIS = 200_000
+
+
+def other_lineages(leukocyte: np.ndarray, endothelial: np.ndarray, samples: pd.DataFrame) -> Iterator[Note]:
+    """Tell a whole tumour by its leukocytes and endothelial cells; its fibroblasts cannot be told from M cells."""
+    scored = max(np.isfinite(leukocyte).sum(), 1)
+    found = {"leukocytes": (leukocyte >= LEAST_SEEN).sum(), "endothelial": (endothelial >= LEAST_SEEN).sum()}
+    if (np.fmax(leukocyte, endothelial) >= _PLAINLY_SEEN).sum() >= max(_OTHER_LINEAGES * scored, _FEWEST_OF_THEM):
+        sign = all_of([f"{n / scored:.0%} are {name}" for name, n in found.items() if n / scored >= 0.005])
+    elif label := stromal_label(samples):
+        sign = f"some are labelled '{shorten(label, 30)}'"
+    else:
+        return
+    condition = malignant_condition(samples)
+    how = option("where", condition) if condition else f"{option('where')}, by cell type or inferred copy number"
+    yield caution(
+        WHOLE_TUMOUR,
+        f"The cells look like a whole tumour or tissue: {sign}. Fibroblasts read as mesenchymal, and normal "
+        f"epithelium as epithelial. Choose the malignant cells with {how}.",
+    )
+
+
+def too_many_doublets(samples: Sequence[str]) -> Iterator[Note]:
+    """Say where hybrids resemble sums of E and M cells, but are kept."""
+    if samples:
+        yield Note(
+            "too-many-for-doublets",
+            f"In {listing(samples)}, more hybrids resemble the sum of an E and an M cell than doublets could explain, "
+            "so none is flagged there.",
+        )
+
+
+def untested(cells: Cells, depth: np.ndarray, found: Sequence[Sequence[str]]) -> Iterator[Note]:
+    """Say how the input differs from the human UMI counts on which the calls were tested."""
+    noun = cells.facts.observation
+    if cells.facts.species == "mouse":
+        said = "The axes and calls were tested on human cells only; these mouse genes are read as their orthologs."
+        yield caution("untested-species", said)
+    if (depth > _DEEPEST_UMIS).mean() > 0.5:
+        yield caution(
+            "untested-protocol",
+            f"Most {noun}s have over {_DEEPEST_UMIS:,} counts, as reads of a full-length protocol do. Those are "
+            "untested, and the probabilities, which take each read for a molecule, are too sure.",
+        )
+    if (shallow := (depth < LEAST_DEPTH).mean()) > 0.2:
+        said = f"{shallow:.0%} of the {noun}s have under {LEAST_DEPTH} molecules, and get no values; empty droplets do."
+        yield caution("mostly-shallow", said)
+    if lost := np.isnan(depth).sum():
+        yield caution("no-counts", f"The values of {count(lost, noun)} give no counts back, so they are not scored.")
+    if min(map(len, found)) < len(panel.EPITHELIAL) / 2:
+        yield caution(
+            "axis-genes-absent",
+            f"The data hold only {len(found[0])} of the E axis's and {len(found[1])} of the M axis's "
+            f"{len(panel.EPITHELIAL)} genes. That is harmless only if the others were dropped as undetected.",
+        )

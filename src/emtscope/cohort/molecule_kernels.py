@@ -1,0 +1,55 @@
+"""The loops over every stored value of some cells, which are rows of a sparse matrix."""
+
+import numpy as np
+
+from emtscope.stats.compiled import kernel
+
+# Larger multiples of one molecule drown in the rounding of a text file.
+_LARGEST_JUDGED, _ROUNDING = 6.5, 0.1
+_JUDGED_A_CELL = 300
+
+
+@kernel
+def sum_and_pick(
+    values: np.ndarray, column: np.ndarray, starts: np.ndarray, counted: np.ndarray, gene: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Give each cell's sum over the ``counted`` columns, its least positive value, and whether it has fractions.
+
+    Then the three arrays of a sparse matrix of the columns whose ``gene`` is not negative, under those numbers.
+    """
+    cells = len(starts) - 1
+    total, least, fractional = np.empty(cells), np.empty(cells), np.empty(cells, np.bool_)
+    picked, genes, ends, n = np.empty_like(values), np.empty_like(column), np.zeros(cells + 1, np.int32), 0
+    for cell in range(cells):
+        own, columns = values[starts[cell] : starts[cell + 1]], column[starts[cell] : starts[cell + 1]]
+        added, lowest, broken = 0.0, np.float32(np.inf), False
+        for i in range(len(own)):
+            # An unsigned index needs no test for counting from the end.
+            value, at = own[i], np.uint32(columns[i])
+            added += value * counted[at]
+            broken |= value != np.rint(value)
+            if value < lowest and value > 0:
+                lowest = value
+            if gene[at] >= 0:
+                picked[n], genes[n] = value, gene[at]
+                n += 1
+        total[cell], least[cell], fractional[cell], ends[cell + 1] = added, lowest, broken, n
+    return total, least, fractional, picked[:n].copy(), genes[:n].copy(), ends
+
+
+@kernel
+def tally_multiples(values: np.ndarray, starts: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """Count in each cell's first values: all, those equal to its ``least``, other small ones, and non-multiples."""
+    tallies = np.empty((4, len(least)), np.int32)
+    for cell in range(len(least)):
+        own, inverse = values[starts[cell] : starts[cell + 1]][:_JUDGED_A_CELL], 1 / least[cell]
+        held = ones = others = off = 0
+        for i in range(len(own)):
+            ratio = own[i] * inverse
+            other = (ratio >= 1.0001) & (ratio < _LARGEST_JUDGED)
+            held += ratio > 0
+            ones += (ratio > 0) & (ratio < 1.0001)
+            others += other
+            off += other & (abs(ratio - np.rint(ratio)) > _ROUNDING)
+        tallies[0, cell], tallies[1, cell], tallies[2, cell], tallies[3, cell] = held, ones, others, off
+    return tallies
