@@ -38,6 +38,8 @@ from .markers.cutpoints.analysis import Cutpoints as Cutpoints
 from .markers.cutpoints.analysis import marker_cutpoints as marker_cutpoints
 from .markers.increment.analysis import Increment as Increment
 from .markers.increment.analysis import marker_increment as marker_increment
+from .meta.analysis import MetaAnalysis as MetaAnalysis
+from .meta.analysis import meta_analysis as meta_analysis
 from .mixtures.result import Mixture as Mixture
 from .mixtures.samples import mixture as mixture
 from .mixtures.samples import mixture_of_states as mixture_of_states

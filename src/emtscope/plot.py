@@ -41,6 +41,7 @@ from emtscope.outcomes.figures.forest import forest as forest
 from emtscope.outcomes.figures.groups import by_group as by_group
 from emtscope.outcomes.figures.survival import roc_curves as roc_curves
 from emtscope.outcomes.figures.survival import survival_curves as survival_curves
+from emtscope.outcomes.pooled.figures import cohort_forest as cohort_forest
 from emtscope.pairs.figures import concordances as concordances
 from emtscope.pairs.figures import optimism as optimism
 from emtscope.pairs.figures import threshold_sweep as threshold_sweep

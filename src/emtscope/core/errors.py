@@ -17,6 +17,10 @@ class WebPageError(InputError):
     """A web page stands in the place of data."""
 
 
+class NoEventsError(InputError):
+    """No patient has had the event."""
+
+
 class NotComputableError(EmtscopeError):
     """The input was understood, but cannot support the number asked for."""
 

@@ -1,4 +1,4 @@
-"""The files of the demonstration, all simulated: a cohort, cell lines, gene sets, a signature and an atlas."""
+"""The files of the demonstration, all simulated: cohorts, cell lines, gene sets, a signature and an atlas."""
 
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from emtscope.mixtures.references import marker_means
 from emtscope.tables.tsv import write_tsv
 
 _PATIENTS, _IN_EACH_REFERENCE = 240, 60
+_IN_EACH_COHORT = {"north": 90, "south": 80, "west": 80, "new_platform": 50}
 _RANDOM_SETS, _PAIRS = 4, 15
 MIXED_FRACTIONS = (0.2, 0.4, 0.6, 0.8)
 
@@ -59,6 +60,7 @@ def write_examples(folder: Path, seed: int) -> None:
         "signature": _signature(counts[sequenced]),
         "cell_lines": lines.round(2).reset_index(),
         "cell_line_kinds": kinds,
+        **_further_cohorts(seed),
     }
     for name, table in tables.items():
         write_tsv(table, folder / f"{name}.tsv")
@@ -68,6 +70,25 @@ def write_examples(folder: Path, seed: int) -> None:
     }
     rows = ["\t".join([name, "simulated", *genes]) + "\n" for name, genes in sets.items()]
     (folder / "sets.gmt").write_text("".join(rows), encoding="utf-8")
+
+
+def _further_cohorts(seed: int) -> dict[str, pd.DataFrame]:
+    """Give three cohorts that differ in platform and columns, their table, and a fourth on yet another platform."""
+    rng, tables = np.random.default_rng(seed + 1), dict[str, pd.DataFrame]()
+    counts, clinical = simulate_cohort(sum(_IN_EACH_COHORT.values()), 0, seed=seed + 1)
+    cohort = np.repeat(list(_IN_EACH_COHORT), list(_IN_EACH_COHORT.values()))
+    for name in _IN_EACH_COHORT:
+        own = clinical.loc[cohort == name, ["sample", "age", "stage", "os_months", "status"]]
+        values = counts[own["sample"]] if name == "north" else _as_array(counts[own["sample"]], rng).round(2)
+        tables |= {name: values.reset_index(), f"{name}_clinical": own}
+    west = tables["west_clinical"].rename(columns={"stage": "ajcc", "os_months": "days", "status": "dead"})
+    tables["west_clinical"] = west.assign(days=(30.4 * west["days"]).round(), dead=1 * (west["dead"] == "Dead"))
+    own_columns = {"north": ("os_months", "status", "stage"), "south": ("os_months", "status", "stage")}
+    own_columns["west"] = "days", "dead", "ajcc"
+    rows = [(name, f"{name}.tsv", f"{name}_clinical.tsv", *columns) for name, columns in own_columns.items()]
+    return tables | {
+        "cohorts": pd.DataFrame(rows, columns=["cohort", "expression", "clinical", "time", "event", "stage"])
+    }
 
 
 def simulate_cell_lines(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:

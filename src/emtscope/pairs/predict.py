@@ -72,6 +72,12 @@ class Risk(
         return tuple(cautions(self.notes))
 
     @property
+    def comparable_votes(self) -> pd.Series:
+        """The votes, scaled up where a sample has gaps of its own, which must not make it look safer than others."""
+        votes = self.table["votes"].astype(float)
+        return votes if self.weighted else votes / (self.table["pairs"] / self.pairs["found"].sum())
+
+    @property
     def by_sample(self) -> pd.DataFrame:
         """The samples' ``votes`` and ``risk``, and whether the signature was made from them."""
         return self.table.drop(columns=["pairs", "threshold", "note"])

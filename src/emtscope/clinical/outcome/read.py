@@ -20,7 +20,7 @@ from emtscope.clinical.patients import (
     patients_of,
 )
 from emtscope.clinical.repeated_rows import repeating_identifier
-from emtscope.core.errors import InputError
+from emtscope.core.errors import InputError, NoEventsError
 from emtscope.core.notes import Note, caution
 from emtscope.core.options import OutcomeOptions
 from emtscope.core.spelling import option
@@ -93,7 +93,7 @@ def read_outcome(
             f"{option('event')}."
         )
     if not events.any():
-        raise InputError(
+        raise NoEventsError(
             f"None of the {count(len(events), 'patient')} has an event, so there is nothing to analyse. {mapping}"
         )
     read += normal_by_name_only(table[used])

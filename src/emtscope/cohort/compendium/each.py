@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from emtscope.cohort.compendium.shared_patients import Fingerprint, refuse_shared, shared_patients
-from emtscope.cohort.several import CohortSource
+from emtscope.cohort.several import Cohorts, CohortSource
+from emtscope.core.errors import InputError
 from emtscope.core.file_names import numbering_namesakes
 from emtscope.core.notes import Note
 from emtscope.core.origin import note_input
 from emtscope.core.parallel import map_chunks
 from emtscope.core.progress import advance, watching
-from emtscope.core.spelling import either, on_command_line
+from emtscope.core.spelling import either, on_command_line, option
 from emtscope.core.wording import all_of, count, listing
 
 _Request = TypeVar("_Request")
@@ -37,6 +38,17 @@ class _Job(Generic[_Request, _Found]):
         ):
             found, fingerprint = self.work(self.request, source, own)
         return found, fingerprint, notes
+
+
+def with_outcomes(cohorts: Cohorts) -> Cohorts:
+    """Stop, before any is read, if a cohort's outcome is not named."""
+    for source in cohorts:
+        if not (source.options.get("time") and source.options.get("event")):
+            raise InputError(
+                f"{source.name} has no outcome. Name its columns under 'time' and 'event' in the table of cohorts, or "
+                f"those of all cohorts with {option('time')} and {option('event')}."
+            )
+    return cohorts
 
 
 def each_cohort(

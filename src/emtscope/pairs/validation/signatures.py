@@ -98,9 +98,7 @@ def _markers(risks: Mapping[str, Risk], scores: Sequence[pd.Series]) -> tuple[pd
         if risk.table["risk"].count():
             calls.append(f"{name} call")
             markers[f"{name} call"] = risk.table["risk"].map({"low": 0.0, "high": 1.0})
-        # A sample's own gaps must not make it look safer than the others.
-        share_used = 1 if risk.weighted else risk.table["pairs"] / risk.pairs["found"].sum()
-        markers[f"{name} votes"] = risk.table["votes"] / share_used
+        markers[f"{name} votes"] = risk.comparable_votes
     markers |= {str(score.name): score for score in scores}
     table = pd.DataFrame({name: column.to_numpy(float, na_value=np.nan) for name, column in markers.items()})
     return table, calls
