@@ -13,7 +13,14 @@ _SETS = "Gene sets"
 def pathways(
     *,
     data: Expression,
-    method: Annotated[Method, option(_SETS, None, "gsva needs a cohort; the others score each sample alone.")] = "gsva",
+    method: Annotated[
+        Method,
+        option(
+            _SETS,
+            "METHOD",
+            "auto, gsva, ssgsea, singscore, seen, ucell, aucell or nnpca. auto is gsva for samples, seen for cells.",
+        ),
+    ] = "auto",
     kernel: Annotated[
         Kernel, option(_SETS, None, "GSVA's kernel; auto is gaussian. With poisson, sequencing depth moves the scores.")
     ] = "auto",
@@ -24,7 +31,7 @@ def pathways(
         float | None, option(_SETS, "SHARE", "Least share of a set's genes: 0.1, or 0.7 if the genes look filtered.")
     ] = None,
 ) -> None:
-    """Score gene sets in each sample by GSVA, ssGSEA or singscore.
+    """Score gene sets in each sample or cell, by GSVA, UCell or another method.
 
     Example: emtscope pathways counts.tsv.gz --sets hallmark --method gsva -o out
     """

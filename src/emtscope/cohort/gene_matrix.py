@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from emtscope.cohort.detect.scale import FEWEST_REFERENCE_GENES
-from emtscope.cohort.model import LOG_BASE, RAW_COUNTS, Cohort, pseudocounts, to_linear
+from emtscope.cohort.model import LOG_BASE, RAW_COUNTS, Cells, Cohort, Dataset, pseudocounts, to_linear
 
+_Data = TypeVar("_Data", Cohort, Cells)
 Rule = Literal["mean", "highest", "highest-mean"]
 """How probes become a gene: their mean, each sample's highest, or the one probe with the highest mean."""
 
@@ -49,12 +50,12 @@ def gene_matrix(
     return np.where(found >= 0, block.take(found, axis=1), np.nan)
 
 
-def genes_of(cohort: Cohort) -> pd.Index:
+def genes_of(cohort: Dataset) -> pd.Index:
     """Give the cohort's genes, once each, in the order of its features."""
     return pd.Index(cohort.features["gene"].unique(), dtype=object).drop("", errors="ignore")
 
 
-def with_own_names(cohort: Cohort, *, every_feature: bool = False) -> Cohort:
+def with_own_names(cohort: _Data, *, every_feature: bool = False) -> _Data:
     """Let a feature of no known gene stand under its own name.
 
     Unless ``every_feature`` is to be named, that leaves out the probes of an annotated array, and another gene's name.

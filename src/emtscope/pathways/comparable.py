@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from emtscope.cohort.gene_matrix import gene_matrix
-from emtscope.cohort.model import Cohort
+from emtscope.cohort.model import Cohort, Dataset
 from emtscope.core.errors import NotComputableError
 from emtscope.core.spelling import option
 from emtscope.pathways.ranks import blocks
@@ -14,13 +14,13 @@ from emtscope.pathways.ranks import blocks
 _BLOCKS_AT_ONCE = 16
 
 
-def require_comparable_genes(cohort: Cohort, way_out: str = "") -> None:
+def require_comparable_genes(cohort: Dataset, way_out: str = "") -> None:
     """Refuse values whose genes cannot be ranked against each other."""
     facts = cohort.facts
     if facts.centred:
         raise NotComputableError(
-            f"{facts.source} looks gene-centred: {facts.centred}. Genes cannot be ranked within such a sample. Give "
-            f"uncentred values{way_out}."
+            f"{facts.source} looks gene-centred: {facts.centred}. Genes cannot be ranked within such a "
+            f"{facts.observation}. Give uncentred values{way_out}."
         )
     if facts.lengths_given and facts.units == "unknown":
         raise NotComputableError(

@@ -30,9 +30,15 @@ class FoundSets:
 
 
 def find_sets(
-    sets: Mapping[str, Sequence[str]], genes: Sequence[str], *, source: str, keep_ids: bool, least: float
+    sets: Mapping[str, Sequence[str]],
+    genes: Sequence[str],
+    *,
+    source: str,
+    keep_ids: bool,
+    least: float,
+    most: float = np.inf,
 ) -> FoundSets:
-    """Match the sets to ``genes``, and stop if none has the ``least`` share of its genes."""
+    """Match the sets to ``genes``, and stop if none has the ``least`` share of its genes, and at ``most`` so many."""
     if not 0 <= least <= 1:
         raise InputError(f"{option('min_coverage')} is a share from 0 to 1, not {least:g}.")
     if "sample" in sets:
@@ -44,6 +50,7 @@ def find_sets(
         "the data hold no usable gene of it": coverage["found"] == 0,
         f"the data hold under {least:.0%} of its genes": coverage["found"] < fewest,
         "it leaves no other genes to compare with": coverage["found"] == len(genes),
+        f"it has more genes than the {most:,.0f} that are ranked": coverage["genes"] > most,
     }
     reason = np.select(list(reasons.values()), list(range(len(reasons))), -1)
     coverage, usable = coverage.assign(note=np.array([*reasons, ""])[reason]), reason < 0

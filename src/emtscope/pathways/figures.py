@@ -22,6 +22,7 @@ _STRONGEST_COLOUR = 2.5
 def pathway_heatmap(scores: PathwayScores, *, ax: Axes | None = None) -> Axes:
     """Draw the most variable sets by samples, each set standardised, both in the order of Ward's clustering."""
     ax, table = axes(ax), scores.table.dropna(how="all")
+    among = f", drawn at random from {len(table):,}" if len(table) > _MOST_SAMPLES_DRAWN else ""
     table = table.iloc[thinned(len(table), _MOST_SAMPLES_DRAWN)]
     table = table[table.std(ddof=0).dropna().nlargest(MOST_SETS_DRAWN).index]
     z = ((table - table.mean()) / table.std(ddof=0).replace(0, 1)).T
@@ -32,7 +33,7 @@ def pathway_heatmap(scores: PathwayScores, *, ax: Axes | None = None) -> Axes:
     ax.set_yticks(range(len(z)), map(set_label, z.index), fontsize=7)
     named = z.columns if z.shape[1] <= _MOST_SAMPLES_NAMED else []
     ax.set_xticks(range(len(named)), [shorten(name, 24) for name in named], rotation=90, fontsize=7)
-    ax.set(xlabel=f"Samples (n = {z.shape[1]:,})", facecolor="#bbbbbb")
+    ax.set(xlabel=f"{scores.inputs[0].facts.observation.title()}s (n = {z.shape[1]:,}{among})", facecolor="#bbbbbb")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     height = min(1, 12 / len(z))

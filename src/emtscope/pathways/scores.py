@@ -1,6 +1,6 @@
-"""Score gene sets in every sample."""
+"""Score gene sets in every sample or cell."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
@@ -17,7 +17,8 @@ from emtscope.cohort.gene_matrix import gene_matrix, genes_of, with_own_names
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.lengths import correct_for_length
 from emtscope.cohort.load import Expression, load_cohort
-from emtscope.cohort.model import RAW_COUNTS, Cohort
+from emtscope.cohort.model import RAW_COUNTS, Cells, Cohort, Dataset
+from emtscope.cohort.molecules import is_targeted
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.notes import Note, caution
 from emtscope.core.options import SampleOptions
@@ -27,16 +28,26 @@ from emtscope.core.public import public
 from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
 from emtscope.pathways.cdf import Gaussian, Poisson, interpolate
-from emtscope.pathways.choices import LEAST_COVERAGE_IF_FILTERED, LEAST_SET_COVERAGE, Kernel, Method
+from emtscope.pathways.cell_methods import Run, aucell, genes_seen, leading_components, ucell, unsigned
+from emtscope.pathways.choices import (
+    FOR_CELLS,
+    LEAST_AUCELL_COVERAGE,
+    LEAST_COVERAGE_IF_FILTERED,
+    LEAST_SET_COVERAGE,
+    Kernel,
+    Method,
+)
 from emtscope.pathways.comparable import gene_blocks, require_comparable_genes
-from emtscope.pathways.coverage import find_sets
+from emtscope.pathways.coverage import FoundSets, find_sets
 from emtscope.pathways.ranks import blocks
-from emtscope.pathways.walks import Scorer
+from emtscope.pathways.top_ranks import cut_off
+from emtscope.pathways.walks import Scorer, set_sums
 from emtscope.report.inputs import InputSummary
 from emtscope.report.result import SampleResult
 
 _FEWEST_FOR_GSVA, _FEW_FOR_GSVA = 3, 10
 _HIGHEST_COUNT = 1e9
+TARGETED = "targeted-panel"
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,7 @@ class PathwayScores(
     Attributes
     ----------
     table
-        Samples by sets; NaN where a score is withheld.
+        Samples or cells by sets; NaN where a score is withheld.
     coverage
         ``set genes found coverage missing note``; the note says why a set has no scores.
     method, kernel, normalised
@@ -68,7 +79,7 @@ def score_pathways(
     sets: GeneSets,
     *,
     clinical: "Tables | None" = None,
-    method: Method = "gsva",
+    method: Method = "auto",
     kernel: Kernel = "auto",
     normalise: bool = False,
     min_coverage: float | None = None,
@@ -76,21 +87,24 @@ def score_pathways(
     scheduler: str | None = None,
     **options: Unpack[SampleOptions],
 ) -> PathwayScores:
-    """Score gene sets by GSVA, ssGSEA or singscore, as their R packages do.
+    """Score gene sets in each sample or cell, as the methods' own R packages do.
 
     Parameters
     ----------
     sets
-        A GMT file, ``"hallmark"``, ``"set-erpr"``, ``"emt"``, a mapping of names to genes, or a list of these.
+        A GMT file, ``"hallmark"``, ``"set-erpr"``, ``"emt"``, ``"published"``, a name in ``list_scores``, a mapping of
+        names to genes, or a list of these.
     method
-        GSVA is relative to the cohort's tumours; the other two depend on the sample alone.
+        ``"auto"`` is GSVA for samples and ``"seen"``, which sequencing depth does not move, for cells. Cells can also
+        have UCell, AUCell or nnPCA. GSVA and nnPCA are relative to the cohort; the others score each sample alone.
     kernel
         GSVA's. ``"auto"`` is the Gaussian one, on log2 values; read counts and CPM become log2(TPM + 1). The Poisson
         one takes counts as they are, as R does, so that sequencing depth moves its scores.
     normalise
         Divide ssGSEA's scores by their range over all sets and samples, as R does by default.
     min_coverage
-        The share of a set's genes that a sample must have: by default a tenth, or 70% if the genes look filtered.
+        The share of a set's genes that a sample must have: by default a tenth (a fifth for AUCell), or 70% if the
+        genes of bulk samples look filtered.
 
     Returns
     -------
@@ -108,54 +122,123 @@ def score_pathways(
     >>> scores = emtscope.score_pathways(counts, {"stroma": ["COL1A1", "DCN", "FAP", "LUM"]}, method="singscore")
     >>> stroma = scores.table["stroma"]
     """
-    if kernel != "auto" and method != "gsva":
+    if kernel != "auto" and method not in ("auto", "gsva"):
         raise InputError(f"{option('kernel')} belongs to {option('method', 'gsva')}. Leave one of them out.")
     if normalise and method != "ssgsea":
         raise InputError(f"{option('normalise', True)} belongs to {option('method', 'ssgsea')}. Give both, or neither.")
-    listed, read = load_gene_sets(sets), bulk_samples(load_cohort(data, clinical, options))
-    cohort, said = (read, (_depth_caution(read),)) if kernel == "poisson" else correct_for_length(read)
-    cohort, notes = with_own_names(cohort), list(said)
-    genes = genes_of(cohort)
-    filtered = min_coverage is None and looks_filtered(genes)
+    listed, read = load_gene_sets(sets), load_cohort(data, clinical, options)
+    if method == "auto":
+        method = "seen" if isinstance(read, Cells) and kernel == "auto" else "gsva"
+    cohort, notes = _prepared(read, method, kernel)
+    genes: Sequence[str] = genes_of(cohort)
+    # Cells lack the genes that none of them showed, which skews nothing.
+    filtered = min_coverage is None and isinstance(cohort, Cohort) and looks_filtered(genes)
     if min_coverage is None:
-        min_coverage = LEAST_COVERAGE_IF_FILTERED if filtered else LEAST_SET_COVERAGE
+        usual = LEAST_AUCELL_COVERAGE if method == "aucell" else LEAST_SET_COVERAGE
+        min_coverage = LEAST_COVERAGE_IF_FILTERED if filtered else usual
     run = partial(map_chunks, threads=threads, scheduler=scheduler)
-    find = partial(find_sets, listed, source=cohort.facts.source, keep_ids=cohort.facts.keep_ids, least=min_coverage)
-    if method == "gsva":
+    find = partial(find_sets, source=cohort.facts.source, keep_ids=cohort.facts.keep_ids, least=min_coverage)
+    if method not in ("gsva", "nnpca"):
+        require_comparable_genes(cohort, f", or use {option('method', 'gsva')}" * isinstance(cohort, Cohort))
+    odd = odd_samples(read) if isinstance(read, Cohort) and method != "gsva" else np.zeros(len(read.samples), bool)
+    if isinstance(cohort, Cells) or method in FOR_CELLS:
+        found, scores = _by_cell_method(cohort, method, listed, odd, find, run)
+    elif method == "gsva":
         kernel, baseline = "gaussian" if kernel == "auto" else kernel, baseline_samples(cohort)
-        values, genes = _varying(cohort, genes, kernel, baseline, notes)
-        found = find(genes)
+        values, genes = _varying(cohort, genes_of(cohort), kernel, baseline, notes)
+        found = find(listed, genes)
         smoother = Poisson(np.nanmax(values)) if kernel == "poisson" else Gaussian(len(genes))
         _smooth(values, baseline, smoother, run)
-        parts: Iterator[np.ndarray] = (values[rows] for rows in blocks(*values.shape))
+        scores = _walked(method, found, (values[rows] for rows in blocks(*values.shape)), len(values), run)
     else:
-        require_comparable_genes(cohort, f", or use {option('method', 'gsva')}")
-        found, parts = find(genes), _to_rank(cohort, genes, odd_samples(read))
+        found = find(listed, genes)
+        scores = _walked(method, found, _to_rank(cohort, genes, odd), len(odd), run)
 
-    scored: list[np.ndarray] = []
-    for part in run(Scorer.score, Scorer(method, found.matrix, found.fewest), parts):
-        scored.append(part)
-        advance("Scoring gene sets", len(scored) * len(scored[0]), len(cohort.samples))
-    table = pd.DataFrame(np.vstack(scored), cohort.samples.index, list(listed))
-    if table.isna().all(axis=None):
+    table = pd.DataFrame(scores, cohort.samples.index, list(listed), copy=False)
+    if np.isnan(scores).all():
         raise NotComputableError(
-            f"No sample of {cohort.facts.source} has enough of a set's genes and others to rank them against. Give "
-            "the whole transcriptome."
+            f"No {cohort.facts.observation} of {cohort.facts.source} has enough of a set's genes and others to rank "
+            "them against. Give the whole transcriptome."
         )
     if normalise:
         table /= table.max(axis=None) - table.min(axis=None)
-    notes += (*found.notes, *_withheld(table, found.usable, filtered))
+    notes += (*found.notes, *_withheld(table, found.usable, filtered, cohort.facts.single_cell))
     used, inputs = kernel if method == "gsva" else None, (InputSummary.of(read),)
     return PathwayScores(table, found.coverage, method, used, normalise, notes=tuple(notes), inputs=inputs)
 
 
-def _withheld(table: pd.DataFrame, usable: np.ndarray, filtered: bool) -> Iterator[Note]:
-    if len(gaps := table.index[table.loc[:, usable].isna().any(axis=1)]):
-        yield Note(
-            "scores-withheld",
-            f"Some scores are withheld for {count(len(gaps), 'sample')} ({listing(gaps, 3)}) whose values are missing "
-            "or all equal, or whose gene ranks do not correlate with the reference profile.",
+def _prepared(read: Dataset, method: Method, kernel: Kernel) -> tuple[Dataset, list[Note]]:
+    """Make the genes of each sample comparable, and say what could move the scores."""
+    if not isinstance(read, Cells):
+        read = bulk_samples(read)
+        cohort, said = (read, (_depth_caution(read),)) if kernel == "poisson" else correct_for_length(read)
+        return with_own_names(cohort), list(said)
+    if method not in FOR_CELLS:
+        raise InputError(
+            f"{read.facts.source} holds single cells, in which most genes read zero, and {method} is for samples. Use "
+            f"{option('method', 'seen')}, ucell, aucell or nnpca, or sum the cells with "
+            f"{option('pseudobulk', 'COLUMN')}. If they are samples, give {option('single_cell', False)}."
         )
+    notes = []
+    if method != "seen":
+        told = (
+            f"Sequencing depth moves the scores of {option('method', method)}, so compare only cells of like depth. "
+            f"It does not move those of {option('method', 'seen')}."
+        )
+        notes.append(Note("follows-depth", told))
+    if method != "nnpca" and is_targeted(read):
+        told = (
+            f"{read.facts.source} holds selected genes, such as a panel or the variable ones. A set is scored against "
+            "the other selected genes, so its score also rises when those fall."
+        )
+        notes.append(caution(TARGETED, told))
+    return with_own_names(read), notes
+
+
+def _by_cell_method(
+    data: Dataset,
+    method: Method,
+    listed: Mapping[str, list[str]],
+    odd: np.ndarray,
+    find: Callable[..., FoundSets],
+    run: Run,
+) -> tuple[FoundSets, np.ndarray]:
+    genes = genes_of(data)
+    if method == "ucell":
+        found = find(unsigned(listed), genes, most=cut_off(method, len(data.features)))
+        scores = ucell(data, listed, found, run)
+    elif method == "aucell":
+        scores = aucell(data, found := find(listed, genes), run)
+    elif method == "nnpca":
+        scores = leading_components(data, found := find(listed, genes), odd)
+    else:
+        found = find(listed, genes)
+        scores = genes_seen(data, found)
+    scores[odd], scores[:, ~found.usable] = np.nan, np.nan
+    if isinstance(data, Cohort) and np.isnan(data.values).any():
+        held = np.vstack([set_sums(found.matrix, ~np.isnan(values)) for _, values in gene_blocks(data, genes)])
+        scores[held < found.fewest] = np.nan
+    return found, scores
+
+
+def _walked(method: Method, found: FoundSets, parts: Iterator[np.ndarray], samples: int, run: Run) -> np.ndarray:
+    scored: list[np.ndarray] = []
+    for part in run(Scorer.score, Scorer(method, found.matrix, found.fewest), parts):
+        scored.append(part)
+        advance("Scoring gene sets", len(scored) * len(scored[0]), samples)
+    return np.vstack(scored)
+
+
+def _withheld(table: pd.DataFrame, usable: np.ndarray, filtered: bool, cells: bool) -> Iterator[Note]:
+    missing = np.isnan(table.to_numpy())
+    if len(flat := table.columns[usable & missing.all(axis=0)]):
+        yield Note("sets-not-scored", f"No scores for {listing(flat)}: too few of its genes have values that vary.")
+    if len(gaps := table.index[missing[:, ~missing.all(axis=0)].any(axis=1)]):
+        why = "whose values are missing or all equal, or whose gene ranks do not correlate with the reference profile"
+        if cells:
+            why = "with too few molecules, or with values that are negative or missing"
+        which = f"{count(len(gaps), 'cell' if cells else 'sample')} ({listing(gaps, 3)})"
+        yield Note("scores-withheld", f"Some scores are withheld for {which} {why}.")
     if filtered and not usable.all():
         yield caution(
             "genes-filtered",
@@ -213,9 +296,7 @@ def _varying(
     return values.compress(varies, axis=1), genes[varies]
 
 
-def _smooth(
-    values: np.ndarray, baseline: np.ndarray, smoother: Gaussian | Poisson, run: Callable[..., Iterator[np.ndarray]]
-) -> None:
+def _smooth(values: np.ndarray, baseline: np.ndarray, smoother: Gaussian | Poisson, run: Run) -> None:
     """Replace each value by its place in its gene's distribution among the ``baseline`` samples."""
     spans, rows = list(blocks(*values.T.shape)), slice(None) if baseline.all() else baseline
     parts = run(type(smoother).__call__, smoother, (np.ascontiguousarray(values[rows, span].T) for span in spans))
@@ -226,7 +307,7 @@ def _smooth(
         advance("Estimating each gene's distribution", span.stop, values.shape[1])
 
 
-def _to_rank(cohort: Cohort, genes: pd.Index, odd: np.ndarray) -> Iterator[np.ndarray]:
+def _to_rank(cohort: Cohort, genes: Sequence[str], odd: np.ndarray) -> Iterator[np.ndarray]:
     for rows, values in gene_blocks(cohort, genes):
         values[odd[rows]] = np.nan
         yield values
