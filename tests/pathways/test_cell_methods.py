@@ -34,14 +34,15 @@ def slow_score(method, values, inside, cut):
 def test_ranks_match_their_definitions_over_every_order_of_ties(method, values, inside, cut):
     values[:, :2], inside[:, 3] = [0, 1], True
     sets = membership({str(i): np.flatnonzero(row).tolist() for i, row in enumerate(inside)}, range(6))
-    scorer = top_ranks.TopRanks(method, sets, inside.sum(axis=1))
+    scorer = top_ranks.TopRanks(method, sets, inside.sum(axis=1), np.arange(6))
     expected = [[slow_score(method, cell, row, cut) for row in inside] for cell in values]
     with_stored_zeros = sparse.csr_array(values + 1)
     with_stored_zeros.data -= 1
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(top_ranks, "cut_off", lambda _, genes: genes * 0 + cut)
         for block in (sparse.csr_array(values), with_stored_zeros):
-            np.testing.assert_allclose(scorer.of_cells(block, np.arange(6), np.arange(9)), expected, atol=1e-12)
+            band = top_ranks.Band(block.data, block.indices, block.indptr.astype(int), np.arange(9))
+            np.testing.assert_allclose(scorer.of_cells(band), expected, atol=1e-12)
         np.testing.assert_allclose(scorer.of_samples(values), expected, atol=1e-12)
 
 
@@ -119,7 +120,9 @@ def test_values_without_counts_get_ranks_or_a_stop(cells):
 def test_bulk_samples_get_the_same_methods(counts):
     tpm, genes = counts / counts.sum() * 1e6, ["COL1A1", "COL3A1", "DCN", "LUM"]
     ours = {m: emtscope.score_pathways(tpm, {"m": genes}, method=m, units="tpm").table["m"] for m in METHODS}
-    np.testing.assert_allclose(ours["ucell"], (1500 - tpm.rank(ascending=False).clip(upper=1500)).loc[genes].sum() / 5990)
+    np.testing.assert_allclose(
+        ours["ucell"], (1500 - tpm.rank(ascending=False).clip(upper=1500)).loc[genes].sum() / 5990
+    )
     logs = np.log2(tpm.loc[genes].T + 1)
     left, size, right = np.linalg.svd(logs - logs.mean(), full_matrices=False)
     np.testing.assert_allclose(ours["nnpca"], left[:, 0] * size[0] * np.sign(right[0].sum()), atol=1e-6)

@@ -24,6 +24,8 @@ _MOUSE_ONLY = re.compile(r"^(?:ENSMUSG0|ZFP\d{3}|\d{7}[A-Z]\d\dRIK|GM\d{4}|TRP53
 
 def bare(name: str, kind: Kind) -> str:
     """Reduce an identifier to its look-up key: no Ensembl version, no appended number, upper case."""
+    if kind == "symbol" and name.isalnum():
+        return name.upper()
     if kind == "ensembl" and (found := ENSEMBL.search(name)):
         return found[0].upper()
     if kind == "entrez" and (found := _WHOLE_NUMBER.fullmatch(name.removeprefix("X"))):

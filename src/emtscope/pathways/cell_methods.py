@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from scipy import sparse
 from emtscope.cohort.cells import log2_genes
 from emtscope.cohort.gene_matrix import genes_of
 from emtscope.cohort.gene_sets import match_gene_sets
-from emtscope.cohort.model import Cells, Cohort, Dataset, to_linear
+from emtscope.cohort.model import Cells, Dataset, to_linear
 from emtscope.cohort.molecules import MOLECULES, counts_to_depth, seen
 from emtscope.core.errors import NotComputableError
 from emtscope.core.spelling import option
@@ -19,7 +18,7 @@ from emtscope.core.wording import count
 from emtscope.pathways.comparable import gene_blocks
 from emtscope.pathways.coverage import FoundSets
 from emtscope.pathways.nnpca import nnpca
-from emtscope.pathways.top_ranks import TopRanks
+from emtscope.pathways.top_ranks import Band, TopRanks
 from emtscope.pathways.walks import membership, set_sums
 
 Run = Callable[..., Iterator[np.ndarray]]
@@ -36,43 +35,33 @@ def ucell(data: Dataset, listed: Mapping[str, Sequence[str]], found: FoundSets, 
     """Score the genes that end in ``-`` apart, and subtract them."""
     down = {name: [gene for gene in genes if gene.endswith("-")] for name, genes in listed.items()}
     if not any(down.values()):
-        return _top_ranks(data, TopRanks("ucell", found.matrix, found.coverage["genes"].to_numpy()), run)
+        return _top_ranks(data, "ucell", found.matrix, found.coverage["genes"].to_numpy(), run)
     up = {name: [gene for gene in genes if not gene.endswith("-")] for name, genes in listed.items()}
     genes = genes_of(data)
     sides = [match_gene_sets(unsigned(side), genes, keep_ids=data.facts.keep_ids) for side in (up, down)]
     matrix = sparse.vstack([membership(side.members, genes) for side in sides], format="csr")
     sizes = np.concatenate([side.coverage["genes"] for side in sides])
-    both = _top_ranks(data, TopRanks("ucell", matrix, sizes), run)
+    both = _top_ranks(data, "ucell", matrix, sizes, run)
     return np.maximum(np.subtract(*np.hsplit(np.where(sizes > 0, both, 0), 2)), 0)
 
 
 def aucell(data: Dataset, found: FoundSets, run: Run) -> np.ndarray:
     """Score each set on the genes that the data have."""
-    return _top_ranks(data, TopRanks("aucell", found.matrix, np.diff(found.matrix.indptr)), run)
+    return _top_ranks(data, "aucell", found.matrix, np.diff(found.matrix.indptr), run)
 
 
-def _top_ranks(data: Dataset, scorer: TopRanks, run: Run) -> np.ndarray:
+def _top_ranks(data: Dataset, method: str, sets: sparse.csr_array, sizes: np.ndarray, run: Run) -> np.ndarray:
     genes = genes_of(data)
-    if isinstance(data, Cohort):
-        parts = run(TopRanks.of_samples, scorer, (values for _, values in gene_blocks(data, genes)))
-    else:
-        parts = run(_of_band, (scorer, genes.get_indexer(data.features["gene"])), _whole_cells(data))
-    return np.vstack(list(parts))
+    scorer = TopRanks(method, sets, sizes, genes.get_indexer(data.features["gene"]))
+    if isinstance(data, Cells):
+        return np.vstack(list(run(TopRanks.of_cells, scorer, _bands(data))))
+    return np.vstack(list(run(TopRanks.of_samples, scorer, (values for _, values in gene_blocks(data, genes)))))
 
 
-def _whole_cells(cells: Cells) -> Iterator[tuple[Any, np.ndarray]]:
-    """Yield bands that are sparse by rows, each with its wanted rows. A matrix stored by genes is turned in memory."""
-    bands = ((tile.rows.start, tile.block) for tile in cells.tiles)
-    if cells.tiles.by_columns:
-        bands = iter([(0, sparse.hstack([block for _, block in bands]).tocsr())])  # type: ignore[assignment]
-    for first, block in bands:
-        start, stop = np.searchsorted(cells.rows, [first, first + block.shape[0]])
-        if stop > start:
-            yield block, cells.rows[start:stop] - first
-
-
-def _of_band(shared: tuple[TopRanks, np.ndarray], band: tuple[Any, np.ndarray]) -> np.ndarray:
-    return shared[0].of_cells(band[0], shared[1], band[1])
+def _bands(cells: Cells) -> Iterator[Band]:
+    for rows, values, columns, starts in cells.tiles.whole_rows():
+        if len(own := cells.rows[slice(*cells.rows.searchsorted([rows.start, rows.stop]))]):
+            yield Band(values, columns, starts.astype(np.int64), own - rows.start)
 
 
 def genes_seen(data: Dataset, found: FoundSets) -> np.ndarray:

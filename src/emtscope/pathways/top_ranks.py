@@ -5,7 +5,8 @@ mean of the block's gains, which is taken here, is its exact expectation.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +18,18 @@ from emtscope.stats.compiled import kernel
 UCELL_RANKS = 1500
 _AUCELL_ONE_IN = 20
 _CELLS_AT_ONCE = 8
+_LANES, _SPARE_ROWS = 4, 64
+"""Most values of a cell are equal and of no set; were they all added in one place, each would wait for the last."""
 _GOLDEN = 0x9E3779B97F4A7C15
+
+
+class Band(NamedTuple):
+    """Cells by features, sparse by rows, and the ``rows`` to score."""
+
+    values: np.ndarray
+    columns: np.ndarray
+    starts: np.ndarray
+    rows: np.ndarray
 
 
 def cut_off(method: str, genes: Any) -> Any:
@@ -32,6 +44,8 @@ class TopRanks:
     method: str
     sets: sparse.csr_array
     sizes: np.ndarray
+    gene_of: np.ndarray
+    """Each feature's column in ``sets``, or -1."""
 
     def of_samples(self, values: np.ndarray) -> np.ndarray:
         """Score dense samples by genes, each on the genes that it has."""
@@ -43,17 +57,23 @@ class TopRanks:
         sizes = self.sizes if self.method == "ucell" else set_sums(self.sets, held)
         return _shares(set_sums(self.sets, gains), sizes, cut)
 
-    def of_cells(self, block: Any, gene_of: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Score some ``rows`` of sparse cells by features; a gene counts by the highest of its features."""
-        listed, members = np.unique(self.sets.indices, return_inverse=True)
-        place = np.where(np.isin(gene_of, listed), np.searchsorted(listed, gene_of), len(listed))
-        cut = cut_off(self.method, block.shape[1])
+    def of_cells(self, band: Band) -> np.ndarray:
+        """Score sparse cells; a gene counts by the highest of its features."""
+        place, listed, members = self._places
+        cut = cut_off(self.method, len(place))
         sums = _sparse_gains(
-            block.data, block.indices, block.indptr.astype(np.int64), rows, int(np.diff(block.indptr).max()),
-            place.astype(np.uint32), len(listed), self.sets.indptr.astype(np.int64), members.astype(np.uint32),
+            *band, int(np.diff(band.starts).max()), place, listed, self.sets.indptr.astype(np.int64), members,
             float(cut), self.method == "aucell",
         )  # fmt: skip
         return _shares(sums, self.sizes, cut)
+
+    @cached_property
+    def _places(self) -> tuple[np.ndarray, int, np.ndarray]:
+        """Number the genes that are in any set, and give each feature's and each member's number."""
+        listed, members = np.unique(self.sets.indices, return_inverse=True)
+        spare = len(listed) + np.arange(len(self.gene_of)) % _SPARE_ROWS
+        place = np.where(np.isin(self.gene_of, listed), np.searchsorted(listed, self.gene_of), spare)
+        return place.astype(np.uint32), len(listed), members.astype(np.uint32)
 
 
 def _shares(sums: np.ndarray, sizes: np.ndarray, cut: Any) -> np.ndarray:
@@ -81,15 +101,15 @@ def _sparse_gains(
     """Sum the gains of each set's genes; NaN for a cell without values, or with a negative or missing one.
 
     A cell has thousands of values but few different ones, so they are tallied in a hash table and only those are
-    sorted. ``place`` gives each feature's row in ``gains``, whose last row takes the features of no set. Sets are
+    sorted. ``place`` gives each feature's row in ``gains``, whose last rows take the features of no set. Sets are
     summed for several cells at once.
     """
     features, bits = len(place), 2
     while 1 << bits < 2 * longest:
         bits += 1
-    level, tally, gain = np.zeros(1 << bits), np.zeros(1 << bits), np.zeros(1 << bits)
+    level, tally, gain = np.zeros(1 << bits), np.zeros((1 << bits, _LANES), np.int32), np.zeros(1 << bits)
     used, slots = np.empty(longest, np.uint32), np.empty(longest, np.uint32)
-    gains, sums = np.empty((listed + 1, _CELLS_AT_ONCE)), np.empty((len(rows), len(set_starts) - 1))
+    gains, sums = np.empty((listed + _SPARE_ROWS, _CELLS_AT_ONCE)), np.empty((len(rows), len(set_starts) - 1))
     zeros, total = np.zeros(_CELLS_AT_ONCE), np.zeros(_CELLS_AT_ONCE)
     level.fill(np.nan)
     for batch in range(0, len(rows), _CELLS_AT_ONCE):
@@ -101,17 +121,21 @@ def _sparse_gains(
             for slot in order:
                 usable = usable and 0 <= level[slot] < np.inf
                 if level[slot] > 0:
-                    gain[slot] = _gain_of_block(rank + 1, rank + tally[slot], cut, mean_of_gains)
-                    rank += tally[slot]
+                    first = rank + 1
+                    for lane in range(_LANES):
+                        rank += tally[slot, lane]
+                    gain[slot] = _gain_of_block(first, rank, cut, mean_of_gains)
             # Gains are kept as the excess over a zero's, which few genes or a shallow cell make positive.
             zero = _gain_of_block(rank + 1, float(features), cut, mean_of_gains) if rank < features else 0.0
             zeros[cell] = zero if usable and rank > 0 else np.nan
             for slot in order:
                 gain[slot] = gain[slot] - zero if level[slot] > 0 else 0.0
-                level[slot], tally[slot] = np.nan, 0.0
+                level[slot] = np.nan
+                tally[slot].fill(0)
+            column = np.uint32(cell)
             for i in range(len(values)):
                 gene = place[np.uint32(own[i])]
-                gains[gene, cell] = max(gains[gene, cell], gain[slots[i]])
+                gains[gene, column] = max(gains[gene, column], gain[slots[i]])
         for s in range(sums.shape[1]):
             total.fill(0.0)
             for gene in members[set_starts[s] : set_starts[s + 1]]:
@@ -126,18 +150,18 @@ def _sparse_gains(
 def _tally(
     values: np.ndarray, bits: int, level: np.ndarray, tally: np.ndarray, used: np.ndarray, slots: np.ndarray
 ) -> int:
-    """Count each different value in the empty hash table, note each value's slot, and give the number in use."""
+    """Count each different value in the hash table of NaN, note each value's slot, and give the number in use."""
     levels, shift, mask = 0, np.uint64(64 - bits), np.uint64(len(level) - 1)
     for i in range(len(values)):
         value = np.float64(values[i]) if values[i] >= 0 else -1.0
         slot = (np.float64(value).view(np.uint64) * np.uint64(_GOLDEN)) >> shift
         while level[slot] != value:
-            if not tally[slot]:
+            if np.isnan(level[slot]):
                 level[slot], used[levels] = value, slot
                 levels += 1
                 break
             slot = (slot + np.uint64(1)) & mask
-        tally[slot] += 1
+        tally[slot, i % _LANES] += 1
         slots[i] = slot
     return levels
 

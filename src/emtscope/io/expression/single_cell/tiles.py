@@ -69,6 +69,28 @@ class Tiles:
         except (OSError, ValueError, IndexError, KeyError) as error:
             raise InputError(f"{self.name} holds a damaged matrix ({error}). Download or write it again.") from error
 
+    def whole_rows(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
+        """Yield bands of cells with all their features: the rows, and the values, columns and starts of a CSR matrix.
+
+        They may be views of the caller's matrix, since a copy takes longer than ranking them. A matrix that is stored
+        by features is turned in memory.
+        """
+        from scipy import sparse
+
+        array = self.array
+        if self.by_columns:
+            array = sparse.hstack([tile.block for tile in self]).tocsr()
+        elif not (sparse.issparse(array) and array.format == "csr" and self.kept is None):
+            yield from ((rows, block.data, block.indices, block.indptr) for rows, _, block in self)
+            return
+        for start, stop in pairwise(Tiles(self.name, array)._edges()):
+            starts = array.indptr[start : stop + 1]
+            values, columns = array.data[starts[0] : starts[-1]], array.indices[starts[0] : starts[-1]]
+            beyond = columns.view(f"u{columns.itemsize}").max(initial=0) >= array.shape[1]
+            if beyond or (np.diff(starts) < 0).any() or not len(values) == len(columns) == starts[-1] - starts[0]:
+                raise InputError(f"{self.name} holds a damaged matrix. Download or write it again.")
+            yield slice(start, stop), values, columns, starts - starts[0]
+
     def _edges(self) -> list[int]:
         length = self.array.shape[self.by_columns]
         if self.is_sparse:
@@ -136,8 +158,11 @@ class Tiles:
             owner = np.full(self.shape[0], -1)
             owner[chosen] = np.arange(len(chosen))
             return self.sum_rows(owner, len(chosen))
-        block = next(iter(self)).block
+        _, values, columns, starts = next(self.whole_rows())
         # Raw droplet matrices start with barcodes that caught no cell.
-        filled = np.diff(block.indptr)
+        filled = np.diff(starts)
         held = np.flatnonzero(filled >= filled.max() / 20)
-        return block[held[np.unique(np.linspace(0, len(held) - 1, most).astype(int))]].toarray().astype(float)
+        parts = (
+            slice(*starts[row : row + 2]) for row in held[np.unique(np.linspace(0, len(held) - 1, most).astype(int))]
+        )
+        return np.array([np.bincount(columns[part], values[part], self.shape[1]) for part in parts], dtype=float)
