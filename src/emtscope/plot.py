@@ -37,6 +37,7 @@ from emtscope.markers.increment.figures import risk_calibration as risk_calibrat
 from emtscope.markers.increment.figures import risks_before_and_after as risks_before_and_after
 from emtscope.mixtures.figures import mixture_curve as mixture_curve
 from emtscope.mixtures.figures import mixture_distances as mixture_distances
+from emtscope.outcomes.figures.flow import flow_diagram as flow_diagram
 from emtscope.outcomes.figures.forest import forest as forest
 from emtscope.outcomes.figures.groups import by_group as by_group
 from emtscope.outcomes.figures.survival import roc_curves as roc_curves

@@ -7,7 +7,7 @@ from emtscope.core.choices import Interval, Ties, TimeTransform
 from emtscope.core.options import SURVIVAL, OutcomeOptions
 
 
-@command("survival", OutcomeOptions, "covariates", "max_time", required=["event"])
+@command("survival", OutcomeOptions, "covariates", "max_time", "describe", "rates_at", "subgroups", required=["event"])
 def survival(
     *,
     data: Tables,

@@ -12,8 +12,8 @@ from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
 from emtscope.core.wording import count, number, shorten
 
-LEVEL_LABELS, LABEL, PRODUCT_OF = "level_labels", "label", "product_of"
-"""Keys of a variable's ``attrs``: how a manuscript calls its levels and itself; the two sides of an interaction."""
+LABEL, LEVEL_LABELS, PER, PRODUCT_OF = "label", "level_labels", "per", "product_of"
+"""Keys of a variable's ``attrs``: what a manuscript calls it, its levels and its step; the sides of an interaction."""
 QUANTILES = {"median": [1 / 2], "tertiles": [1 / 3, 2 / 3]}
 _NAMES = {2: ("low", "high"), 3: ("low", "middle", "high")}
 
@@ -53,7 +53,7 @@ def in_standard_deviations(values: pd.Series, analysed: np.ndarray, notes: list[
     told = f"The {len(known):,} analysed have a mean '{shorten(values.name)}' of {known.mean():.4g}"
     notes.append(Note("per-sd", f"{told}, and a standard deviation of {known.std():.4g}."))
     scaled = ((values - known.mean()) / known.std()).rename(f"sd({values.name})")
-    scaled.attrs = {LABEL: f"{values.name} (SD)"}
+    scaled.attrs = {LABEL: str(values.name), PER: "per SD"}
     return scaled
 
 
@@ -85,7 +85,7 @@ def products(first: pd.Series, second: pd.Series, reference: Mapping[str, str]) 
         (one * other.to_numpy()).rename(f"{one.name}:{other.name}") for one in terms(first) for other in terms(second)
     ]
     for product in found:
-        product.attrs = {PRODUCT_OF: (str(first.name), str(second.name))}
+        product.attrs = {PRODUCT_OF: (str(first.name), str(second.name)), PER: "interaction"}
     return found
 
 

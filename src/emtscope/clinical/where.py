@@ -24,6 +24,14 @@ _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.+)", re.DOTALL)
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
+class Selection(Note):
+    """The note that a ``condition``, with those before it, ``kept`` so many ``of`` the rows."""
+
+    condition: str
+    kept: int
+    of: int
+
+
 def matching_samples(
     samples: pd.DataFrame, conditions: Sequence[str], keyword: str = "where", *, among: Among = None
 ) -> tuple[np.ndarray, list[Note]]:
@@ -55,7 +63,9 @@ def matching(
                 f"{option(keyword, shorten(condition))} leaves no samples. '{shorten(name)}' holds "
                 f"{_held(part, name, counted) or 'nothing'}."
             )
-        notes.append(Note(SELECTED, f"'{shorten(condition)}' left {keep.sum():,} of {len(keep):,} samples."))
+        selection = Selection(SELECTED, f"'{shorten(condition)}' left {keep.sum():,} of {len(keep):,} samples.")
+        selection.condition, selection.kept, selection.of = condition, int(keep.sum()), len(keep)
+        notes.append(selection)
     return keep, notes
 
 

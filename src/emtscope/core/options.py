@@ -9,7 +9,7 @@ from emtscope.core.choices import Orientation, Repeats, Species, StatedScale, St
 GIVEN = "given"
 """The evidence for a conclusion that the user stated."""
 EXPRESSION, CLINICAL, SURVIVAL = "Expression data", "Clinical data", "Survival"
-_CELLS, _ARRAYS, _WORKERS = "Single cells", "Raw arrays", "Workers"
+_CELLS, _ARRAYS, _WORKERS, _MANUSCRIPT = "Single cells", "Raw arrays", "Workers", "Tables for a manuscript"
 
 
 class Help(NamedTuple):
@@ -108,6 +108,13 @@ class _NamedOptions(TypedDict):
     ]
     max_time: Annotated[
         float | str | None, Help(SURVIVAL, "TIME", "Where the figure of the curves ends, such as 60 or 5y.")
+    ]
+    describe: Annotated[Sequence[str], Help(_MANUSCRIPT, "LIST", "Columns for Table 1, beside the covariates.")]
+    rates_at: Annotated[
+        Sequence[str], Help(_MANUSCRIPT, "LIST", "Times of the survival rates; by default 1y,3y,5y,10y if followed.")
+    ]
+    subgroups: Annotated[
+        Sequence[str], Help(_MANUSCRIPT, "LIST", "Columns within whose levels the hazard ratio is fitted and compared.")
     ]
     drop_shared: Annotated[
         bool, Help(CLINICAL, None, "Keep a patient who is in several cohorts in the first of them, and do not stop.")

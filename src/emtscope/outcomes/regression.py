@@ -1,7 +1,7 @@
 """Cox models of named variables: factors become contrasts, and what cannot be estimated is withheld."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +20,7 @@ from emtscope.stats.concordance import Concordance, concordance
 from emtscope.stats.cox import CoxFit, fit_cox, hazard_ratios
 from emtscope.stats.proportional_hazards import proportional_hazards
 
-MISSING_VALUES = "cox-missing-values"
+MISSING_VALUES, FEW_EVENTS = "cox-missing-values", "few-events"
 TERM_COLUMNS = ("term", "coef", "se", "hr", "lower", "upper", "p", "variable", "reference", "note")
 _MOST_TERMS = 200
 _FEW_EVENTS_A_TERM = 5
@@ -80,6 +80,16 @@ class CoxModel:
         }  # fmt: skip
         return pd.Series(summary, dtype=float)
 
+    def likelihood_ratio(self, variables: Collection[str]) -> tuple[float, float, float]:
+        """Test some variables together, against the model without them: chi-squared, its degrees of freedom, and p."""
+        others = [term.variable not in variables for term in self.design.terms]
+        loglik, df = self.fit.loglik_null, self.df
+        if any(others):
+            without = fit_cox(self.time, self.event, self.design.x[:, others], strata=self.strata, ties=self.ties)
+            loglik, df = without.loglik, df - int((~without.aliased).sum())
+        chisq = max(2 * (self.fit.loglik - loglik), 0)
+        return (chisq, df, chdtrc(df, chisq)) if df else (np.nan, np.nan, np.nan)
+
     @cached_property
     def proportional_hazards(self) -> pd.DataFrame:
         """The score test for each variable, and for all together."""
@@ -111,7 +121,7 @@ def cox_model(
     withheld = _why_withheld(design, event > 0, fit, notes)
     if (events := int(event.sum())) < _FEW_EVENTS_A_TERM * (df := int((~fit.aliased).sum())):
         few = f"With {count(events, 'event')} for {count(df, 'term')}, the Cox estimates are unstable."
-        notes.append(caution("few-events", few))
+        notes.append(caution(FEW_EVENTS, few))
     return CoxModel(time, event, layers, design, fit, ties, transform, withheld, tuple(notes))
 
 

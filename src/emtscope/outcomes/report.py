@@ -1,11 +1,14 @@
 """Survival curves, Cox models and tests of groups in words and tables."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from emtscope.core.citations import Cited
 from emtscope.core.spelling import option
-from emtscope.core.wording import count, interval, number, p_value, shorten
+from emtscope.core.wording import count, interval, listing, p_value, shorten
 from emtscope.outcomes.citations import (
     BLANCHE_2013,
     COX_1972,
@@ -18,23 +21,24 @@ from emtscope.outcomes.citations import (
 from emtscope.outcomes.curves import Curves
 from emtscope.outcomes.group_tests import DUNNETT
 from emtscope.outcomes.groups import GroupComparison
+from emtscope.outcomes.manuscript.printed import comparison_in
+from emtscope.outcomes.manuscript.report import manuscript_report
+from emtscope.outcomes.manuscript.tables import ManuscriptTables
 from emtscope.outcomes.regression import CoxModel
 from emtscope.outcomes.survival import Survival
+from emtscope.outcomes.times import shown_unit
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section
 
 _MOST_TOLD = 6
 
 
 def curve_finding(curves: Curves) -> Finding:
-    """Give the overall test, and each group's events and median."""
+    """Give the overall test with the hazard ratio of two groups, and each group's events and median."""
+    unit = shown_unit(curves.time_unit, curves.km["time"].max())
     groups = [
         (f"{shorten(row.group, 30)}: " if curves.by else "")
         + f"{row.events:,} of {row.n:,} had the event"
-        + (
-            f" (median {number(row.median)} {curves.time_unit}".rstrip() + ")"
-            if np.isfinite(row.median)
-            else " (median not reached)"
-        )
+        + (f" (median {unit.in_words(row.median)})" if np.isfinite(row.median) else " (median not reached)")
         for row in curves.medians.head(_MOST_TOLD).itertuples()
     ]
     told = "; ".join(groups) + ("; the table has the rest." if len(curves.medians) > _MOST_TOLD else ".")
@@ -42,33 +46,79 @@ def curve_finding(curves: Curves) -> Finding:
         return Finding(told)
     p = curves.logrank["p"].iloc[0]
     verdict = "differs" if p < SIGNIFICANT else "shows no clear difference"
-    return Finding(f"Survival {verdict} by {shorten(curves.by)} (log-rank {p_value(p)}).", told)
+    headline = f"Survival {verdict} by {shorten(curves.by)} (log-rank {p_value(p)})"
+    if curves.ratios is not None and curves.ratios["hr"].count():
+        top = _furthest(curves.ratios, curves.medians["group"].iloc[-1])
+        compared = f"{shorten(top.group, 24)} against {shorten(top.reference, 24)}"
+        headline += f": the hazard ratio of {compared} is {interval(top.hr, top.lower, top.upper)}"
+    return Finding(f"{headline}.", told)
 
 
 def _findings(result: Survival) -> list[Finding]:
-    findings = list(map(Finding, result.outcome.counts))
-    if result.curves is not None:
-        findings.append(curve_finding(result.curves))
-    if result.cox is not None:
-        findings.append(_cox_finding(result.cox))
+    findings = []
+    if (curves := result.curves) is not None:
+        question = f"Does survival differ by {shorten(curves.by, 40)}?" if curves.by else "How many had the event?"
+        if curves.by or result.cox is None:
+            findings.append(curve_finding(curves)._replace(question=question, figure="survival_curves"))
+    if result.cox is not None and result.manuscript is not None:
+        findings += _cox_findings(result.cox, result.manuscript)
     if result.roc is not None:
         areas = (f"{shorten(r.marker)} {interval(r.auc, r.lower, r.upper)}" for r in result.roc.auc.itertuples())
-        findings.append(Finding(f"Area under the ROC curve, taking higher values as riskier: {'; '.join(areas)}."))
+        headline = f"Area under the ROC curve, taking higher values as riskier: {'; '.join(areas)}."
+        question = "How well does each marker tell who has the event?"
+        findings.append(Finding(headline, "An area of 0.5 is chance, and 1 is perfect.", question, "roc"))
     return findings
 
 
-def _cox_finding(model: CoxModel) -> Finding:
-    summary, terms = model.summary, model.terms
-    ratios = [
-        f"{shorten(term.term)} {f'against {shorten(term.reference)}' if pd.notna(term.reference) else 'per unit'} "
-        f"{interval(term.hr, term.lower, term.upper)}"
-        for term in terms[terms["p"] < SIGNIFICANT].sort_values("p").head(_MOST_TOLD).itertuples()
+def _furthest(ratios: pd.DataFrame, last_level: object) -> Any:
+    """Choose the level at the other end from the reference, such as high against low; never by its p-value."""
+    rows = list(ratios.dropna(subset="hr").itertuples())
+    return rows[0 if rows[0].reference == last_level else -1]
+
+
+def _cox_findings(model: CoxModel, tables: ManuscriptTables) -> list[Finding]:
+    summary, rows = model.summary, tables.ratios[tables.ratios["model"] == tables.ratios["model"].iloc[-1]]
+    clear = [
+        f"{shorten(tables.names[row.variable].label, 40)} {comparison_in(tables, row)}, "
+        f"{interval(row.hr, row.lower, row.upper)}"
+        for row in rows[rows["p"] < SIGNIFICANT].sort_values("p").head(_MOST_TOLD).itertuples()
     ]
-    return Finding(
-        f"Hazard ratios with p < 0.05: {'; '.join(ratios)}." if ratios else "No hazard ratio has p < 0.05.",
+    listed = f"Hazard ratios with p < 0.05: {'; '.join(clear)}." if clear else "No hazard ratio has p < 0.05."
+    whole = (
         f"The Cox model of {count(int(summary['n']), 'patient')} and {count(int(summary['events']), 'event')} has "
-        f"concordance {summary['concordance']:.2f} and likelihood-ratio {p_value(summary['lr_p'])}.",
+        f"concordance {summary['concordance']:.2f} and likelihood-ratio {p_value(summary['lr_p'])}."
     )
+    (first, *others), interactions = rows["variable"].unique(), _interactions(tables, rows)
+    if not others and first == tables.by:
+        return [Finding(listed, whole)]
+    own = rows[rows["variable"] == first]
+    interacts = any(first in naming.product_of for naming in tables.names.values())
+    if (others and first != tables.by) or interacts or not own["hr"].count():
+        return [*interactions, Finding(listed, whole, "Which variables go with outcome?", "forest")]
+    name, top = shorten(tables.names[first].label, 40), _furthest(own, own["level"].iloc[-1])
+    p = top.p if np.isnan(top.p_variable) else top.p_variable
+    headline = (
+        f"{'After adjustment, ' * bool(others)}{name} {'goes with' if p < SIGNIFICANT else 'shows no clear link to'} "
+        f"outcome ({p_value(p)}): the hazard ratio {'of ' * isinstance(top.level, str)}{comparison_in(tables, top)} is "
+        f"{interval(top.hr, top.lower, top.upper)}."
+    )
+    adjusted = listing((tables.names[other].label for other in others if not tables.names[other].product_of), 4)
+    question = f"Does {name} go with outcome{f' after adjustment for {adjusted}' * bool(others)}?"
+    return [Finding(headline, f"{listed} {whole}", question, "forest"), *interactions]
+
+
+def _interactions(tables: ManuscriptTables, rows: pd.DataFrame) -> list[Finding]:
+    tests = {
+        tables.names[row.variable].product_of: row.p_variable for row in rows.dropna(subset="p_variable").itertuples()
+    }
+    findings = []
+    for sides, p in tests.items():
+        if sides:
+            one, other = (shorten(side, 30) for side in sides)
+            verdict = "depends" if p < SIGNIFICANT else "does not clearly depend"
+            headline = f"The effect of {one} {verdict} on {other} (likelihood-ratio {p_value(p)})."
+            findings.append(Finding(headline, question=f"Does the effect of {one} depend on {other}?"))
+    return findings
 
 
 ROC = Cited(
@@ -164,4 +214,6 @@ def survival_report(result: Survival) -> Report:
     if result.roc is not None:
         used.append(ROC if result.roc.horizon is None else ROC_AT_HORIZON)
         record["horizon"] = result.roc.horizon
-    return Report(_tables(result), _findings(result), sections, used, record=record, checks=checks)
+    parts = [Report(_tables(result), _findings(result), sections, used, record)]
+    parts += [] if result.manuscript is None else [manuscript_report(result.manuscript)]
+    return replace(Report.joined(parts), checks=checks, data=" ".join(outcome.counts))

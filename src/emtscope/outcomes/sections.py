@@ -84,7 +84,9 @@ def survival_sections(result: Survival) -> list[Section]:
                 "proportional_hazards.tsv",
             ),
         ]
-        caption = "Hazard ratios, each adjusted for the others; for numbers, per unit."
+        caption = "Hazard ratios (HR) with 95% intervals" + (
+            ", each adjusted for the others." if len(cox.design.positions()) > 1 else "."
+        )
         picture = forest_picture(result.hazard_ratios, caption, label="term")
         sections.append(Section("Cox model", pictures=[picture], tables=tables))
     if (roc := result.roc) is not None:

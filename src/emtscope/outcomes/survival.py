@@ -18,7 +18,11 @@ from emtscope.core.public import public
 from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 from emtscope.outcomes.curves import Curves, compare_curves
+from emtscope.outcomes.direction import toward_mesenchymal, with_negated_scores
 from emtscope.outcomes.discrimination import Discrimination, discrimination
+from emtscope.outcomes.manuscript.printed import model_forest
+from emtscope.outcomes.manuscript.ratios import FullModel
+from emtscope.outcomes.manuscript.tables import ManuscriptTables, manuscript_tables, requested
 from emtscope.outcomes.regression import CoxModel, cox_model
 from emtscope.outcomes.times import Time, end_of_axis
 from emtscope.report.parts import SIGNIFICANT
@@ -41,23 +45,21 @@ class Survival(
         The ``terms`` of the Cox model, its ``summary`` and the tests of ``proportional_hazards``.
     roc
         The areas ``auc``, the ``curves`` and their paired ``comparisons``.
+    manuscript
+        The ``flow`` of patients, their ``characteristics``, ``follow_up``, survival ``rates``, univariable and
+        multivariable ``ratios``, and ``subgroups``.
     """
 
     outcome: Outcome
     curves: Curves | None
     cox: CoxModel | None
     roc: Discrimination | None
+    manuscript: ManuscriptTables | None
 
     @property
     def hazard_ratios(self) -> pd.DataFrame | None:
-        """The terms of the Cox model as ``plot.forest`` names them, each level with its reference."""
-        if self.cox is None:
-            return None
-        names = [
-            shorten(term.name, 32) + (f" (vs {shorten(term.reference, 20)})" if term.reference else "")
-            for term in self.cox.design.terms
-        ]
-        return self.cox.terms.assign(term=names)
+        """The rows of ``plot.forest``: each term of the Cox model, with headings and reference levels."""
+        return None if self.cox is None or self.manuscript is None else model_forest(self.manuscript)
 
 
 @public
@@ -71,6 +73,9 @@ def survival(
     roc: Sequence[str] = (),
     horizon: float | None = None,
     max_time: Time | None = None,
+    describe: Sequence[str] = (),
+    rates_at: Time | Sequence[Time] = (),
+    subgroups: Sequence[str] = (),
     ties: Ties = "efron",
     interval: Interval = "log",
     transform: TimeTransform = "km",
@@ -92,6 +97,9 @@ def survival(
     roc, horizon
         Markers, higher meaning riskier, to judge against the event by the time ``horizon``. Against a binary
         outcome they need neither ``time`` nor ``horizon``.
+    subgroups
+        Columns within whose levels the hazard ratio of ``group``, or else of the first covariate, is fitted again,
+        with a test of interaction.
     ties, interval, transform
         The Cox model's method for tied times, the scale of the curves' limits, and the time scale of the
         proportional-hazards test.
@@ -99,7 +107,8 @@ def survival(
     Returns
     -------
     Survival
-        The curves, the Cox model and the ROC curves.
+        The curves, the Cox model, the ROC curves and the tables of a manuscript. A score that is high in epithelial
+        cells enters the model negated, as ``gs76_negated``.
 
     Examples
     --------
@@ -107,44 +116,56 @@ def survival(
     >>> result = emtscope.survival(clinical, time="os_months", event="status", group="subtype", covariates=["age"])
     >>> ratios = result.cox.terms[["term", "hr", "lower", "upper", "p"]]
     """
-    time = options.get("time")
-    _check_request(time=time, modelled=bool(group or covariates or strata), roc=bool(roc), horizon=horizon)
+    time, modelled = options.get("time"), [*filter(None, [group]), *covariates]
+    needs_time = bool(modelled or strata or describe or subgroups)
+    _check_request(time=time, modelled=needs_time, roc=bool(roc), horizon=horizon)
+    if subgroups and not modelled:
+        raise InputError(
+            f"{option('subgroups')} needs an effect to compare. Give {option('group')} or {option('covariates')}."
+        )
     notes = list[Note]()
-    table = patient_rows(data, options, notes, [group, *covariates, *roc])
-    among, stated = with_outcome(table, options, [group, *covariates, *strata, *roc]), _levels(reference or {})
+    table = with_negated_scores(patient_rows(data, options, notes, [*modelled, *roc]), [*modelled, *roc])
+    among = with_outcome(table, options, [*modelled, *strata, *roc, *describe, *subgroups])
     groups = None if group is None else grouping(table, group, notes, among=among)
+    stated = dict[str, str]()
+    signed = [toward_mesenchymal(table, name, stated, notes, among) for name in modelled][groups is not None :]
+    stated |= _levels(reference or {})
     terms = [groups] if groups is not None else []
-    terms += covariates_of(table, covariates, notes, besides=terms, among=among, reference=stated)
+    terms += covariates_of(table, signed, notes, besides=terms, among=among, reference=stated)
     layers = crossed([grouping(table, name, notes, among=among) for name in strata])
     markers = [measured(table, name, notes, among=among) for name in roc]
-    outcome = read_outcome(table, options, same_in=[*terms, *markers, *([] if layers is None else [layers])])
-    used = outcome.used
+    shown = [*covariates, *strata, *describe]
+    asked = requested(table, notes, describe=shown, subgroups=subgroups, rates_at=rates_at, among=among)
+    same_in = [*terms, *markers, *asked.described, *([] if layers is None else [layers])]
+    outcome = read_outcome(table, options, same_in=same_in)
+    used, levels = outcome.used, reference_levels(terms, stated)
     groups, layers = (None if column is None else column[used] for column in (groups, layers))
     for column in (groups, layers):
         if column is not None and column.isna().all():
             raise InputError(f"No patient with an outcome has a value in '{shorten(column.name)}'.")
 
-    levels, curves, cox = reference_levels(terms, stated), None, None
-    if time is not None:
-        first, end = None if groups is None else levels.get(str(groups.name)), end_of_axis(max_time, outcome)
-        curves = compare_curves(
-            outcome, groups, strata=layers, interval=interval, reference=first, ties=ties, max_time=end
-        )
-    if terms:
+    curves = cox = model = manuscript = None
+    if terms := [term[used] for term in terms]:
         try:
-            cox = cox_model(
-                outcome, [t[used] for t in terms], strata=layers, reference=levels, ties=ties, transform=transform
-            )
+            cox = cox_model(outcome, terms, strata=layers, reference=levels, ties=ties, transform=transform)
+            model = FullModel(outcome, terms, layers, cox)
         except NotComputableError as error:
             if covariates:
                 raise NotComputableError(
                     f"The Cox model cannot be fitted: {error}. Check {option('covariates')}."
                 ) from None
             notes.append(caution("no-cox-model", f"No Cox model: {error}."))
+    if time is not None:
+        first = None if groups is None or model is None else model.references.get(str(groups.name))
+        end = end_of_axis(max_time, outcome)
+        curves = compare_curves(
+            outcome, groups, strata=layers, interval=interval, reference=first, ties=ties, max_time=end
+        )
+        manuscript = manuscript_tables(outcome, groups, model, asked, notes, strata=layers, interval=interval)
     judged = discrimination(outcome, [marker[used] for marker in markers], horizon=horizon) if markers else None
-    later = [note for part in (curves, cox, judged) if part is not None for note in part.notes]
+    later = [note for part in (curves, cox, judged, manuscript) if part is not None for note in part.notes]
     read = [note for note in outcome.notes if note not in outcome.counts]
-    return Survival(outcome, curves, cox, judged, notes=(*notes, *read, *later, *_not_proportional(cox)))
+    return Survival(outcome, curves, cox, judged, manuscript, notes=(*notes, *read, *later, *_not_proportional(cox)))
 
 
 def _not_proportional(cox: CoxModel | None) -> list[Note]:

@@ -32,6 +32,12 @@ def find_score(name: str) -> ScoreMethod | None:
     return next((method for known, method in known_scores().items() if name_key(known) == name_key(name)), None)
 
 
+def is_high_in_epithelial(column: str) -> bool:
+    """Tell whether a column bears the name or the label of such a score, as ``scores.tsv`` or ``add_to`` gives it."""
+    key = name_key(column.removeprefix("emt_"))
+    return any(one.direction < 0 and key in map(name_key, (one.name, one.label)) for one in known_scores().values())
+
+
 def score_named(name: str) -> ScoreMethod:
     """Give the score of a name, or say which names are close."""
     if (method := find_score(name)) is not None:
