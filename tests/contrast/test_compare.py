@@ -294,7 +294,7 @@ def test_a_gene_carried_by_one_sample_is_set_aside(unavailable):
         counts, risk, group="risk", contrast="high, low", method="edger", orientation="genes-in-rows"
     )
     assert result.genes.query("outlier != ''")[["gene", "outlier"]].to_numpy().tolist() == [["SIM0", "S33"]]
-    finding = result.report.findings[1]
-    assert "Set aside: 1 gene" in finding.headline
+    finding = result.report.findings[0]
+    assert "1 set aside" in finding.headline
     assert "SIM1" in finding.detail
     assert "SIM0" not in finding.detail

@@ -76,7 +76,7 @@ def test_patients_without_a_row_are_not_wild_type(content, write):
         "TP53": [3, 3, 0, 3], "KRAS": [1, 3, 1, 3], "APC": [0, 3, 1, 3],
     }  # fmt: skip
     assert list(found.table["p"]) == pytest.approx([0.1, 1, 1])
-    assert list(found.table["q"]) == pytest.approx([0.3, 1, 1])
+    assert found.table["q"].isna().all() and not found.table["tested"].any()
     assert (list(found.patients["burden"]), found.unassayed) == ([1, 2, 0, 1, 1, 2], 2)
     assert [found.kinds[code - 1] for code in found.calls[0, 3:]] == ["missense", "splice site", "nonsense"]
     assert found.kinds[found.calls[2, 1] - 1] == "several"
@@ -86,6 +86,25 @@ def test_patients_serve_where_dna_samples_have_their_own_names(write):
     frame = pd.read_csv(write(MUTATIONS), sep="\t")
     found = compare(mutations=frame.assign(sample="DNA-" + frame["patient"])).mutations
     pd.testing.assert_frame_equal(found.table, compare(mutations=frame).mutations.table)
+
+
+def test_what_no_split_could_make_significant_does_not_count_in_the_correction():
+    rng, names = np.random.default_rng(0), [f"T{i}" for i in range(20)]
+    mutated = rng.random((40, 20)) < np.linspace(0.03, 0.97, 40)[:, None]
+    rows = [(names[j], f"G{i}", "missense") for i, j in np.argwhere(mutated)]
+    table = emtscope.compare(
+        pd.DataFrame(rng.normal(8, 1, (30, 20)), [f"G{i}" for i in range(30)], names),
+        pd.Series(["high"] * 7 + ["low"] * 13, names, name="risk"),
+        group="risk", units="array", scale="log2", assayed="all",
+        mutations=pd.DataFrame(rows, columns=["patient", "gene", "effect"]),
+    ).mutations.table  # fmt: skip
+    lowest = [
+        min(stats.fisher_exact([[a, 7 - a], [n - a, 13 - n + a]])[1] for a in range(max(0, n - 13), min(n, 7) + 1))
+        for n in table["case"] + table["baseline"]
+    ]
+    assert table["tested"].tolist() == [p < 0.05 for p in lowest]
+    assert 0 < len(tested := table[table["tested"]]) < len(table)
+    assert list(tested["q"]) == pytest.approx(stats.false_discovery_control(tested["p"]))
 
 
 def test_the_oncoprint_shows_a_gene_for_its_test_only_if_that_survives_correction():

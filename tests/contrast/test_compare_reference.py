@@ -59,7 +59,7 @@ def test_mutations_and_copy_number(folder, expected, tcga):
         np.testing.assert_array_equal(ours[["case", "baseline"]], theirs[["high", "low"]])
         np.testing.assert_allclose(ours[theirs.columns[2:]], theirs.iloc[:, 2:], rtol=1e-6)
     said = " ".join(finding.headline for finding in result.report.findings)
-    assert "none of the 110 nominally different mutated genes (p < 0.05, of 15,732) survives correction" in said
+    assert "mutated genes tested, 110 had p < 0.05, but none survives correction" in said
 
 
 def test_a_real_maf_is_understood(folder, tcga):

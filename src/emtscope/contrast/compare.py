@@ -16,6 +16,7 @@ from emtscope.contrast.dna.calls import Source, copy_number_calls, mutation_call
 from emtscope.contrast.enrichment import Enrichment, checked_on_samples, enrich
 from emtscope.contrast.expression.coexpression import Coexpression, coexpression, find_gene
 from emtscope.contrast.expression.genes import differential_expression
+from emtscope.contrast.stroma import StromalDifference, stromal_difference
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
@@ -42,6 +43,8 @@ class Comparison(
         written; and the ``candidates`` if that could mean another gene.
     method, rescaled
         The test of the genes, and whether samples without counts were first scaled by their median ratios.
+    stroma
+        How far the groups differ in the stromal score; None where the data give none.
     gsea, coexpression, mutations, copy_number
         Each has its results in ``table``.
     seed
@@ -52,6 +55,7 @@ class Comparison(
     genes: pd.DataFrame
     method: Method
     rescaled: bool
+    stroma: StromalDifference | None
     gsea: Enrichment | None
     coexpression: Coexpression | None
     mutations: Alterations | None
@@ -85,8 +89,9 @@ def compare(
     clinical
         One or more tables or named Series, such as scores or risk groups. The ``obs`` of an AnnData serves too.
     group, contrast
-        The column of groups, and the case and baseline among its values, as a list or as ``"high,low"``. One value is
-        set against all the others. By default the later of two is the case: high against low, M against E.
+        The column of groups, such as ``"arm"`` or ``"median(cancer_emt)"``, and the case and baseline among its values,
+        as a list or as ``"high,low"``. One value is set against all the others. By default the later of two is the
+        case: high against low, M against E.
     covariates, paired
         Columns to adjust expression for, and the column whose values match samples across the groups.
     method
@@ -143,12 +148,14 @@ def compare(
         gsea = enrich(changes[genes.known], sets, seed=seed, keep_ids=keep_ids)
         gsea = checked_on_samples(gsea, genes.logged, changes.index, design.predictors, design.blocks)
     together = None if gene is None else coexpression(genes, gene, design, sets, seed=seed, keep_ids=keep_ids)
+    stroma = stromal_difference(cohort, design, genes, notes)
     table = genes.table.sort_values("p", kind="stable", ignore_index=True)
     return Comparison(
         design,
         table,
         genes.method,
         genes.rescaled,
+        stroma,
         gsea,
         together,
         mutated,

@@ -5,6 +5,7 @@ from emtscope.contrast.design import Design
 from emtscope.contrast.dna.alterations import Alterations, alteration_names
 from emtscope.contrast.enrichment import LARGEST_SET, LOWEST_P, SMALLEST_SET, Enrichment
 from emtscope.contrast.expression.coexpression import Coexpression
+from emtscope.contrast.stroma import StromalDifference
 from emtscope.core.citations import Citation, Cited
 from emtscope.core.wording import all_of, count, listing, number, p_value, shorten
 from emtscope.report.inputs import GENES
@@ -30,25 +31,29 @@ def comparison_report(result: Comparison) -> Report:
     """Present everything that was compared."""
     design, together = result.design, result.coexpression
     tables = {"genes": result.genes, "compared_samples": design.samples}
-    findings = [_groups(design), _genes(result)]
+    findings, further = [_genes(result)], [_groups(design)]
+    if result.stroma is not None:
+        tables["stroma"] = result.stroma.groups.summary
+        findings.append(_stroma(result.stroma, design))
     if result.gsea is not None:
         tables["gsea"] = result.gsea.table
         towards = (f"towards {shorten(design.case)}", f"towards {shorten(design.baseline)}")
-        findings.append(_sets(result.gsea, "Gene sets", towards))
+        findings.append(_sets(result.gsea, towards)._replace(question="Which gene sets differ?", figure="gsea"))
+    if result.mutations is not None:
+        tables |= {"mutations": result.mutations.table, "mutation_burden": result.mutations.patients}
+        answer = _alterations(result.mutations, "mutated gene", "non-silent mutations")
+        findings.append(answer._replace(question="Do the groups differ in mutations?", figure="mutation_burden"))
+    if result.copy_number is not None:
+        tables |= {"copy_number": result.copy_number.table, "copy_number_burden": result.copy_number.patients}
+        answer = _alterations(result.copy_number, "copy-number change", "changes in copy number")
+        findings.append(answer._replace(question="Do they differ in copy number?", figure="copy_number_burden"))
     if together is not None:
         tables["coexpression"] = together.table
         findings.append(_coexpressed(together))
         if together.gsea is not None:
             tables["coexpression_gsea"] = together.gsea.table
-            findings.append(
-                _sets(together.gsea, f"Gene sets along {shorten(together.gene)}", ("with it", "against it"))
-            )
-    if result.mutations is not None:
-        tables |= {"mutations": result.mutations.table, "mutation_burden": result.mutations.patients}
-        findings += _alterations(result.mutations, "Mutations", "mutated gene", "non-silent mutations")
-    if result.copy_number is not None:
-        tables |= {"copy_number": result.copy_number.table, "copy_number_burden": result.copy_number.patients}
-        findings += _alterations(result.copy_number, "Copy number", "change", "changes in copy number")
+            along = _sets(together.gsea, ("with it", "against it"))
+            further.append(along._replace(headline=f"Along {shorten(together.gene)}: {along.headline}"))
 
     def sections() -> list[Section]:
         from emtscope.contrast.sections import comparison_sections
@@ -64,7 +69,8 @@ def comparison_report(result: Comparison) -> Report:
         "paired": design.paired_by,
         "method": result.method,
     }
-    return Report(tables, findings, sections, _methods(result), record={"seed": result.seed, "comparison": compared})
+    record = {"seed": result.seed, "comparison": compared}
+    return Report(tables, [*findings, *further], sections, _methods(result), record)
 
 
 def _groups(design: Design) -> Finding:
@@ -81,33 +87,59 @@ def _allowing(design: Design) -> str:
 def _genes(result: Comparison) -> Finding:
     genes, design = result.genes, result.design
     found, tested = genes[genes["q"] < SIGNIFICANT], count(genes["p"].count(), "tested gene")
+    case, baseline = (
+        f"{shorten(group, 30)} (n = {n:,})"
+        for group, n in zip((design.case, design.baseline), design.sizes, strict=True)
+    )
+    question = f"Which genes differ between {case} and {baseline} of {shorten(design.by, 40)}?"
+    test = f"The test is {_TESTS[result.method]}{_allowing(design)}."
     if found.empty:
-        return Finding(f"No gene differs at q < 0.05 by {_TESTS[result.method]}, of {genes['p'].count():,} tested.")
+        return Finding(f"No gene differs at q < 0.05, of {genes['p'].count():,} tested.", test, question, "volcano")
     sound, carried = found[found["outlier"] == ""], found[found["outlier"] != ""]
     sides = {design.case: sound["gene"][sound["log2fc"] > 0], design.baseline: sound["gene"][sound["log2fc"] < 0]}
+    higher = [f"{len(names):,} higher in the {shorten(group, 30)} group" for group, names in sides.items()]
     headline = (
-        f"Of {tested}, {count(len(found), 'differs', 'differ')} at q < 0.05 by {_TESTS[result.method]}: "
-        + " and ".join(f"{len(names):,} higher in {shorten(group)}" for group, names in sides.items())
-        + f"; {(sound['log2fc'].abs() >= 1).sum():,} of them twofold or more."
+        f"Of {tested}, {count(len(found), 'differs', 'differ')} at q < 0.05: "
+        f"{all_of(higher + [f'{len(carried):,} set aside as doubtful'] * bool(len(carried)))}."
     )
+    detail = [f"Surest in {shorten(group)}: {listing(names[:8], 8)}." for group, names in sides.items() if len(names)]
+    detail.append(f"{(sound['log2fc'].abs() >= 1).sum():,} differ twofold or more.")
     if len(carried):
-        headline += (
-            f" Set aside: {count(len(carried), 'gene')} whose difference rests on a few extreme samples (the column "
-            "'outlier' of genes.tsv)."
-        )
-    surest = [f"Surest in {shorten(group)}: {listing(names[:8], 8)}." for group, names in sides.items() if len(names)]
-    return Finding(headline, " ".join([*surest, "Genes that were used to define the groups differ by construction."]))
+        detail.append("Those set aside rest on a few extreme samples (the column 'outlier' of genes.tsv).")
+    detail += [test, "Genes that were used to define the groups differ by construction."]
+    return Finding(headline, " ".join(detail), question, "volcano")
 
 
-def _sets(found: Enrichment, topic: str, directions: tuple[str, str]) -> Finding:
+def _stroma(found: StromalDifference, design: Design) -> Finding:
+    richer = shorten(design.case if found.in_sds > 0 else design.baseline, 30)
+    size = f"{abs(found.in_sds):.2f} standard deviations higher in the {richer} group ({p_value(found.p)})"
+    if found.adjusted:
+        headline = "The comparison is adjusted for the stromal score, so it is of samples with like stroma."
+    elif not found.differs:
+        little = "differ little" if found.p < SIGNIFICANT else "show no clear difference"
+        headline = f"The groups {little} in stroma: its score is {size}."
+    else:
+        halved = f", and adjusting for it would halve the fold change of {found.halved:.0%} of the differing genes"
+        headline = f"The stromal score is {size}{halved * (found.halved >= 0)}."
+    detail = (
+        "The score is of fibroblast genes. In cell lines it measures no stroma, as mesenchymal cells express them too."
+    )
+    return Finding(headline, detail, "Could stroma explain the difference?", "stroma")
+
+
+def _sets(found: Enrichment, directions: tuple[str, str]) -> Finding:
     table = found.table
     held, by_genes = table[table["supported"]], (table["q"] < SIGNIFICANT).sum()
-    headline = f"{topic}: GSEA finds {by_genes or 'none'} of {len(table):,} at q < 0.05"
-    headline += f", and a test over the samples supports {len(held) or 'none'} of them." if by_genes else "."
-    for rows, direction in zip((held[held["es"] > 0], held[held["es"] < 0][::-1]), directions, strict=True):
-        for top in rows.head(1).itertuples():
-            headline += f" Strongest {direction}: {shorten(top.set)} (ES {top.es:.2f})."
-    detail = []
+    strongest = [
+        f"{direction} is {shorten(top.set)} (ES {top.es:.2f})"
+        for rows, direction in zip((held[held["es"] > 0], held[held["es"] < 0][::-1]), directions, strict=True)
+        for top in rows.head(1).itertuples()
+    ]
+    headline = f"Of {count(len(table), 'gene set')}, {len(held) or 'none'} {'is' if len(held) < 2 else 'are'} supported"
+    headline += f"; the strongest {', and '.join(strongest)}." if strongest else "."
+    detail = [
+        f"GSEA alone finds {by_genes or 'none'} at q < 0.05; a supported set also passes a test over the samples."
+    ]
     if found.untested:
         sizes = f"under {SMALLEST_SET} or over {LARGEST_SET}"
         detail.append(f"Not tested, with {sizes} tested genes: {listing(found.untested, 3)}.")
@@ -126,25 +158,25 @@ def _coexpressed(result: Coexpression) -> Finding:
     ]
     return Finding(
         f"Within the groups, {shorten(result.gene)} correlates with {count(len(found), 'gene')} at q < 0.05"
-        + (f"; most with {all_of(closest)}." if closest else ".")
+        + (f"; most with {all_of(closest)}." if closest else "."),
+        question=f"Which genes go with {shorten(result.gene)}?",
+        figure="coexpression",
     )
 
 
-def _alterations(found: Alterations, topic: str, noun: str, burden: str) -> list[Finding]:
+def _alterations(found: Alterations, noun: str, burden: str) -> Finding:
     table, by_group = found.table, found.patients.groupby("group", observed=True)["burden"]
     nominal, held = table[table["p"] < SIGNIFICANT], table[table["q"] < SIGNIFICANT]
-    tested = count(table["p"].count(), noun)
+    tested, rare = table["tested"].sum(), (~table["tested"]).sum()
     if len(held):
-        verdict = (
-            f"of {tested}, {count(len(held), 'differs', 'differ')} at q < 0.05 ({listing(alteration_names(held), 3)})"
-        )
-    elif len(nominal) == 1:
-        verdict = f"the one nominally different {noun} (p < 0.05, of {len(table):,}) does not survive correction"
+        differ = count(len(held), "differs", "differ")
+        verdict = f"Of {count(tested, noun)} tested, {differ} at q < 0.05 ({listing(alteration_names(held), 3)})"
+    elif not tested:
+        verdict = f"No {noun} is common enough to reach p < 0.05 in groups of this size"
     elif len(nominal):
-        verdict = f"none of the {count(len(nominal), f'nominally different {noun}')} (p < 0.05, of {len(table):,}) "
-        verdict += "survives correction"
+        verdict = f"Of {count(tested, noun)} tested, {len(nominal):,} had p < 0.05, but none survives correction"
     else:
-        verdict = f"no {noun} differs, even before correction, of {table['p'].count():,} tested"
+        verdict = f"No {noun} differs, even before correction, of {tested:,} tested"
     sizes = all_of([f"{n:,} {shorten(group)}" for group, n in by_group.size()[::-1].items()])
     medians = all_of([f"{number(n)} in {shorten(group)}" for group, n in by_group.median()[::-1].items()])
     left_out = f"; {found.unassayed:,} not assayed are left out" if found.unassayed else ""
@@ -153,12 +185,12 @@ def _alterations(found: Alterations, topic: str, noun: str, burden: str) -> list
         f"({p_value(row.p)}, q = {row.q:.2g})"
         for name, row in zip(alteration_names(nominal.head(3)), nominal.head(3).itertuples(), strict=True)
     ]
-    return [
-        Finding(
-            f"{topic}, in {sizes} patients{left_out}: {verdict}.", f"Lowest p: {'; '.join(lowest)}." if lowest else ""
-        ),
-        Finding(f"The median number of {burden} is {medians} ({p_value(found.burden_p)})."),
-    ]
+    detail = [f"The patients are {sizes}{left_out}."]
+    detail += [f"Lowest p: {'; '.join(lowest)}."] * bool(lowest)
+    detail += [f"Not tested, as too rare to reach p < 0.05: {count(rare, noun)}."] * bool(rare)
+    return Finding(
+        f"{verdict}; the median number of {burden} is {medians} ({p_value(found.burden_p)}).", " ".join(detail)
+    )
 
 
 def _test_of_genes(result: Comparison) -> Cited:
@@ -182,6 +214,10 @@ def _methods(result: Comparison) -> list[str]:
             "A gene was set aside if it lost over half of its log2 fold change without the most extreme 2.5% of each "
             "group's samples, and at least one."
         )
+    if result.stroma is not None and not result.stroma.adjusted:
+        used.append(
+            "The mean log2 expression of fibroblast genes was compared by a t-test with the terms of that model."
+        )
     if result.gsea is not None:
         gsea = (
             f"Sets of {SMALLEST_SET} to {LARGEST_SET} tested genes were scored by GSEA "
@@ -196,6 +232,7 @@ def _methods(result: Comparison) -> list[str]:
     if result.mutations is not None or result.copy_number is not None:
         used.append(
             "Non-silent mutations of each gene, and shallow or deep changes in copy number, count once for a patient. "
-            "They were compared over assayed patients by two-sided Fisher's exact tests, and burdens by Mann-Whitney."
+            "They were compared over assayed patients by two-sided Fisher's exact tests, and burdens by Mann-Whitney. "
+            "What was too rare to reach p < 0.05 in any split of its patients was left out of the correction."
         )
     return used

@@ -6,7 +6,9 @@ from emtscope.contrast.dna.figures import burden, oncoprint, oncoprint_rows
 from emtscope.contrast.enrichment import Enrichment
 from emtscope.contrast.figures import coexpressed_genes, enriched_sets, enrichment, volcano
 from emtscope.core.wording import shorten
+from emtscope.outcomes.figures.groups import by_group
 from emtscope.report.parts import Picture, Section, Table, panel
+from emtscope.scores.stroma import STROMA
 
 _MOST_BARS = 24
 _WHY_TWO_TESTS = (
@@ -34,6 +36,18 @@ def comparison_sections(result: Comparison) -> list[Section]:
             ],
         )
     ]
+    if result.stroma is not None:
+        caption = (
+            "The stromal score, the mean log2 expression of fibroblast genes. Boxes give the median and quartiles."
+        )
+        picture = Picture("stroma", caption, [panel(by_group, result.stroma.groups, STROMA)], (4.0, 1.3))
+        sections.append(
+            Section(
+                "Stroma",
+                pictures=[picture],
+                tables=[Table("The stromal score in each group.", result.stroma.groups.summary, "stroma.tsv")],
+            )
+        )
     if result.gsea is not None:
         sections.append(_sets_section(result.gsea, "Gene sets", "gsea", (design.baseline, design.case)))
     if together is not None:

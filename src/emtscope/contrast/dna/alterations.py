@@ -24,7 +24,8 @@ class Alterations:
     ----------
     table
         What was altered, then ``case case_assayed baseline baseline_assayed p q``: how many patients of each group
-        have it, of how many, and Fisher's test. From the lowest p up.
+        have it, of how many, and Fisher's test. From the lowest p up. What is too rare to reach p < 0.05 in any split
+        of its patients is not ``tested``: it has no q, and does not count in the correction.
     calls
         The rows of ``table`` by the patients: 0 where unaltered, -1 where unknown, else a position in ``kinds`` from 1.
     patients
@@ -101,7 +102,9 @@ def compare_alterations(calls: Calls, design: Design, eligible: np.ndarray) -> A
         (cases > 0) & (baselines > 0), fisher_exact(case, cases - case, baseline, baselines - baseline), np.nan
     )
     order = np.lexsort((-(case + baseline), p))
-    table = calls.features.assign(**counts, p=p, q=benjamini_hochberg(p)).iloc[order].reset_index(drop=True)
+    tested = _lowest_possible_p(case + baseline, cases, baselines) < SIGNIFICANT
+    q = benjamini_hochberg(np.where(tested, p, np.nan))
+    table = calls.features.assign(**counts, p=p, q=q, tested=tested).iloc[order].reset_index(drop=True)
     patients = design.samples.loc[design.used, ["sample", "group"]].iloc[chosen].reset_index(drop=True)
     patients.insert(0, "patient", design.patients[chosen])
     burden_p = mannwhitneyu(calls.burden[in_case], calls.burden[~in_case]).pvalue if np.ptp(calls.burden) else np.nan
@@ -113,3 +116,9 @@ def compare_alterations(calls: Calls, design: Design, eligible: np.ndarray) -> A
         float(burden_p),
         int((~calls.assayed).sum()),
     )
+
+
+def _lowest_possible_p(altered: np.ndarray, cases: np.ndarray, baselines: np.ndarray) -> np.ndarray:
+    """Give the p of the most lopsided split. It ignores who is in which group, so it may choose what is tested."""
+    extremes = np.array([np.minimum(altered, cases), np.maximum(0, altered - baselines)])
+    return fisher_exact(extremes, cases - extremes, altered - extremes, baselines - altered + extremes).min(axis=0)
