@@ -48,10 +48,10 @@ def test_figures_take_the_result_or_its_parts(table, ax):
         return [line.get_xydata().tolist() for line in draw(given, ax=ax).lines]
 
     for draw, part in (
-        (plot.survival_curves, result.curves), (plot.roc_curves, result.roc), (plot.forest, result.cox.terms),
+        (plot.survival_curves, result.curves), (plot.roc_curves, result.roc), (plot.forest, result.hazard_ratios),
     ):  # fmt: skip
         assert drawn(draw, part) == drawn(draw, result) != []
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["arm=drug (vs placebo)"]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["arm", "placebo", "drug"]
 
 
 @pytest.mark.parametrize(("name", "keyword"), [("forest", "covariates="), ("roc_curves", "roc=")])

@@ -86,7 +86,7 @@ def _level_rows(cox: CoxModel, variable: pd.Series) -> Iterator[Row]:
             members = np.ones(len(x), dtype=bool) if level is None else x[:, position[level]] > 0
             row |= cox.terms.loc[columns[position[level]], _ESTIMATE].to_dict()
         elif level == reference:
-            members = ~x.any(axis=1)
+            members = x.sum(axis=1) == 0
         else:
             continue
         yield row | {"n": members.sum(), "events": int(cox.event[members].sum())}
