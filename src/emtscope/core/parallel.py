@@ -14,6 +14,7 @@ import numpy as np
 from emtscope._version import __version__
 from emtscope.core.errors import ClusterError, InputError
 from emtscope.core.progress import waiting
+from emtscope.core.spelling import option
 
 _Shared = TypeVar("_Shared")
 _Chunk = TypeVar("_Chunk")
@@ -49,7 +50,7 @@ def map_chunks(
     with its worker is computed again. ``threads`` defaults to the cores that this process may use.
     """
     if threads is not None and not 1 <= threads <= MOST_THREADS:
-        raise InputError(f"--threads must be from 1 to {MOST_THREADS:,}, not {threads}.")
+        raise InputError(f"{option('threads')} must be from 1 to {MOST_THREADS:,}, not {threads}.")
     pool = _cluster(work, shared, scheduler) if scheduler else _threads(work, shared, threads or _cores())
     with pool as (start, width):
         running: deque[Any] = deque()
@@ -99,13 +100,13 @@ def _cluster(work: Callable[[Any, Any], Any], shared: object, address: str) -> I
         import distributed
         from distributed.client import FutureCancelledError
     except ImportError:
-        raise ClusterError("--scheduler needs Dask: install emtscope with its extra 'cluster'.") from None
+        raise ClusterError(f"{option('scheduler')} needs Dask: install emtscope with its extra 'cluster'.") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterError(
             f"No Dask scheduler answers at {address} ({error}). Give the address that 'dask scheduler' printed, or "
-            "leave --scheduler out to use this machine's threads."
+            f"leave {option('scheduler')} out to use this machine's threads."
         ) from None
     with client:
         try:
