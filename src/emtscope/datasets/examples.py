@@ -131,9 +131,11 @@ def _as_array(counts: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _signature(counts: pd.DataFrame) -> pd.DataFrame:
-    """Pair mesenchymal with epithelial genes of about the same level, so that their order follows EMT."""
+    """Pair the mesenchymal genes that stroma has least of with epithelial genes of about the same level."""
     level, lists = counts.median(axis=1), marker_genes()
-    high = level[lists["mesenchymal"]].nlargest(3 * _PAIRS).index[::3]
+    logged = np.log1p(counts / counts.sum() * 1e7)
+    like_stroma = logged.loc[lists["mesenchymal"]].corrwith(logged.loc[lists["fibroblast"]].mean(), axis=1)
+    high = like_stroma[level > 50].nsmallest(_PAIRS).index
     return pd.DataFrame(
         {"high": high, "low": [(level[lists["epithelial"]] - level[gene]).abs().idxmin() for gene in high]}
     )
