@@ -18,10 +18,11 @@ def truth(demo):
 def test_the_report_has_every_section_in_a_browser(demo, visit):
     page = visit(demo.folder)
     headings = page.locator("h2").all_inner_texts()
-    assert (headings[:2], headings[-1]) == (["Findings", "Input checks"], "Methods")
+    assert headings[:2] == ["What are the cancer cells like?", "How much of each score is stroma?"]
+    assert (page.locator("article").count(), page.locator("article svg").count(), headings[-1]) == (5, 5, "Appendix")
     assert len(set(headings)) == len(headings)
-    for words in ("stroma", "Clipped predictors", "adjusted for stroma", "adds", "pathways", "atlas", "High risk"):
-        assert words in page.locator("#findings").inner_text()
+    for words in ("Clipped predictors", "adjusted for stroma", "pathways", "atlas", "High risk"):
+        assert words in page.locator("#appendix").inner_text()
     figures = {path.stem for path in demo.folder.glob("*.png")}
     assert figures == {path.stem for path in demo.folder.glob("*.pdf")}
     assert page.locator("svg").count() == len(figures)
@@ -29,7 +30,7 @@ def test_the_report_has_every_section_in_a_browser(demo, visit):
 
 
 def test_the_printed_command_repeats_it(demo, run):
-    again = run(*shlex.split(demo.said.splitlines()[-1])[1:-2])
+    again = run(*shlex.split(demo.printed.splitlines()[-1])[1:-2])
     for table in demo.folder.glob("*.tsv"):
         assert (again.folder / table.name).read_bytes() == table.read_bytes()
     # So in the demo's own folder it replaces these files, and keeps no copies.
@@ -37,23 +38,29 @@ def test_the_printed_command_repeats_it(demo, run):
     assert commands == {"study"}
 
 
-def test_scores_and_their_hazard(demo, truth):
+def test_the_report_finds_that_the_cancer_cells_were_planted_and_not_the_stroma(demo, truth):
     scores = demo.table("scores").loc[truth.index]
-    assert scores[["mu", "gs76", "ks_tumour"]].corrwith(truth["true_emt"], method="spearman").abs().min() > 0.85
-    assert scores["stroma"].corr(truth["true_stroma"]) > 0.95
-    ratio = demo.table("cox").query("score == 'gs76' and model == 'covariates'").loc["gs76"]
-    assert ratio["lower"] < TRUE_HAZARD_RATIO ** -truth["true_emt"].std() < ratio["upper"] < 1
-    assert (demo.table("score_increment").query("statistic == 'lr_p'")["estimate"] < 0.001).all()
+    assert abs(truth["true_emt"].corr(truth["true_stroma"])) < 0.15
+    assert scores["stroma"].corr(truth["true_stroma"], method="spearman") > 0.95
+    ratio = demo.table("cox").query("score == 'cancer_emt' and model == 'covariates + stroma'").loc["cancer_emt"]
+    assert 1 < ratio["lower"] < TRUE_HAZARD_RATIO ** truth["true_emt"].std() < ratio["upper"]
+    assert "differs by subtype? The cancer cells: dedifferentiated is the most mesenchymal" in demo.printed
+    assert (
+        "predicts outcome? The cancer cells: a more mesenchymal state of the cancer cells goes with worse" in demo.said
+    )
 
 
 def test_only_the_planted_pathways_go_with_outcome(demo):
     cox = demo.table("pathway_cox")
-    assert set(cox.index[cox["q"] < 0.05]) == {"epithelial", "mesenchymal", "fibroblast"}
+    # The mesenchymal genes are mostly the stroma's, which was given no effect.
+    assert set(cox.index[cox["q"] < 0.05]) == {"epithelial"}
     assert cox.loc["epithelial", "hr"] < 1 < cox.loc["mesenchymal", "hr"]
 
 
 def test_the_atlas_and_the_signature_follow_emt(demo, truth):
-    assert abs(demo.table("coordinates")["x"].corr(truth["true_emt"])) > 0.95
+    plane = demo.table("coordinates").loc[truth.index, ["x", "y"]].assign(constant=1)
+    for planted in (truth["true_emt"], np.sqrt(truth["true_stroma"])):
+        assert planted.corr(plane @ np.linalg.lstsq(plane, planted, rcond=None)[0]) > 0.95
     assert demo.table("risk")["votes"].corr(truth["true_emt"]) > 0.85
 
 

@@ -57,8 +57,31 @@ def test_one_sample_has_a_report_too(run, write, counts, command):
     assert counts.columns[0] in (done.folder / "report.html").read_text(encoding="utf-8")
 
 
+def test_tables_sort_and_search_and_points_have_names(demo, visit):
+    page = visit(demo.folder)
+    scores, table = demo.table("scores").filter(like="-T", axis=0), page.locator("details", has_text="scores.tsv").first
+    table.locator("summary").click()
+    table.get_by_text("cancer_emt", exact=True).click()
+    assert table.locator("tbody td").first.inner_text() == scores["cancer_emt"].idxmin()
+    table.locator("input").fill("sim007")
+    assert [row.split()[0] for row in table.locator("tbody tr:visible").all_inner_texts()] == ["SIM007-T"]
+    names = page.locator("article").first.locator(".named title").all_text_contents()
+    assert names[-1] == f"{scores['cancer_emt'].idxmax()}, dedifferentiated"
+
+
+def test_the_answers_on_outcome_are_on_the_first_screen_and_the_page_prints(demo, visit):
+    page = visit(demo.folder)
+    page.set_viewport_size({"width": 1440, "height": 900})
+    answer = page.locator("article", has_text="predicts outcome").locator("p").first.bounding_box()
+    assert answer["y"] + answer["height"] < 900
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 720, "height": 1000})
+    assert not page.locator("nav").is_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 720
+
+
 def test_a_class_has_one_colour_and_numbers_at_risk_are_right(simulated):
-    study = emtscope.run_study(*simulated, time="os_months", event="status")
+    study = emtscope.run_study(*simulated, time="os_months", event="status", lead="mu")
     curves, plane = Figure().subplots(1, 2)
     emtscope.plot.survival_curves(study.prognosis.curves, ax=curves)
     emtscope.plot.predictor_plane(study.scores, ax=plane)

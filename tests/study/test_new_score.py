@@ -55,7 +55,9 @@ def studies(simulated, tmp_path_factory):
     options = {"time": "os_months", "event": "status", "covariates": "age", "group": "subtype", "signature": signature}
     counts, clinical = simulated
     # A stronger effect, which so few patients show clearly.
-    clinical = clinical.assign(os_months=clinical["os_months"] * np.exp(1 - 2 * clinical["true_emt"]))
+    clinical = clinical.assign(
+        os_months=clinical["os_months"] * np.exp(2 - 2 * clinical["true_emt"] - 3 * clinical["true_stroma"])
+    )
     return [listing(method, emtscope.run_study, counts, clinical, **options) for method in (M_LEVEL, NEGATED)]
 
 
@@ -117,9 +119,9 @@ def test_a_study_has_it_in_tables_findings_figures_and_methods(studies):
     for table in ("stroma", "groups", "group_tests", "cox", "score_increment"):
         assert "m_level" in set(study.tables[table]["score"])
     for section in ("scores", "stroma", "groups", "prognosis", "increments"):
-        assert "M level" in study.sections[section].summary()
+        assert "M level" in str(study.sections[section].report.findings)
     figures = drawn(study)
-    for figure in ("agreement", "stroma", "groups", "forest", "score_net_benefit"):
+    for figure in ("agreement", "stroma", "groups_other_scores", "forest", "score_net_benefit"):
         assert "M level" in figures[figure]
     assert PAPER in study.report.methods[0].works
 
@@ -127,14 +129,16 @@ def test_a_study_has_it_in_tables_findings_figures_and_methods(studies):
 def test_negated_with_its_direction_declared_it_gives_the_same_conclusions(studies):
     plain, negated = studies
     np.testing.assert_allclose(negated.scores.table["m_level"], -plain.scores.table["m_level"])
-    np.testing.assert_allclose(negated.prognosis.ratios("m_level")["coef"], -plain.prognosis.ratios("m_level")["coef"])
+    ratios = negated.prognosis.ratios("m_level_negated"), plain.prognosis.ratios("m_level")
+    np.testing.assert_allclose(ratios[0]["coef"], ratios[1]["coef"])
     for study in studies:
-        assert "M level largely tracks stroma." in study.summary()
-        assert "dedifferentiated by mu, 76GS, KS (tumour list) and M level." in study.summary()
-        assert "A more mesenchymal M level goes with worse outcome" in study.summary()
-        assert "M level adds, with mesenchymal tumours faring worse" in study.summary()
-    for section in ("groups", "increments"):
+        found = str(study.report.findings)
+        assert "and M level largely track stroma." in found
+        assert "KS (tumour list) and M level." in found
+        assert "A more mesenchymal M level goes with worse outcome" in found
+        assert "M level adds, with mesenchymal tumours faring worse" in found
+    for section in ("groups", "prognosis", "increments"):
         assert negated.sections[section].report.findings == plain.sections[section].report.findings
     performance = [study.tables["signature_performance"].drop(columns="marker") for study in studies]
     pd.testing.assert_frame_equal(*performance)
-    assert "M level, high = E" in drawn(negated)["groups"]
+    assert "M level, high = E" in drawn(negated)["groups_other_scores"]

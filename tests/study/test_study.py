@@ -15,16 +15,14 @@ def study(simulated):
 
 
 def said(study):
-    return " ".join(" ".join(finding) for finding in study.report.findings)
+    return " ".join(f"{finding.headline} {finding.detail}" for finding in study.report.findings)
 
 
 def test_the_simulated_effect_is_recovered(simulated, study):
-    adjusted = study.prognosis.ratios("gs76").loc["covariates"]
-    # High 76GS is epithelial, and it follows the true state almost exactly.
-    truth = TRUE_HAZARD_RATIO ** -simulated[1].query("tissue == 'tumour'")["true_emt"].std()
-    assert adjusted["lower"] < truth < adjusted["upper"] < 1
-    assert study.prognosis.curves.medians["group"].tolist() == ["E", "E/M", "M"]
-    assert "A more mesenchymal 76GS goes with worse outcome" in said(study)
+    adjusted = study.prognosis.ratios("cancer_emt").loc["covariates + stroma"]
+    truth = TRUE_HAZARD_RATIO ** simulated[1].query("tissue == 'tumour'")["true_emt"].std()
+    assert 1 < adjusted["lower"] < truth < adjusted["upper"]
+    assert "The cancer cells: a more mesenchymal state of the cancer cells goes with worse outcome" in said(study)
 
 
 def test_models_are_those_of_the_survival_function(simulated, study):
@@ -41,14 +39,15 @@ def test_the_survival_figures_take_a_study(study):
     left, right = Figure().subplots(1, 2)
     emtscope.plot.survival_curves(study, ax=left)
     labels = [label.get_text() for label in emtscope.plot.forest(study, ax=right).get_yticklabels()]
-    assert (len(labels), labels[5]) == (12, "76GS, adjusted for age, stage")
+    assert (len(labels), labels[9]) == (16, "76GS negated, adjusted for age and stage")
 
 
 def test_normal_tissue_stays_out_of_tumour_groups(simulated, study):
     tumours = simulated[1].join(study.scores.table, on="sample").query("tissue == 'tumour'")
     expected = stats.kruskal(*(part["mu"] for _, part in tumours.groupby("subtype"))).pvalue
-    assert study.groups.tests["p"][0] == pytest.approx(expected, rel=1e-9, abs=0)
-    assert study.stroma["spearman"][0] == pytest.approx(stats.spearmanr(tumours["mu"], tumours["stroma"]).statistic)
+    assert study.groups.tests.query("score == 'mu'")["p"].iloc[0] == pytest.approx(expected, rel=1e-9, abs=0)
+    rho = stats.spearmanr(tumours["mu"], tumours["stroma"]).statistic
+    assert study.stroma.set_index("score").loc["mu", "spearman"] == pytest.approx(rho)
     assert "normal tissue (6)" in said(study)
 
 
@@ -74,14 +73,14 @@ def test_tumour_and_normal_of_the_same_patients_are_matched(simulated):
 
 def test_small_classes_give_tertiles(simulated, study):
     epithelial = study.scores.table.query("call == 'E'").index
-    result = emtscope.run_study(simulated[0][epithelial], simulated[1], **OUTCOME)
+    result = emtscope.run_study(simulated[0][epithelial], simulated[1], **OUTCOME, lead="mu")
     assert result.prognosis.curves.medians["group"].tolist() == ["low", "middle", "high"]
     assert "too small to compare" in said(result)
 
 
 def test_without_mu_the_other_scores_carry_on(simulated):
     result = emtscope.run_study(simulated[0].drop("CLDN7"), simulated[1], **OUTCOME, purity="true_stroma")
-    assert result.prognosis.curves.by == "KS (tumour list) tertile"
+    assert result.prognosis.curves.by == "Cancer-cell EMT tertile"
     assert result.prognosis.cox.query("model == 'stroma'")["term"].isin(["true_stroma"]).any()
 
 
@@ -114,12 +113,12 @@ def test_a_join_that_matches_nothing_stops(simulated):
 def test_findings_say_what_the_numbers_do(simulated):
     counts, clinical = simulated
     clinical = clinical.assign(purity=-clinical["true_emt"], backwards=clinical["true_emt"])
-    clinical.loc[clinical["true_emt"].idxmax(), "subtype"] = "lone"
+    clinical.loc[clinical["true_emt"].idxmax(), "subtype"] = "single"
     assert "largely track stroma" in said(emtscope.run_study(counts, clinical, purity="purity"))
     result = emtscope.run_study(counts, clinical, purity="backwards", group="subtype")
     assert "track stroma" not in said(result)
-    assert "lone" not in said(result)
-    assert "left out of the tests: lone" in " ".join(result.notes)
+    assert "single" not in said(result)
+    assert "left out of the tests: single" in " ".join(result.notes)
 
 
 def test_a_trained_model_gives_a_studys_mu(run, write, simulated, tmp_path):

@@ -12,7 +12,9 @@ from emtscope.core.options import SampleOptions
 
 CalibrationOption = Annotated[Calibration, option("Scores", None, "How to put mu's genes on its training scale.")]
 ReferenceOption = Annotated[Path | None, option("Scores", "FILE", "For the offset: a table of 'gene' and 'mean'.")]
-SampleTypeOption = Annotated[SampleType, option("Scores", None, "Chooses the KS list that the report leads with.")]
+SampleTypeOption = Annotated[
+    SampleType, option("Scores", None, "Whether the samples are tumours, with stroma, or cell lines.")
+]
 ModelOption = Annotated[Path | None, option("Scores", "FILE", "A model.json from 'train', to use for mu.")]
 ByOption = Annotated[
     list[str] | None, option("Single cells", "LIST", "The columns that name each cell's sample, if not as detected.")
@@ -46,7 +48,7 @@ ListOption = Annotated[
 ]
 
 
-@command("score", "scores", "clinical", SampleOptions)
+@command("score", "scores", "clinical", SampleOptions, "colour_by", "label_by")
 def score(
     *,
     data: Expression,

@@ -19,13 +19,27 @@ from emtscope.core.options import CLINICAL, SURVIVAL, SampleOutcomeOptions
 _FURTHER = "Further analyses"
 
 
-@command("run_study", "scores", "clinical", SampleOutcomeOptions, "covariates", "max_time", "sets", "seed")
+@command(
+    "run_study",
+    "scores",
+    "clinical",
+    SampleOutcomeOptions,
+    "covariates",
+    "max_time",
+    "sets",
+    "colour_by",
+    "label_by",
+    "seed",
+)
 def study(
     *,
     data: Expression,
     group: Annotated[str | None, option(CLINICAL, "COLUMN", "Groups to compare the scores across.")] = None,
     control: Annotated[str | None, option(CLINICAL, "VALUE", "The group that small groups are tested against.")] = None,
     purity: Annotated[str | None, option(CLINICAL, "COLUMN", "Tumour purity, in place of the stromal score.")] = None,
+    lead: Annotated[
+        str | None, option("Scores", "SCORE", "The score that the answers are about; for tumours, cancer_emt.")
+    ] = None,
     horizon: Annotated[
         float | None, option(SURVIVAL, "TIME", "By when to judge what the scores add; up to five years by default.")
     ] = None,
@@ -40,7 +54,7 @@ def study(
     sample_type: SampleTypeOption = "tumour",
     model: ModelOption = None,
 ) -> None:
-    """Score a cohort, compare the scores across groups, and relate them to survival.
+    """Ask what the cancer cells are like, and whether they or the stroma go with groups and survival.
 
     Example: emtscope study counts.tsv.gz --clinical patients.tsv --time days --event status --covariates age,stage
     """

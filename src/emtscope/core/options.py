@@ -116,6 +116,8 @@ class _NamedOptions(TypedDict):
     subgroups: Annotated[
         Sequence[str], Help(_MANUSCRIPT, "LIST", "Columns within whose levels the hazard ratio is fitted and compared.")
     ]
+    colour_by: Annotated[str | None, Help("Figures", "COLUMN", "A column by which figures colour the samples.")]
+    label_by: Annotated[str | None, Help("Figures", "COLUMN", "A column whose values label samples in figures.")]
     drop_shared: Annotated[
         bool, Help(CLINICAL, None, "Keep a patient who is in several cohorts in the first of them, and do not stop.")
     ]

@@ -29,6 +29,11 @@ def all_of(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def capital(text: str) -> str:
+    """Start a sentence, unless its first word is mu, which is a symbol."""
+    return text if text.split(" ", 1)[0] == "mu" else text[:1].upper() + text[1:]
+
+
 def number(value: float) -> str:
     """Give three significant digits without cutting whole numbers short, and NA for a missing value."""
     if not math.isfinite(value):

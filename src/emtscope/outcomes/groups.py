@@ -30,7 +30,7 @@ class GroupComparison:
 
     by: str
     values: pd.DataFrame
-    """The column ``group``, then a column a score."""
+    """By patient, the column ``group``, then a column a score."""
     summary: pd.DataFrame
     tests: pd.DataFrame
     notes: tuple[Note, ...]
@@ -119,7 +119,7 @@ def compare_groups(
         )
     summary = pd.concat(summaries).reset_index()[["score", "group", "n", "median", "q1", "q3", "mean"]]
     return GroupComparison(
-        str(group.name), values.drop(columns="patient"), summary, table.drop(columns="matched"), tuple(notes), control
+        str(group.name), values.set_index("patient"), summary, table.drop(columns="matched"), tuple(notes), control
     )
 
 

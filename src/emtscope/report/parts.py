@@ -41,6 +41,7 @@ class Picture:
     panel_size: tuple[float, float] = (4.6, 3.0)
     """In inches, without labels."""
     share_y: bool = False
+    rows: int = 1
 
 
 def panel(draw: "Callable[..., Axes]", *args: Any, **kwargs: Any) -> "Callable[[Axes], Axes]":

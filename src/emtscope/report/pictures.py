@@ -15,6 +15,7 @@ from emtscope.report.parts import Picture
 from emtscope.report.style import MOST_NAMED_POINTS, SETTINGS, point_names
 
 _DPI = 300
+_ROW_GAP = 0.75
 _PAGE_DPI = 200
 _PIXELS_PER_INCH = 105
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -35,13 +36,15 @@ def save_picture(picture: Picture, folder: Path) -> str:
 
 
 def _drawn(picture: Picture) -> Figure:
-    n, (width, height) = len(picture.panels), picture.panel_size
-    gap = 0.3 if picture.share_y else 0.8
-    figure = Figure(figsize=(n * width + (n - 1) * gap, height))
-    spacing = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": gap / width}
-    for draw, ax in zip(picture.panels, figure.subplots(1, n, squeeze=False, gridspec_kw=spacing)[0], strict=True):
+    rows, (width, height) = picture.rows, picture.panel_size
+    columns, gap = -(-len(picture.panels) // rows), 0.3 if picture.share_y else 0.8
+    figure = Figure(figsize=(columns * (width + gap) - gap, rows * (height + _ROW_GAP) - _ROW_GAP))
+    spacing = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": gap / width, "hspace": _ROW_GAP / height}
+    grid = figure.add_gridspec(rows, columns, **spacing)
+    for place, draw in enumerate(picture.panels):
+        ax = figure.add_subplot(grid[place])
         draw(ax)
-        if picture.share_y and ax is not figure.axes[0]:
+        if picture.share_y and place % columns:
             ax.set(yticklabels=[], ylabel="")
     return figure
 

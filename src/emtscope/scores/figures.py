@@ -3,26 +3,30 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from emtscope.core.errors import InputError
 from emtscope.report.style import CLASS_COLOURS, GREY, INK, axes, styled, thinned
-from emtscope.scores.call_marks import class_legend, points
 from emtscope.scores.cancer.figures import ranked_samples
+from emtscope.scores.marks import By
 from emtscope.scores.mu.plane import samples_in_plane
+from emtscope.scores.points import class_legend, points
 from emtscope.scores.score import Scores
-from emtscope.scores.stroma import STROMA
+from emtscope.scores.stroma import STROMA, STROMA_LABEL
 from emtscope.stats.ranks import spearman
 
 _BINS = 20
 _NARROW = 0.2
 
 
-def cancer_cells(scores: Scores, *, ax: Axes | None = None) -> Axes:
-    """Draw the samples in order of cancer-cell EMT, with their 90% intervals."""
-    return ranked_samples(scores.table, ax=ax)
+def cancer_cells(scores: Scores, *, colour_by: By = None, label_by: By = None, ax: Axes | None = None) -> Axes:
+    """Draw the samples in order of cancer-cell EMT, with their 90% intervals.
+
+    ``colour_by`` and ``label_by`` each take a clinical column, a column of the scores, or a Series by sample.
+    """
+    return ranked_samples(scores.marked(colour_by, label_by), ax=ax)
 
 
 @styled
@@ -35,38 +39,49 @@ def spectrum(scores: Scores, *, score: str = "mu", ax: Axes | None = None) -> Ax
         _distribution(ax, {GREY: values}, (values.min(), values.max()))
         return ax
     by_call = {colour: values[table["call"] == name] for name, colour in CLASS_COLOURS.items()}
-    _distribution(ax, by_call, method.limits)
+    low, high = method.limits
+    if 0 < np.ptp(values) < _NARROW * (high - low):
+        low, high = values.min(), values.max()
+        ax.set_xlabel(f"{method.axis_label}, magnified to the samples' range")
+    else:
+        ax.set_xticks(np.linspace(low, high, 5))
     for border in method.class_borders:
         ax.axvline(border, color=GREY, linewidth=0.6, linestyle=":")
-    ax.set_xticks(np.linspace(*method.limits, 5))
+    _distribution(ax, by_call, (low, high))
     class_legend(ax, table["call"])
-    if len(values) >= 10 and 0 < np.ptp(values) < _NARROW * np.ptp(method.limits):
-        inset = ax.inset_axes((0.33, 0.36, 0.39, 0.52))
-        _distribution(inset, by_call, (values.min(), values.max()))
-        inset.set_title("The same, magnified", fontsize=8)
-        inset.tick_params(labelsize=7.5)
     return ax
 
 
-def predictor_plane(scores: Scores, *, ax: Axes | None = None) -> Axes:
+def predictor_plane(scores: Scores, *, colour_by: By = None, label_by: By = None, ax: Axes | None = None) -> Axes:
     """Draw the samples' calibrated predictors over the regions in which each class is the most probable."""
     if scores.model is not None:
         raise InputError("The predictor plane shows the published model. Draw a trained one's scores with spectrum().")
-    return samples_in_plane(scores.table, ax=ax)
+    return samples_in_plane(scores.marked(colour_by, label_by), ax=ax)
 
 
 @styled
-def agreement(scores: Scores, x: str, y: str, *, ax: Axes | None = None) -> Axes:
-    """Draw one score against another, with their rank correlation."""
-    ax, table = axes(ax), scores.table.dropna(subset=[x, y])
-    points(ax, table[x].to_numpy(), table[y].to_numpy(), table["call"])
-    if called := [name for name in CLASS_COLOURS if (table["call"] == name).any()]:
-        handles = [Patch(color=CLASS_COLOURS[name], label=name) for name in called]
-        tight = {"borderpad": 0, "handlelength": 0.7, "handletextpad": 0.3, "columnspacing": 0.6, "borderaxespad": 0.4}
-        ax.legend(handles=handles, ncols=3, loc="lower right", bbox_to_anchor=(1.04, 1), fontsize=7.5, **tight)
-    rho = spearman(table[x].to_numpy(), table[y].to_numpy())
+def agreement(
+    scores: Scores,
+    x: str | pd.Series,
+    y: str,
+    *,
+    colour_by: By = None,
+    label_by: By = None,
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw one score against another, or against any values in the order of the samples, with their rank correlation.
+
+    ``colour_by`` and ``label_by`` each take a clinical column, a column of the scores, or a Series by sample.
+    """
+    ax, table = axes(ax), scores.marked(colour_by, label_by)
+    across = table[x] if isinstance(x, str) else x
+    known = across.notna().to_numpy() & table[y].notna().to_numpy()
+    both = across.to_numpy(float)[known], table[y].to_numpy(float)[known]
+    points(ax, *both, table[known], legend=legend)
+    rho = spearman(*both)
     ax.set(
-        xlabel=_axis_label(scores, x),
+        xlabel=_axis_label(scores, str(across.name)),
         ylabel=_axis_label(scores, y),
         title=f"Spearman {rho:.2f}" if np.isfinite(rho) else "",
     )
@@ -76,7 +91,7 @@ def agreement(scores: Scores, x: str, y: str, *, ax: Axes | None = None) -> Axes
 def _axis_label(scores: Scores, column: str) -> str:
     if column in scores.methods:
         return scores.methods[column].axis_label
-    return "Stromal score (mean log2)" if column == STROMA else column
+    return STROMA_LABEL if column == STROMA else column
 
 
 def _distribution(ax: Axes, parts: Mapping[str, np.ndarray], span: tuple[float, float]) -> None:

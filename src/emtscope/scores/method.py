@@ -100,6 +100,8 @@ class ScoreMethod:
     """Whether it is one of the scores from gene lists, which come only when they are named."""
     programme: str = ""
     """What is active where it is high, such as partial EMT, if that is not one end of the axis from E to M."""
+    of_cancer_cells: bool = False
+    """Whether it estimates the cancer cells apart from the stroma, with an uncertainty. Such a score leads."""
     made_for: SampleType | None = None
     """Findings about the other type of sample leave it out, if a score made for that type is available."""
     columns: Sequence[str] = ()
@@ -129,6 +131,28 @@ class ScoreMethod:
     def signed_name(self) -> str:
         """Its name beside a hazard ratio, which always points toward mesenchymal."""
         return self.name if self.direction > 0 else f"{self.name}_negated"
+
+    @property
+    def signed_label(self) -> str:
+        """Its label there."""
+        return self.label if self.direction > 0 else f"{self.label} negated"
+
+    @property
+    def spoken(self) -> str:
+        """Its label within a sentence."""
+        return self.label[0].lower() + self.label[1:] if self.of_cancer_cells else self.label
+
+    @property
+    def subject(self) -> str:
+        """What a question about it asks after."""
+        return "the cancer cells" if self.of_cancer_cells else self.spoken
+
+    @property
+    def when_high(self) -> str:
+        """What a sentence calls a step toward mesenchymal."""
+        if self.programme:
+            return f"a higher {self.spoken}"
+        return f"a more mesenchymal {'state of the cancer cells' if self.of_cancer_cells else self.spoken}"
 
     def toward_mesenchymal(self, table: pd.DataFrame) -> pd.Series:
         """Give its column of a table, signed so that high is mesenchymal, under that name."""

@@ -35,32 +35,41 @@ def scores_report(scores: Scores, noun: str | None = None) -> Report:
 
 
 def _values(scores: Scores, noun: str) -> list[Finding]:
-    """Give the findings of the scores that word their own, then the ranges of the others."""
+    """Give the findings of the scores that word their own, the lead's first, and the ranges of the others."""
     findings, ranges, main = list[Finding](), [], scores.main
-    for name, method in scores.methods.items():
-        if method.findings is not None and (method.made_for is None or name in scores.main):
+    for name in dict.fromkeys([*main, *scores.methods]):
+        method = scores.methods[name]
+        if method.findings is not None and (method.made_for is None or name in main):
             findings += method.findings(scores.table, scores.scored[name], noun)
         elif scores.table[name].count() and (not method.on_request or name in main):
             ranges.append(f"{method.label} {spread(scores.table[name])}.")
-    return [*findings, Finding(" ".join(ranges))] if ranges else findings
+    if not ranges:
+        return findings
+    if main and scores.methods[main[0]].findings is None:
+        return [Finding(ranges[0], " ".join(ranges[1:]), f"How do the {noun}s score?", "spectrum"), *findings]
+    return [*findings, Finding(" ".join(ranges))]
 
 
 def _gaps(scores: Scores, noun: str) -> list[Finding]:
-    findings, unavailable = [], scores.unavailable
-    lacking = [name for name in unavailable if scores.methods[name].on_request]
-    together = lacking if len(lacking) > _MOST_GAPS_NAMED else []
-    for name, method in scores.methods.items():
-        if name in ("e_axis", "m_axis"):
-            # They are missing where the position is.
-            continue
-        if name in unavailable and name not in together:
-            findings.append(Finding(f"{method.label} is not available: {unavailable[name]}."))
-        elif name not in unavailable and len(reasons := scores.remarks[name][scores.table[name].isna().to_numpy()]):
-            example = f"{shorten(reasons.index[0])}: {reasons.iloc[0]}"
-            findings.append(Finding(f"{method.label} is withheld for {count(len(reasons), noun)}, such as {example}."))
-    if together:
+    """Say which scores are missing and why; the first that suits the samples is told with the answers."""
+    findings, unavailable, question = [], scores.unavailable, "Is any score withheld?"
+    if len(together := [name for name in unavailable if scores.methods[name].on_request]) > _MOST_GAPS_NAMED:
         example = f"{scores.methods[together[0]].label}: {unavailable[together[0]]}"
         findings.append(Finding(f"{len(together)} scores from gene lists are not available, such as {example}."))
+    # The axes of cells are missing where their position is.
+    each = [name for name in scores.methods if name not in ("e_axis", "m_axis", *(together if findings else ()))]
+    for name in sorted(each, key=lambda name: not scores.methods[name].of_cancer_cells):
+        method, reasons = scores.methods[name], scores.remarks[name][scores.table[name].isna().to_numpy()]
+        if name in unavailable:
+            told = f"{method.label} is not available: {unavailable[name]}."
+        elif len(reasons):
+            example = f"{shorten(reasons.index[0])}: {reasons.iloc[0]}"
+            told = f"{method.label} is withheld for {count(len(reasons), noun)}, such as {example}."
+        else:
+            continue
+        suits = method.made_for in (None, scores.sample_type)
+        findings.append(Finding(told, question=question * suits))
+        question *= not suits
     return findings
 
 

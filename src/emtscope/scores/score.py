@@ -27,6 +27,7 @@ from emtscope.scores.catalogue import SCORES, scores_named
 from emtscope.scores.compute import compute
 from emtscope.scores.gene_lists import Members, coverage_table
 from emtscope.scores.library.methods import own_score
+from emtscope.scores.marks import By, marks_of
 from emtscope.scores.method import Scored, ScoreMethod
 from emtscope.scores.mu.method import mu_method
 from emtscope.scores.mu.offset import read_offset_reference
@@ -35,6 +36,7 @@ from emtscope.scores.mu.trained import TrainedModel
 from emtscope.scores.of_cells import cell_methods
 from emtscope.scores.stroma import STROMA
 
+_BY_ROW = ("table", "remarks", "samples", "marks")
 _OTHER_SPECIES = "a cell of the other species"
 _MOST_DESCRIBED, _MOST_NAMED = 3, 4
 
@@ -55,6 +57,8 @@ class Scores(SampleResult, command="score", title="EMT scores", presenter="emtsc
         The trained model behind mu; None for the published one.
     methods
         What is declared of each score, such as its ``label``, and its ``direction``: 1 if high is mesenchymal.
+    samples
+        The clinical columns, as they were read.
     """
 
     table: pd.DataFrame
@@ -66,6 +70,9 @@ class Scores(SampleResult, command="score", title="EMT scores", presenter="emtsc
     genes: Mapping[str, Members]
     sample_type: SampleType
     conversion: tuple[Note, ...]
+    samples: pd.DataFrame
+    marks: pd.DataFrame
+    stated_lead: str | None = None
 
     @property
     def coverage(self) -> pd.DataFrame:
@@ -95,17 +102,32 @@ class Scores(SampleResult, command="score", title="EMT scores", presenter="emtsc
 
     @property
     def main(self) -> list[str]:
-        """The available scores that suit the sample type; of those from gene lists, none if many were asked for."""
+        """The available scores that suit the sample type, the lead first; of many from gene lists, none."""
         available = [self.methods[name] for name in self.available]
         few = sum(method.on_request for method in available) <= _MOST_DESCRIBED
         told = [method for method in available if not method.on_request or (few and not method.programme)]
         made_for = {method.name: method.made_for for method in told or available[:_MOST_DESCRIBED]}
         has_suited = self.sample_type in made_for.values()
-        return [name for name, kind in made_for.items() if kind in (None, self.sample_type) or not has_suited]
+        suited = [name for name, kind in made_for.items() if kind in (None, self.sample_type) or not has_suited]
+        if not suited:
+            return []
+        # A score that the other samples cannot move is the better lead.
+        best = min(suited, key=lambda name: (not self.methods[name].of_cancer_cells, self.methods[name].relative))
+        return list(dict.fromkeys([self.stated_lead or best, best, *suited]))
+
+    def marked(self, colour_by: By = None, label_by: By = None) -> pd.DataFrame:
+        """Give the table with the colours and labels that figures take, by default those the analysis was given."""
+        return pd.concat([self.table, self.marks, marks_of(self.table, self.samples, colour_by, label_by)], axis=1)
 
     def select(self, keep: np.ndarray) -> Self:
         """Keep the samples where the boolean ``keep`` is true."""
-        return replace(self, table=self.table[keep], remarks=self.remarks[keep])
+        return replace(self, **{name: getattr(self, name)[keep] for name in _BY_ROW})
+
+
+class NoScoreError(NotComputableError):
+    """No sample has any score. ``scores`` holds the reasons, for an analysis that can go on without."""
+
+    scores: Scores
 
 
 @public
@@ -122,6 +144,8 @@ def score(
     offset_reference: Mapping[str, float] | str | Path | None = None,
     model: TrainedModel | Result | str | Path | None = None,
     sample_type: SampleType = "tumour",
+    colour_by: str | None = None,
+    label_by: str | None = None,
     **options: Unpack[SampleOptions],
 ) -> Scores:
     """Score EMT in every sample by mu (George et al. 2017), 76GS (Byers et al. 2013) and KS (Tan et al. 2014).
@@ -175,7 +199,7 @@ def score(
     mu = mu_method(calibration, offset_reference, model)
     further = [*scores_named(scores), *own_score(e_genes, m_genes)]
     scoring = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
-    cohort = load_cohort(data, clinical, options, scoring=scoring)
+    cohort = load_cohort(data, clinical, options, columns=[colour_by, label_by], scoring=scoring)
     refuse_by(cohort, by)
     # mu under these options takes the place of the listed one.
     methods = {method.name: method for method in [*SCORES, *further, mu]}
@@ -196,11 +220,15 @@ def score(
         genes,
         sample_type,
         conversion,
+        cohort.samples,
+        marks_of(table.set_axis(names), cohort.samples, colour_by, label_by),
         notes=conversion if states is None else states.notes,
         inputs=(InputSummary.of(cohort),),
     )
     if not result.available and not table["call"].count():
-        raise NotComputableError(_nothing_computable(cohort, result.unavailable))
+        error = NoScoreError(_nothing_computable(cohort, result.unavailable))
+        error.scores = result
+        raise error
     if hasattr(data, "obs_names") and not (options.get("pseudobulk") or options.get("where")):
         return _lined_up_with_obs(result, cohort, data.obs_names)
     return result
@@ -208,11 +236,12 @@ def score(
 
 def _lined_up_with_obs(scores: Scores, cohort: Dataset, obs_names: pd.Index) -> Scores:
     """Give a row to each of an AnnData's, under its own name even if that is repeated."""
-    table, remarks, names = scores.table, scores.remarks, pd.Index(obs_names, name="sample", dtype=object)
-    if isinstance(cohort, Cells) and len(names) > len(table):
-        table = table.set_axis(cohort.rows).reindex(range(len(names))).fillna({"note": _OTHER_SPECIES})
-        remarks = remarks.set_axis(cohort.rows).reindex(range(len(names)), fill_value=_OTHER_SPECIES)
-    return replace(scores, table=table.set_axis(names), remarks=remarks.set_axis(names))
+    parts, names = {name: getattr(scores, name) for name in _BY_ROW}, pd.Index(obs_names, name="sample", dtype=object)
+    if isinstance(cohort, Cells) and len(names) > len(scores.table):
+        parts = {name: part.set_axis(cohort.rows).reindex(range(len(names))) for name, part in parts.items()}
+        parts["table"] = parts["table"].fillna({"note": _OTHER_SPECIES})
+        parts["remarks"] = parts["remarks"].fillna(_OTHER_SPECIES)
+    return replace(scores, **{name: part.set_axis(names) for name, part in parts.items()})
 
 
 def _table(methods: Mapping[str, ScoreMethod], scored: Mapping[str, Scored], remarks: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from emtscope.scores.gene_lists import Members
 
 STROMA = "stroma"
 """Its column."""
+STROMA_LABEL = "Stromal score"
 FIBROBLAST_LIST = "fibroblast"
 """Its row in ``coverage.tsv``."""
 _FEWEST_GENES = 4

@@ -19,6 +19,7 @@ from emtscope.markers.increment.analysis import Increment, judge_increment
 from emtscope.markers.increment.complete_cases import complete_cases
 from emtscope.markers.increment.resampling import Resampler
 from emtscope.markers.marker import Marker
+from emtscope.outcomes.times import shown_unit
 from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 from emtscope.report.result import Result
 from emtscope.scores.method import ScoreMethod
@@ -32,10 +33,12 @@ _LARGE_COHORT, _RESAMPLES_IF_LARGE = 2000, 200
 
 @dataclass(frozen=True)
 class ScoreIncrements(Result, command="study", title="What the scores add", presenter=f"{__name__}:_report"):
-    """Each score's increment over the covariates, per standard deviation, by the score's column."""
+    """Each score's increment over the covariates, per standard deviation toward mesenchymal, by its name in ``cox``."""
 
     scores: Mapping[str, Increment]
     methods: Mapping[str, ScoreMethod]
+    has_lead: bool
+    """Whether the first is the lead score, and so may answer a question."""
 
 
 def default_horizon(outcome: Outcome) -> float:
@@ -61,15 +64,20 @@ def _run(inputs: StudyInputs, outcome: Outcome, covariates: list[pd.Series]) -> 
     resampler = Resampler(inputs.seed, None, None)
     resamples = RESAMPLES if len(outcome.time) <= _LARGE_COHORT else _RESAMPLES_IF_LARGE
     found, notes, failure = {}, list[Note](), NotComputableError("no score varies among the patients.")
-    for name, method in inputs.main.items():
-        score, own = inputs.scores.table[name].rename(method.label), list[Note]()
+    methods = {method.signed_name: method for method in inputs.main.values()}
+    if inputs.lead is not None and inputs.lead_spread is not None and not inputs.lead_spread.measurable:
+        failure = NotComputableError("the tumours differ in it by less than its uncertainty.")
+        notes.append(Note("no-increment", f"The increment of {inputs.lead.spoken} was not judged: {failure}"))
+        del methods[inputs.lead.signed_name]
+    for name, method in methods.items():
+        score, own = method.toward_mesenchymal(inputs.scores.table).rename(method.signed_label), list[Note]()
         if not (sd := score[outcome.used].std()) > 0:
             continue
         try:
             patients = complete_cases(outcome, covariates, score / sd, names, horizon=horizon, ties="efron", notes=own)
             if (events := int(patients.timeline.event.sum())) < _FEWEST_EVENTS:
                 raise NotComputableError(f"{count(events, 'event')} by {patients.by_horizon} are too few.")
-            marker = Marker(method.label, "high" if method.direction > 0 else "low", stated=True)
+            marker = Marker(method.signed_label, "high", stated=True)
             found[name] = judge_increment(patients, marker, (), RISK_CUTS, resamples, resampler, own)
             notes += found[name].notes
         except NotComputableError as error:
@@ -78,10 +86,17 @@ def _run(inputs: StudyInputs, outcome: Outcome, covariates: list[pd.Series]) -> 
     if not found:
         raise failure
     if inputs.horizon is None:
-        chosen = next(iter(found.values())).patients.by_horizon
+        chosen = _by(next(iter(found.values())))
         told = f"is judged at {chosen}, to suit the follow-up; {option('horizon')} chooses another time"
         notes.append(Note("default-horizon", f"The scores' increment {told}."))
-    return ScoreIncrements(found, inputs.main, notes=tuple(notes))
+    return ScoreIncrements(
+        found, methods, inputs.lead is not None and inputs.lead.signed_name in found, notes=tuple(notes)
+    )
+
+
+def _by(increment: Increment) -> str:
+    patients = increment.patients
+    return shown_unit(patients.outcome.time_unit, patients.horizon).in_words(patients.horizon)
 
 
 def _report(result: ScoreIncrements) -> Report:
@@ -95,12 +110,15 @@ def _report(result: ScoreIncrements) -> Report:
         size = f"; C-index {gain:+z.3f}" if np.isfinite(gain) and not wrong else ""
         told = "is no gain: epithelial tumours fare worse" if wrong else "adds, with mesenchymal tumours faring worse"
         verdict = told if p < SIGNIFICANT else "is not shown to add"
-        said.append(f"{result.methods[name].label} {verdict} ({p_value(p)}{size})")
+        said.append(f"{result.methods[name].spoken} {verdict} ({p_value(p)}{size})")
+    lead, others = next(iter(statistics)), f"Of the other scores, {'; '.join(said[1:])}. " * (len(said) > 1)
     finding = Finding(
-        f"In predicting the event by {first.patients.by_horizon} from {report.base_names(first.patients)}: "
-        f"{'; '.join(said)}.",
-        "The tests are likelihood-ratio tests, not corrected for the number of scores. Gains in the C-index are "
-        "corrected for optimism.",
+        f"In predicting the event by {_by(first)} from {report.base_names(first.patients)}, {said[0]}.",
+        f"{others}The tests are likelihood-ratio tests, not corrected for the number of scores or for stroma. The "
+        "C-index is the share of pairs of patients whose risks are in the right order; its gain is corrected for "
+        "optimism.",
+        f"Does {result.methods[lead].spoken} add to {report.base_names(first.patients)}?" * result.has_lead,
+        "score_net_benefit",
     )
     return Report(
         {"score_increment": pd.concat(statistics, names=["score"]).reset_index()},
@@ -115,9 +133,9 @@ def _sections(result: ScoreIncrements) -> list[Section]:
     from emtscope.markers.increment.figures import decision_curve
 
     summary = report.side_by_side(
-        [(result.methods[name].label, own.statistics()) for name, own in result.scores.items()]
+        [(result.methods[name].signed_label, own.statistics()) for name, own in result.scores.items()]
     )
-    by = next(iter(result.scores.values())).patients.by_horizon
+    by = _by(next(iter(result.scores.values())))
     caption = f"Decision curves for the event by {by}. The base model has the covariates alone."
     further = either("'emtscope marker increment'", "marker_increment")
     panels = [panel(decision_curve, own) for own in result.scores.values()]
@@ -125,7 +143,7 @@ def _sections(result: ScoreIncrements) -> list[Section]:
         Section(
             "What the scores add",
             [f"{further} on scores.tsv gives reclassification, calibration and cuts."],
-            [Picture("score_net_benefit", caption, panels, (2.6, 2.3), share_y=True)],
+            [Picture("score_net_benefit", caption, panels, (2.6, 1.9), share_y=True, rows=1 + (len(panels) > 3))],
             [Table("With 95% limits; hazard ratios are per standard deviation.", summary, "score_increment.tsv")],
         )
     ]

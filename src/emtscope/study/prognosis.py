@@ -1,124 +1,154 @@
-"""Relate EMT classes and scores to survival."""
+"""Relate EMT scores and stroma to survival."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from emtscope.clinical.outcome.read import Outcome
+from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.notes import Note
-from emtscope.core.wording import count, shorten
+from emtscope.core.wording import all_of, listing, shorten
 from emtscope.outcomes.curves import Curves, compare_curves
 from emtscope.outcomes.per_column import cox_per_column
 from emtscope.outcomes.regression import MISSING_VALUES
 from emtscope.report.result import Result
+from emtscope.scores.cancer.spread import Spread
 from emtscope.scores.method import ScoreMethod
-from emtscope.scores.mu.model import CLASSES
 from emtscope.study.section import StudyInputs, StudySection
+from emtscope.study.stromal_content import StromalContent
 
-_FEWEST_IN_CLASS = 10
-_TERTILES = ("low", "middle", "high")
+ALONE, COVARIATES = "alone", "covariates"
+_MOST_NAMED = 3
+
+
+class Adjustment(NamedTuple):
+    """The other columns of a Cox model, and the same in words."""
+
+    columns: Sequence[pd.Series]
+    words: Sequence[str]
+
+    def __str__(self) -> str:
+        return f"adjusted for {all_of(self.words)}" if self.words else ALONE
 
 
 @dataclass(frozen=True)
 class Prognosis(
     Result, command="study", title="EMT and survival", presenter="emtscope.study.prognosis_report:prognosis_report"
 ):
-    """Survival by class, or by tertile, and Cox models of each score.
+    """Survival by the groups of the lead score, and Cox models of each score and of stroma.
 
     Attributes
     ----------
     curves, why_these_curves
-        Kaplan-Meier curves of the EMT classes, or else of tertiles; and what led to that choice.
+        Kaplan-Meier curves of the lead score's classes, or else of its tertiles; and how those were made.
     cox
         A row for each term of each ``model`` of each ``score``. A score's own term bears its name, and its hazard
-        ratio is per standard deviation, ``sd``.
+        ratio is per standard deviation, ``sd``, toward mesenchymal; so 76GS is ``gs76_negated``.
     adjustments
-        What each ``model`` is adjusted for, in words.
+        What each ``model`` is adjusted for.
     main
-        The scores that the findings are about.
+        The scores that the findings are about; the first leads.
+    spread
+        How far the patients differ in the lead score beside its uncertainty, if it states one.
     """
 
     outcome: Outcome
     curves: Curves | None
     why_these_curves: str
     cox: pd.DataFrame
-    adjustments: Mapping[str, str]
+    adjustments: Mapping[str, Adjustment]
     main: Mapping[str, ScoreMethod]
+    stroma: StromalContent | None
+    spread: Spread | None
+
+    @property
+    def lead(self) -> ScoreMethod:
+        """The score that the curves and the answer are about."""
+        return next(iter(self.main.values()))
+
+    @property
+    def own_rows(self) -> dict[str, pd.DataFrame]:
+        """What ``ratios`` gives, for each score that has a model."""
+        own = self.cox[self.cox["term"] == self.cox["score"]]
+        return {str(score): rows.set_index("model") for score, rows in own.groupby("score", sort=False)}
 
     def ratios(self, score: str) -> pd.DataFrame:
-        """Give the score's own row of each model."""
-        return self.cox[(self.cox["score"] == score) & (self.cox["term"] == score)].set_index("model")
+        """Give the own row of a score, or of ``"stroma"``, in each model."""
+        if score not in self.own_rows:
+            raise InputError(f"There is no hazard ratio of '{shorten(score)}', only of {listing(self.own_rows, 10)}.")
+        return self.own_rows[score]
 
     @property
     def hazard_ratios(self) -> pd.DataFrame | None:
         """The same of all main scores, as ``plot.forest`` draws them; ``term`` names the score and the model."""
+        return self.labelled({method.signed_name: method.signed_label for method in self.main.values()})
+
+    def labelled(self, labels: Mapping[str, str]) -> pd.DataFrame | None:
+        """Give the own rows of the scores that ``labels`` names, with that label and the model as their ``term``."""
+        own = self.own_rows
         rows = [
-            ratios.assign(term=[f"{method.label}, {self.adjustments[model]}" for model in ratios.index])
-            for name, method in self.main.items()
-            if len(ratios := self.ratios(name))
+            own[name].assign(term=[f"{label}, {self.adjustments[model]}" for model in own[name].index])
+            for name, label in labels.items()
+            if name in own
         ]
         return pd.concat(rows).reset_index() if rows else None
 
 
 def _run(inputs: StudyInputs, outcome: Outcome) -> Prognosis:
-    # The first is cut into tertiles, for which a score that the other samples cannot move is the better choice.
-    methods = sorted(inputs.testable.values(), key=lambda method: (method.name not in inputs.main, method.relative))
-    table, (models, adjustments) = inputs.scores.table[outcome.used], _models(inputs, outcome.used)
-    group, why = None, "There are no EMT classes to compare."
-    if any(method.class_borders for method in methods) and table["call"].count():
-        group, why = _classes(table["call"])
-    if group is None and methods:
-        group = _tertiles(table[methods[0].name], methods[0].label)
-        shown = f"Tertiles of {methods[0].label} are shown instead."
-        why += f" {'The scores vary too little for tertiles.' if group is None else shown}"
-
-    notes, of_group, curves = list(outcome.notes), list[Note](), None
-    cox = [cox_per_column(outcome, table[[method.name for method in methods]], models, notes, diagnostics=True)]
-    if group is not None:
-        cox.append(cox_per_column(outcome, group.to_frame(), models, of_group, diagnostics=True))
-        curves = compare_curves(outcome, group, max_time=inputs.max_time)
-        # Patients outside the compared classes are accounted for with the curves.
-        notes += [*(note for note in of_group if note.code != MISSING_VALUES), *curves.notes]
-    terms = pd.concat([part for part in cox if len(part)] or cox, ignore_index=True).rename(columns={"column": "score"})
-    return Prognosis(outcome, curves, why, terms, adjustments, inputs.main, notes=tuple(notes))
-
-
-def _models(inputs: StudyInputs, used: np.ndarray) -> tuple[dict[str, list[pd.Series]], dict[str, str]]:
-    """Give each Cox model's covariates, and the same in words."""
-    covariates, names = [column[used] for column in inputs.covariates], [str(c.name) for c in inputs.covariates]
-    models, words = {"alone": list[pd.Series]()}, {"alone": "alone"}
-    if covariates:
-        models["covariates"], words["covariates"] = covariates, f"adjusted for {shorten(', '.join(names), 40)}"
-    if (stroma := inputs.stroma) is not None:
-        models["stroma"] = [stroma[used]]
-        words["stroma"] = f"adjusted for {shorten(stroma.name, 20) if inputs.is_purity else 'stroma'}"
-        if covariates and stroma.name not in names:
-            models["covariates + stroma"], words["covariates + stroma"] = (
-                [*covariates, stroma[used]],
-                "adjusted for both",
-            )
-    return models, words
-
-
-def _classes(calls: pd.Series) -> tuple[pd.Series | None, str]:
-    sizes = calls.value_counts().reindex(CLASSES, fill_value=0)
-    large = sizes.index[sizes >= _FEWEST_IN_CLASS]
-    if len(large) < 2:
-        tally = ", ".join(f"{n:,} {name}" for name, n in sizes.items())
-        return None, f"The EMT classes are too small to compare ({tally}; two need {_FEWEST_IN_CLASS} patients each)."
-    small = " ".join(
-        f"Class {name} is too small to compare ({count(n, 'patient')})." for name, n in sizes.drop(large).items() if n
+    if (lead := inputs.lead) is None:
+        raise NotComputableError("there is no EMT score to relate to it.")
+    table, notes, stroma = inputs.scores.table[outcome.used], list(outcome.notes), inputs.stroma
+    signed = pd.concat(
+        [method.toward_mesenchymal(table) for method in (inputs.main | inputs.testable).values()], axis=1
     )
-    return calls.where(calls.isin(large)).astype(pd.CategoricalDtype(large)).rename("EMT class"), small
+    names = [shorten(column.name, 24) for column in inputs.covariates]
+    covariates = Adjustment(
+        [column[outcome.used].set_axis(table.index) for column in inputs.covariates],
+        names if len(names) <= _MOST_NAMED else [f"{len(names)} covariates"],
+    )
+    models = adjustments = {ALONE: Adjustment([], [])} | ({COVARIATES: covariates} if names else {})
+
+    def fitted(columns: pd.DataFrame, models: Mapping[str, Adjustment], notes: list[Note]) -> pd.DataFrame:
+        others = {name: model.columns for name, model in models.items()}
+        return cox_per_column(outcome, columns, others, notes, diagnostics=True)
+
+    of_stroma = []
+    if stroma is not None:
+        content = stroma.values[outcome.used].set_axis(table.index)
+        with_lead = _also(models, lead.signed_name, signed[lead.signed_name], lead.spoken)
+        of_stroma.append(fitted(content.rename(stroma.name).to_frame(), with_lead, notes))
+        models = _also(models, "stroma", content, stroma.word)
+        adjustments = models | with_lead
+    cox, curves = [fitted(signed, models, notes), *of_stroma], None
+    if (groups := inputs.lead_groups) is not None:
+        of_groups = list[Note]()
+        cox.append(fitted(groups[outcome.used].to_frame(), models, of_groups))
+        curves = compare_curves(outcome, groups[outcome.used], max_time=inputs.max_time)
+        # Patients outside the compared classes are accounted for with the curves.
+        notes += [*(note for note in of_groups if note.code != MISSING_VALUES), *curves.notes]
+    terms = pd.concat([part for part in cox if len(part)] or cox, ignore_index=True).rename(columns={"column": "score"})
+    return Prognosis(
+        outcome,
+        curves,
+        inputs.divided.how,
+        terms,
+        adjustments,
+        inputs.main,
+        stroma,
+        inputs.lead_spread,
+        notes=tuple(notes),
+    )
 
 
-def _tertiles(values: pd.Series, label: str) -> pd.Series | None:
-    """Cut at the tertiles, keeping tied values together."""
-    code = np.searchsorted(values.quantile([1 / 3, 2 / 3]).to_numpy(), values.to_numpy())
-    group = pd.Series(pd.Categorical.from_codes(np.where(values.isna(), -1, code), _TERTILES), values.index)
-    return group.cat.remove_unused_categories().rename(f"{label} tertile") if group.nunique() > 1 else None
+def _also(models: Mapping[str, Adjustment], name: str, column: pd.Series, word: str) -> dict[str, Adjustment]:
+    """Give the models, and each again with one more column, unless it has that already."""
+    return dict(models) | {
+        name if key == ALONE else f"{key} + {name}": Adjustment([*model.columns, column], [*model.words, word])
+        for key, model in models.items()
+        if all(other.name != column.name for other in model.columns)
+    }
 
 
 SECTION = StudySection("prognosis", ["outcome"], _run, "Survival was not analysed")

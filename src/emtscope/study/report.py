@@ -7,6 +7,10 @@ from emtscope.study.run import Study
 
 
 def study_report(study: Study) -> Report:
-    """Join them in order."""
-    report = Report.joined([result.report for result in study.sections.values()])
-    return replace(report, record={**report.record, "seed": study.seed})
+    """Join them in order. The scores' later questions are asked only if the other sections leave room."""
+    parts = [result.report for result in study.sections.values()]
+    report, later = Report.joined(parts), parts[0].findings[1:]
+    findings = [finding for finding in report.findings if finding not in later]
+    return replace(
+        report, findings=[*findings, *later], record={**report.record, "seed": study.seed, "lead": study.lead}
+    )

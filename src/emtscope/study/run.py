@@ -1,7 +1,7 @@
 """The main job: from a cohort with its clinical data to scores, group comparisons and survival."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -20,7 +20,7 @@ from emtscope.clinical.variables import covariates_of, grouping, measured
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.load import Clinical, Expression, load_cohort
 from emtscope.core.choices import Calibration, SampleType
-from emtscope.core.errors import EmtscopeError, InputError
+from emtscope.core.errors import EmtscopeError, InputError, NotComputableError
 from emtscope.core.notes import Note, caution
 from emtscope.core.options import OutcomeOptions, SampleOutcomeOptions
 from emtscope.core.public import public
@@ -35,9 +35,11 @@ from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import as_signature
 from emtscope.pairs.validation.signatures import Signatures
 from emtscope.report.result import Result, SampleResult
+from emtscope.scores.catalogue import find_score, score_named
+from emtscope.scores.marks import marks_of
 from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
-from emtscope.scores.score import Scores, score
+from emtscope.scores.score import NoScoreError, Scores, score
 from emtscope.scores.stroma import STROMA
 from emtscope.study.catalogue import CELL_SECTIONS, SECTIONS
 from emtscope.study.cells import independent_units, sample_columns
@@ -45,6 +47,7 @@ from emtscope.study.increment import ScoreIncrements
 from emtscope.study.pathways import StudyPathways
 from emtscope.study.prognosis import Prognosis
 from emtscope.study.section import StudyInputs
+from emtscope.study.stromal_content import StromalContent
 
 _SKIPPED = "skipped"
 # A section that lacks only one of these inputs says which options give it.
@@ -77,8 +80,13 @@ class Study(SampleResult, command="study", title="EMT study", presenter="emtscop
 
     @property
     def main_scores(self) -> list[str]:
-        """The available scores that suit the sample type."""
+        """The available scores that suit the sample type, with the lead first."""
         return self.scores.main
+
+    @property
+    def lead(self) -> str | None:
+        """The score that the answers are about; ``tables["samples"]`` has its groups as ``lead_group``."""
+        return next(iter(self.scores.main), None)
 
     @property
     def described_scores(self) -> Scores:
@@ -157,6 +165,7 @@ def run_study(
     covariates: Sequence[str] = (),
     horizon: float | None = None,
     max_time: Time | None = None,
+    lead: str | None = None,
     scores: Sequence[str] = (),
     e_genes: Sequence[str] = (),
     m_genes: Sequence[str] = (),
@@ -169,10 +178,12 @@ def run_study(
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
     model: TrainedModel | Result | str | Path | None = None,
+    colour_by: str | None = None,
+    label_by: str | None = None,
     seed: int = 0,
     **options: Unpack[SampleOutcomeOptions],
 ) -> Study:
-    """Score a cohort, compare the scores across ``group``, and relate them to survival.
+    """Ask what a cohort's cancer cells are like, and whether they or the stroma go with groups and survival.
 
     Parameters
     ----------
@@ -180,13 +191,16 @@ def run_study(
         A column of groups, and its value that small groups are tested against; by default one named like a control.
     purity
         A column of tumour purity, to use in place of the stromal score.
+    lead
+        The score that the answers and the survival curves are about: by default ``"cancer_emt"`` for tumours, and
+        ``"mu"`` for cell lines.
     horizon, seed
         The time by which the scores' gain over the covariates is judged, and the seed of its bootstrap.
     atlas, signature
         An atlas to place the samples in, and a gene-pair signature to apply; or their paths.
     sample_type
-        ``"tumour"`` or ``"cell-line"``. It chooses the KS list that the findings use; cell lines are also tested as
-        mixtures, and not for stroma.
+        ``"tumour"`` or ``"cell-line"``. Tumours lead with their cancer cells, beside stroma; cell lines are tested as
+        mixtures.
     e_genes, m_genes
         Your own epithelial and mesenchymal genes, or files of them, which give the score ``own_lists``.
     by, doublets
@@ -208,7 +222,7 @@ def run_study(
     --------
     >>> counts, clinical = emtscope.simulate_cohort(60)
     >>> study = emtscope.run_study(counts, clinical, time="os_months", event="status", group="subtype")
-    >>> ratios = study.prognosis.ratios("mu")
+    >>> ratios = study.prognosis.ratios("cancer_emt")
     """
     _check_request(options, adjusted=bool(covariates), horizon=horizon, lone_control=control is not None and not group)
     # Every file and column is read first, so that a misspelt name fails before the work.
@@ -216,8 +230,8 @@ def run_study(
     gene_sets = None if sets is None else load_gene_sets(sets)
     atlas = None if atlas is None else as_atlas(atlas)
     signature = None if signature is None else as_signature(signature)
-    named, notes = [group, purity, *covariates], list[Note]()
-    scoring = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
+    named, notes = [group, purity, colour_by, label_by, *covariates], list[Note]()
+    scoring: dict[str, Any] = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
     cohort = load_cohort(data, clinical, options, columns=named, scoring=scoring)
     samples, bulk, followed = cohort.samples, not cohort.facts.single_cell, options.get("time") is not None
     if followed and not bulk:
@@ -228,27 +242,34 @@ def run_study(
     groups = None if group is None else grouping(samples, group, notes, among=among)
     control = None if groups is None else control_group(groups, control)
     adjusters = covariates_of(samples, covariates, notes, among=among)
-    stroma = None if purity is None else measured(samples, purity, notes, among=among)
+    stroma = None if purity is None else StromalContent(measured(samples, purity, notes, among=among), is_purity=True)
     outcome = read_outcome(samples, options) if followed else None
     patient = options.get("patient") if outcome is None else outcome.patient
 
-    scored = score(
-        cohort,
-        scores=scores,
-        e_genes=e_genes,
-        m_genes=m_genes,
-        by=by if bulk else sample_columns(samples, by, [group]),
-        doublets=doublets,
-        calibration=calibration,
-        offset_reference=offset_reference,
-        model=model,
-        sample_type=sample_type,
-    )
+    try:
+        asked = [*scores, *([lead] if lead and find_score(lead) else [])]
+        scored = score(
+            cohort,
+            scores=asked,
+            e_genes=e_genes,
+            m_genes=m_genes,
+            by=by if bulk else sample_columns(samples, by, [group]),
+            doublets=doublets,
+            sample_type=sample_type,
+            **scoring,
+        )
+    except NoScoreError as error:
+        if all(other is None for other in (outcome, gene_sets, atlas, signature)):
+            raise
+        scored = error.scores
+        notes.append(caution(_SKIPPED, str(error)))
+    marks = marks_of(scored.table, samples, groups if colour_by is None else colour_by, label_by)
+    scored = replace(scored, marks=marks, stated_lead=None if lead is None else _usable_lead(scored, lead))
     described = np.ones(len(samples), dtype=bool)
     if sample_type == "tumour" and bulk:
         tumours = ~normal_tissue(samples)
         described = tumours if tumours.any() else described
-        stroma = _stromal_score(scored, notes) if stroma is None else stroma
+        stroma = _stromal_score(scored, notes) if stroma is None and scored.available else stroma
     patients = patients_of(samples, patient) if bulk and groups is not None else None
     patients = patients if bulk else independent_units(samples, patient, scored.cells)
     inputs = StudyInputs(
@@ -256,7 +277,6 @@ def run_study(
         scores=scored,
         described=described,
         stroma=stroma,
-        is_purity=purity is not None,
         groups=groups,
         control=control,
         patients=patients,
@@ -284,9 +304,16 @@ def _check_request(options: OutcomeOptions, *, adjusted: bool, horizon: float | 
         raise InputError(f"{option('horizon')} must be a time above zero, not {horizon:g}.")
 
 
-def _stromal_score(scores: Scores, notes: list[Note]) -> pd.Series | None:
+def _usable_lead(scores: Scores, lead: str) -> str:
+    name = lead if lead in scores.methods else score_named(lead).name
+    if why := scores.unavailable.get(name) or scores.scored[name].unfit_for_tests:
+        raise NotComputableError(f"{option('lead', name)} cannot lead this study: {why}.")
+    return name
+
+
+def _stromal_score(scores: Scores, notes: list[Note]) -> StromalContent | None:
     if scores.table[STROMA].count():
-        return scores.table[STROMA].rename("stromal score")
+        return StromalContent(scores.table[STROMA].rename("stromal score"), is_purity=False)
     told = f"Nothing is adjusted for stroma: too few fibroblast genes have values. Give {option('purity')}."
     notes.append(caution(_SKIPPED, told))
     return None

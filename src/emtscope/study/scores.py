@@ -7,7 +7,7 @@ import pandas as pd
 
 from emtscope.core.wording import count
 from emtscope.report.inputs import sample_table
-from emtscope.report.parts import Report
+from emtscope.report.parts import Finding, Report
 from emtscope.report.result import Result
 from emtscope.scores.report import scores_report
 from emtscope.scores.score import Scores
@@ -25,6 +25,8 @@ class StudyScores(Result, command="study", title="EMT scores", presenter=f"{__na
 
 def _run(inputs: StudyInputs) -> StudyScores:
     samples = sample_table(inputs.cohort)
+    if inputs.lead_groups is not None:
+        samples["lead_group"] = inputs.lead_groups.array
     if inputs.outcome is not None:
         samples["left_out_of_survival"] = [reason or None for reason in inputs.outcome.left_out]
     return StudyScores(inputs.scores, inputs.described, samples, notes=inputs.scores.notes)
@@ -33,12 +35,9 @@ def _run(inputs: StudyInputs) -> StudyScores:
 def _report(result: StudyScores) -> Report:
     normals = (~result.described).sum()
     report = scores_report(result.scores.select(result.described), "tumour" if normals else None)
-    first, *others = report.findings
-    if normals:
-        aside = f"Normal tissue ({count(normals, 'sample')}) is scored too, but not described here."
-        first = first._replace(detail=f"{first.detail} {aside}".strip())
+    aside = [Finding(f"Normal tissue ({count(normals, 'sample')}) is scored too, but not described.")] * bool(normals)
     tables = {**report.tables, "scores": result.scores.table.reset_index(), "samples": result.samples}
-    return replace(report, tables=tables, findings=[first, *others])
+    return replace(report, tables=tables, findings=[*report.findings, *aside])
 
 
 SECTION = StudySection("scores", [], _run, "The scores are not described")

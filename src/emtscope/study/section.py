@@ -12,8 +12,11 @@ from emtscope.clinical.outcome.read import Outcome
 from emtscope.cohort.model import Dataset
 from emtscope.pairs.signature import Signature
 from emtscope.report.result import Result
+from emtscope.scores.cancer.spread import Spread, cancer_spread
 from emtscope.scores.method import ScoreMethod
 from emtscope.scores.score import Scores
+from emtscope.study.lead import LeadGroups, divide
+from emtscope.study.stromal_content import StromalContent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,9 +27,8 @@ class StudyInputs:
     scores: Scores
     described: np.ndarray
     """Marks the samples that the findings describe: the tumours, without normal tissue."""
-    stroma: pd.Series | None
-    """The stromal score of bulk tumours, or the purity that was given in its place."""
-    is_purity: bool
+    stroma: StromalContent | None
+    """Of bulk tumours."""
     groups: pd.Series | None
     control: str | None
     patients: pd.Series | None
@@ -51,6 +53,34 @@ class StudyInputs:
     def main(self) -> dict[str, ScoreMethod]:
         """Those of them that suit the sample type, which the findings are about."""
         return {name: self.testable[name] for name in self.scores.main if name in self.testable}
+
+    @property
+    def lead(self) -> ScoreMethod | None:
+        """The first of those, which the answers are about."""
+        return next(iter(self.main.values()), None)
+
+    @property
+    def analysed(self) -> np.ndarray:
+        """Marks the patients of the survival analysis, or without one the described samples."""
+        return self.described if self.outcome is None else self.outcome.used
+
+    @cached_property
+    def lead_spread(self) -> Spread | None:
+        """How far those differ in the lead score beside its uncertainty, if it states one."""
+        of_cancer_cells = self.lead is not None and self.lead.of_cancer_cells
+        return cancer_spread(self.scores.table[self.analysed]) if of_cancer_cells else None
+
+    @cached_property
+    def divided(self) -> LeadGroups:
+        """The classes or tertiles of the lead score among those, and how they were made."""
+        if self.lead is None or self.cohort.facts.single_cell:
+            return LeadGroups(None, "")
+        return divide(self.lead, self.scores.table, self.analysed)
+
+    @property
+    def lead_groups(self) -> pd.Series | None:
+        """Each sample's class or tertile."""
+        return self.divided.groups
 
     @property
     def cell_lines(self) -> Dataset | None:

@@ -9,7 +9,7 @@ from emtscope.core.errors import InputError
 from emtscope.core.spelling import option
 from emtscope.core.wording import p_value, shorten
 from emtscope.outcomes.groups import GroupComparison
-from emtscope.report.style import INK, axes, colours, styled, thinned
+from emtscope.report.style import INK, axes, colours, name_points, styled, thinned
 
 
 class HasGroups(Protocol):
@@ -29,14 +29,13 @@ def by_group(result: GroupComparison | HasGroups, score: str, *, ax: Axes | None
     if (comparison := result if isinstance(result, GroupComparison) else result.groups) is None:
         raise InputError(f"The result has no groups to draw. Was the analysis given {option('group')}?")
     ax = axes(ax)
-    groups = {
-        str(name): part.dropna().to_numpy() for name, part in comparison.values.groupby("group", observed=True)[score]
-    }
+    groups = {str(name): part.dropna() for name, part in comparison.values.groupby("group", observed=True)[score]}
     jitter = np.random.default_rng(0)
     for row, (values, colour) in enumerate(zip(groups.values(), colours(list(groups)), strict=True)):
-        shown = values[thinned(len(values), 500)]
+        shown = values.iloc[thinned(len(values), 500)]
         heights = row + jitter.uniform(-0.22, 0.22, len(shown))
-        ax.scatter(shown, heights, color=colour, s=16 if len(shown) < 30 else 7, alpha=0.6, linewidths=0)
+        drawn = ax.scatter(shown, heights, color=colour, s=16 if len(shown) < 30 else 7, alpha=0.6, linewidths=0)
+        name_points(drawn, shown.index)
     line = {"color": INK, "linewidth": 0.8}
     ax.boxplot(
         list(groups.values()), positions=range(len(groups)), orientation="horizontal", widths=0.6, showfliers=False,

@@ -7,8 +7,9 @@ from matplotlib.ticker import MaxNLocator
 
 from emtscope.core.errors import NotComputableError
 from emtscope.core.wording import shorten
-from emtscope.report.style import GREY, INK, axes, name_points, styled, thinned
+from emtscope.report.style import GREY, axes, styled, thinned
 from emtscope.scores.cancer.spread import CANCER_EMT, CANCER_EMT_SD, INTERVAL_90
+from emtscope.scores.points import points
 
 _MOST_LABELS = 25
 
@@ -22,8 +23,7 @@ def ranked_samples(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax, shown = axes(ax), thinned(len(table))
     rank, state, reach = shown + 1, table[CANCER_EMT].iloc[shown], INTERVAL_90 * table[CANCER_EMT_SD].iloc[shown]
     ax.vlines(rank, state - reach, state + reach, color="#b9c4cc", linewidth=np.clip(200 / len(rank), 0.3, 2))
-    points = ax.scatter(rank, state, s=np.clip(1200 / len(rank), 5, 22), color=INK, linewidths=0, zorder=3)
-    name_points(points, state.index)
+    points(ax, rank, state.to_numpy(), table.iloc[shown], by_call=False)
     ax.axhline(table[CANCER_EMT].median(), color=GREY, linewidth=0.8, linestyle="--")
     ax.set(xlabel="Samples, from the most epithelial to the most mesenchymal", ylabel="Cancer-cell EMT, high = M")
     if len(table) <= _MOST_LABELS:

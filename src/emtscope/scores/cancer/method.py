@@ -80,6 +80,7 @@ CANCER_CELLS = ScoreMethod(
     of_samples=_of_samples,
     methods_text=report.methods_text,
     citations=[TAN_2014],
+    of_cancer_cells=True,
     made_for="tumour",
     columns=[CANCER_EMT_SD, CANCER_SHARE],
     findings=report.findings,

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from emtscope.report.style import CLASS_COLOURS, GREY, axes, styled
-from emtscope.scores.call_marks import class_legend, points
 from emtscope.scores.mu.model import CLASSES, constants, linear_predictor, per_predictor, probabilities
+from emtscope.scores.points import points
 
 
 def class_regions(ax: Axes, x: tuple[float, float], y: tuple[float, float]) -> None:
@@ -40,7 +40,6 @@ def samples_in_plane(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         (left, bottom), right - left, top - bottom, fill=False, edgecolor=GREY, linestyle="--", linewidth=0.7
     )
     ax.add_patch(box)
-    points(ax, x, y, table["call"])
+    points(ax, x, y, table)
     ax.set(xlabel="CLDN7 (log2, training scale)", ylabel="VIM / CDH1 (quotient of log2 values)")
-    class_legend(ax, table["call"])
     return ax

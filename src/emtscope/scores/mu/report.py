@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from emtscope.core.wording import count, shorten
+from emtscope.core.wording import all_of, count, shorten
 from emtscope.report.parts import Finding, Picture, Section, panel
 from emtscope.scores.citations import GEORGE_2017
 from emtscope.scores.method import Scored, spread
@@ -17,6 +17,7 @@ _CALIBRATIONS = {
     "offset": "the paper's offset calibration",
     "none": "no calibration, which suits only values on the training scale",
 }
+_QUESTION = "Are the whole samples epithelial, hybrid or mesenchymal?"
 _FIRMNESS = (
     "A call is firm if its probability is 0.8 or more and it survives a calibration error of one log2 unit; "
     "borderline if its probability is under 0.6 or half a unit changes it; otherwise moderate."
@@ -27,14 +28,19 @@ def findings(model: TrainedModel | None, table: pd.DataFrame, scored: Scored, no
     """Describe the calls and their firmness, and how often a predictor is at the end of its range."""
     if not table["call"].count():
         return []
-    tally = ", ".join(f"{(table['call'] == name).sum():,} {name}" for name in CLASSES)
-    by = "" if model is None else f" by the trained model {shorten(model.name)}"
-    calls = f"Calls for {count(table['call'].count(), noun)}{by}: {tally}, under {_calibration(scored.details)}."
+    named = zip(CLASSES, ("epithelial", "hybrid", "mesenchymal"), strict=True)
+    tally = all_of([f"{(table['call'] == name).sum():,} {word} ({name})" for name, word in named])
+    by = "mu" if model is None else f"the trained model {shorten(model.name)}"
+    calls = f"Of {count(table['call'].count(), noun)}, {by} calls {tally}."
+    details = [
+        "It reads all the cells of a sample together, so neither stroma nor a mixture is told from EMT.",
+        f"The calls are under {_calibration(scored.details)}.",
+    ]
     if not table["mu"].count():
-        return [Finding(calls)]
+        return [Finding(calls, " ".join(details), _QUESTION)]
     firmness = ", ".join(f"{n:,} {name}" for name, n in table["firmness"].value_counts().items())
-    scale = "From 0 (epithelial, E) through 1 (hybrid, E/M) to 2 (mesenchymal, M)"
-    called = Finding(f"{calls} Firmness: {firmness}.", f"{scale}, mu {spread(table['mu'])}.")
+    details += [f"Firmness: {firmness}.", f"From 0 (E) through 1 (E/M) to 2 (M), mu {spread(table['mu'])}."]
+    called = Finding(calls, " ".join(details), _QUESTION, "spectrum" if len(table) > 1 else "predictor_plane")
 
     clipped = table["clipped"].dropna().str.get_dummies(",").mean()
     shares = {gene: clipped.get(gene, 0) for gene in (PREDICTORS if model is None else model.gene_names)}

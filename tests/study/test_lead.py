@@ -1,0 +1,145 @@
+"""A study of tumours answers for the cancer cells, beside stroma."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+from scipy import stats
+
+import emtscope
+from emtscope.stats.partial_f import partial_f
+
+OUTCOME = {"time": "os_months", "event": "status"}
+
+
+def answers(study):
+    return {finding.question: finding.headline for finding in study.report.answers}
+
+
+@pytest.fixture(scope="module")
+def study(simulated):
+    return emtscope.run_study(*simulated, **OUTCOME, colour_by="age", label_by="patient")
+
+
+def test_stroma_is_named_where_it_was_planted(simulated):
+    counts, clinical = simulated
+    rng, stroma = np.random.default_rng(0), stats.zscore(clinical["true_stroma"])
+    planted = clinical.assign(
+        os_months=rng.exponential(40 * np.exp(-stroma)).round(2),
+        status="Dead",
+        kind=np.where(stroma + rng.normal(0, 0.5, len(stroma)) > 0, "fibrous", "solid"),
+    )
+    study = emtscope.run_study(counts, planted, **OUTCOME, group="kind")
+    *_, groups, outcome, _ = answers(study).values()
+    assert groups.startswith("The stroma: fibrous has the most stroma")
+    assert outcome.startswith("The stroma: more stroma goes with worse outcome, while cancer-cell EMT shows no clear")
+    # The trap that the lead avoids.
+    assert study.prognosis.ratios("ks_tumour").loc["alone", "lower"] > 1
+    by_purity = emtscope.run_study(
+        counts, planted.assign(purity=1 - planted["true_stroma"]), **OUTCOME, purity="purity"
+    )
+    assert "The stroma: more stroma goes with worse outcome" in by_purity.summary()
+
+
+def test_cancer_cells_that_hardly_differ_are_given_no_effect(simulated):
+    counts, clinical = simulated
+    alike = clinical[(clinical["true_emt"] < 0.25) & (clinical["tissue"] == "tumour")]
+    alike = alike.assign(os_months=(100 * np.exp(-9 * alike["true_emt"])).round(1) + alike["age"] / 2, status="Dead")
+    study = emtscope.run_study(counts[alike["sample"]], alike, **OUTCOME, covariates="age")
+    assert study.prognosis.ratios("cancer_emt").loc["covariates + stroma", "p"] < 0.05
+    assert "do not differ measurably" in study.summary()
+    assert "differ too little for their ratio to be read as an effect of EMT" in study.summary()
+    assert "cancer cells goes with" not in str(study.report.findings)
+    assert "cancer_emt" not in study.increments.scores
+
+
+def test_both_ratios_come_from_one_model(simulated, study):
+    table = simulated[1].join(study.scores.table, on="sample").query("tissue == 'tumour'")
+    direct = emtscope.survival(table, **OUTCOME, covariates=["sd(cancer_emt)", "sd(stroma)"]).cox.terms["hr"]
+    ours = study.prognosis.ratios("cancer_emt").loc["stroma"], study.prognosis.ratios("stroma").loc["cancer_emt"]
+    assert [row["hr"] for row in ours] == pytest.approx(direct.tolist())
+
+
+def test_every_ratio_points_toward_mesenchymal_and_76gs_has_a_new_name(simulated, study):
+    cox = study.tables["cox"]
+    assert "gs76" not in {*cox["score"], *cox["term"]}
+    table = simulated[1].join((-study.scores.table["gs76"]).rename("reversed"), on="sample").query("tissue == 'tumour'")
+    direct = emtscope.survival(table, **OUTCOME, covariates=["sd(reversed)"]).cox.terms["hr"][0]
+    assert study.prognosis.ratios("gs76_negated").loc["alone", "hr"] == pytest.approx(direct)
+    assert direct > 1
+    with pytest.raises(emtscope.InputError, match=r"only of .*gs76_negated"):
+        study.prognosis.ratios("gs76")
+
+
+@pytest.mark.parametrize(("lead", "column", "sign"), [(None, "cancer_emt", 1), ("GS76", "gs76", -1)])
+def test_the_leads_groups_are_saved_and_drawn(simulated, lead, column, sign):
+    study = emtscope.run_study(*simulated, **OUTCOME, lead=lead)
+    saved = study.tables["samples"].set_index("sample")["lead_group"]
+    tumours = sign * study.scores.table[column][:120]
+    assert saved[:120].tolist() == pd.qcut(tumours, 3, ["low", "middle", "high"]).tolist()
+    assert saved[120:].isna().all()
+    assert study.curves.medians["n"].tolist() == [40, 40, 40]
+    assert study.lead == column
+
+
+def test_a_lead_that_is_unknown_or_withheld_stops(counts):
+    with pytest.raises(emtscope.InputError, match="No score is named 'cancer'"):
+        emtscope.run_study(counts, lead="cancer")
+    with pytest.raises(emtscope.NotComputableError, match="cannot lead this study: CLDN7 is missing"):
+        emtscope.run_study(counts.drop("CLDN7"), lead="mu")
+
+
+def test_without_any_emt_score_the_rest_goes_on(simulated, tmp_path):
+    counts = simulated[0].loc[lambda table: table.index.str.match("ZNF|RPL|MRP|SLC3")]
+    with pytest.raises(emtscope.NotComputableError, match="No EMT score"):
+        emtscope.run_study(counts)
+    study = emtscope.run_study(counts, simulated[1], **OUTCOME, sets={"zinc": list(counts.index[-30:])})
+    assert study.lead is None
+    assert study.tables["pathway_cox"]["n"].tolist() == [120]
+    assert "No EMT score can be computed" in (study.write(tmp_path) / "report.html").read_text()
+
+
+def test_any_column_colours_and_labels_the_samples(simulated, study):
+    ax = emtscope.plot.agreement(study.scores, "stroma", "mu", ax=Figure().subplots())
+    assert ax.collections[0].get_array().tolist() == simulated[1]["age"].tolist()
+    assert {text.get_text() for text in ax.texts} < set(simulated[1]["patient"])
+    ax = emtscope.plot.cancer_cells(study.scores, colour_by="Tissue", ax=Figure().subplots())
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["normal (6)", "tumour (120)"]
+
+
+def test_a_narrow_spectrum_fills_its_axis(study):
+    epithelial = study.scores.select((study.scores.table["mu"] < 0.1).to_numpy())
+    assert emtscope.plot.spectrum(epithelial, ax=Figure().subplots()).get_xlim()[1] < 0.1
+
+
+def test_the_test_of_groups_is_r_s_analysis_of_covariance():
+    y, x = np.array([3.1, 2.2, 4.5, 5.9, 4.4, 6.8, 1.3, 7.7, 5.0]), np.array([1, 3, 2, 5, 4, 6, 2, 8, 3.0])
+    group, subject = np.repeat([0, 1, 2], 3), np.tile([0, 1, 2], 3)
+    # anova(lm(y ~ x), lm(y ~ x + factor(group))), and the same with factor(subject) in both.
+    assert partial_f(y, x, group, 0 * group)[:4] == pytest.approx([0.11729998, 2, 5, 0.89169487], rel=1e-6)
+    assert partial_f(y, x, group, subject)[:4] == pytest.approx([0.23821663, 2, 3, 0.80164306], rel=1e-6)
+
+
+@given(st.integers(0, 1000), st.floats(-50, 50))
+def test_it_ignores_any_share_of_the_other_variable(seed, slope):
+    (y, x), group = np.random.default_rng(seed).normal(size=(2, 30)), np.arange(30) % 3
+    assert partial_f(y + slope * x, x, group, 0 * group) == pytest.approx(partial_f(y, x, group, 0 * group))
+
+
+@pytest.mark.parametrize(
+    ("cohort", "options", "words"),
+    [
+        (
+            "colorectal/tcga_coad",
+            {"group": "cms_consortium"},
+            ["not differ measurably", "The stroma: CMS4 has the most"],
+        ),
+        ("breast/tcga_brca", {"group": "pam50"}, ["samples differ measurably", "Basal is the most mesenchymal"]),
+    ],
+)
+def test_real_cohorts(reference, cohort, options, words):
+    files = reference / f"{cohort}_counts.tsv.gz", reference / f"{cohort}_samples.tsv"
+    told = " ".join(answers(emtscope.run_study(*files, **options)).values())
+    assert all(part in told for part in words)
