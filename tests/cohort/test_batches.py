@@ -130,3 +130,10 @@ def test_real_cohorts_are_one_batch_even_in_two_files(reference, name):
 def test_real_cohorts_pasted_together(real, first, second):
     a, b = real(first), real(second)
     assert batches(pd.concat([a, b], axis=1, join="inner")) == [a.shape[1], b.shape[1]]
+
+
+def test_the_cpm_of_degraded_rna_stays_with_cpm(real):
+    counts = real("tcga_brca_counts").iloc[:, :60]
+    cpm, tpm = (emtscope.convert(counts, to=units).expression for units in ("cpm", "tpm"))
+    tpm.iloc[:, ::2] = cpm.iloc[:, ::2]
+    assert find_batches(read_values(tpm, {}))[0].tolist() == [1, 2] * 30

@@ -75,3 +75,15 @@ def test_low_values_mean_log10_only_beside_abundant_genes(run, write, cpm):
 def test_the_base_of_filtered_tpm(write, cpm, scale, base):
     tpm = cpm.iloc[:, :4].mul(np.random.default_rng(0).lognormal(0, 0.5, len(cpm)), axis=0)
     assert scale_of(write(np.log(tpm / tpm.sum() * 7e5 + 1) / np.log(base))) == scale
+
+
+@pytest.mark.parametrize("length_weight", [1.0, 0.4, 0.3])
+@pytest.mark.parametrize("rows", [np.any, np.all])
+def test_counts_without_their_zeros_are_scaled_for_depth(counts, length_weight, rows):
+    rates = (counts + 2).mul(length_weight ** typical()["length_class"].reindex(counts.index, fill_value=0), axis=0)
+    depth = np.resize([8e6, 32e6], counts.shape[1])
+    drawn = pd.DataFrame(np.random.default_rng(0).poisson(rates / rates.sum() * depth), counts.index, counts.columns)
+    drawn = drawn[rows(drawn > 0, axis=1)]
+    ours = emtscope.score(drawn)
+    assert ours.facts.units != "array"
+    assert ours.table["gs76"].corr(emtscope.score(drawn, units="umi").table["gs76"]) > 0.98

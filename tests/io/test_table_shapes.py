@@ -235,3 +235,48 @@ def test_groups_above_the_names_and_numbers_below_the_genes(write):
 )
 def test_rare_formats_are_named(run, write, content, kind):
     run("convert", write(content)).refused(kind)
+
+
+@pytest.fixture(scope="module")
+def two_groups(counts):
+    return counts.iloc[::6, :6].set_axis([f"{group}_{i}" for group in ("Control", "TGFb") for i in (1, 2, 3)], axis=1)
+
+
+@pytest.mark.parametrize("logged", [False, True])
+@pytest.mark.parametrize(
+    "summaries",
+    [
+        lambda a, b: {"Control_mean": a.mean(axis=1), "Control_sd": a.std(axis=1), "TGFb_mean": b.mean(axis=1)},
+        lambda a, b: {"avg": a.join(b).mean(axis=1), "rowMeans": a.mean(axis=1)},
+        lambda a, b: {"Kontrolle": a.mean(axis=1).round(2), "behandelt": b.mean(axis=1).round(2)},
+        lambda a, b: {"alle": a.join(b).sum(axis=1)},
+        lambda a, b: {"A_vs_B_baseMean": a.join(b).mean(axis=1) * np.linspace(0.8, 1.2, len(a))},
+        lambda a, b: {"diff": b.mean(axis=1) - a.mean(axis=1), "sig": np.arange(len(a)) % 9 // 8},
+    ],
+)
+def test_summaries_of_the_samples_are_no_samples(write, two_groups, summaries, logged):
+    values = np.log2(two_groups + 1) if logged else two_groups
+    assert_read(write(values.assign(**summaries(values.iloc[:, :3], values.iloc[:, 3:]))), values)
+
+
+def test_mixtures_and_a_table_of_means_are_samples(write, two_groups):
+    mixed = two_groups.assign(mix=two_groups.mean(axis=1), half=two_groups.iloc[:, 2:4].mean(axis=1))
+    for values in (mixed, two_groups.iloc[:, 2:4].set_axis(["Control_mean", "TGFb_mean"], axis=1)):
+        assert_read(write(values), values)
+
+
+@pytest.mark.parametrize("name", ["Detection Pval", "{}.Detection Pval", "Detection-{}"])
+def test_illumina_s_detection_p_values(write, two_groups, name):
+    values = (two_groups + 80.5).set_axis([f"ILMN_{1_650_000 + i}" for i in range(len(two_groups))])
+    p = values.rank(ascending=False, pct=True) ** 8
+    columns = [column for s in values for column in (values[s], p[s].rename(name.format(s)))]
+    table = pd.concat(columns, axis=1).assign(SYMBOL=two_groups.index, CHROMOSOME="1").rename_axis("ID_REF")
+    assert emtscope.read_expression(write(table)).obs_names.tolist() == values.columns.tolist()
+
+
+def test_a_first_row_without_a_number_is_no_header(run, write):
+    rows = "".join(f"{id}\t{value}\n" for id, value in zip(ENSEMBL[1:], SMALL["kiwi"][1:], strict=True))
+    data = emtscope.read_expression(write(f"{ENSEMBL[0]}\tNA\n{rows}", "kiwi.txt"))
+    assert data.obs_names.tolist() == ["kiwi"]
+    run("convert", write(f"{ENSEMBL[0]}\t9OO\n{rows}", "kiwi.txt")).refused("9OO")
+    run("convert", write(SMALL.to_csv(header=False).replace("900", "9OO"))).refused("Add a header row")

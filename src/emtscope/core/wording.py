@@ -18,9 +18,14 @@ def shorten(text: object, length: int = _LONGEST_QUOTE) -> str:
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
-    """Give 'a, b, c and 7 more'."""
+    """Give 'a, b, c and 7 more', each of a user's texts shortened."""
+    return phrases([shorten(item) if i < most else "" for i, item in enumerate(items)], most)
+
+
+def phrases(items: Iterable[str], most: int = 5) -> str:
+    """List phrases of our own, which are never cut. The caller shortens any user's text within them."""
     items = list(items)
-    shown = ", ".join(shorten(item) for item in items[:most])
+    shown = ", ".join(items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 

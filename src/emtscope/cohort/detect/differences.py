@@ -151,7 +151,24 @@ def other_units(cohort: Cohort, profiles: Profiles) -> Split | None:
     upper, step = _upper_group(long - short)
     if step < (_LENGTH_STEP if min(upper.sum(), (~upper).sum()) > 1 else _LENGTH_STEP_OF_ONE):
         return None
-    return upper, f"long genes read {2**step:.1f} times higher in one, as in counts or CPM beside TPM or FPKM"
+    evidence = f"long genes read {2**step:.1f} times higher in one, as in counts or CPM beside TPM or FPKM"
+    return _without_degradation(profiles.steady, long - short, upper, step), evidence
+
+
+def _without_degradation(steady: np.ndarray, place: np.ndarray, upper: np.ndarray, step: float) -> np.ndarray:
+    """Assign anew the samples that lie between two units, as the CPM of degraded RNA does.
+
+    Degradation follows a gene's length only roughly, and units follow it exactly. So the samples are placed along the
+    part of the groups' difference in which the samples of one group do not vary.
+    """
+    sure = np.abs(place - np.median(place[~upper]) - step / 2) > step / 5
+    if sure.all() or min((sure & upper).sum(), (sure & ~upper).sum()) < FEWEST_IN_BATCH:
+        return upper
+    high, low = steady[sure & upper].mean(axis=0), steady[sure & ~upper].mean(axis=0)
+    within = (steady - np.where(upper[:, None], high, low))[sure]
+    varying = np.linalg.svd(within[:: 1 + len(within) // 200], full_matrices=False)[2][: min(20, sure.sum() - 2)]
+    direction = high - low - varying.T @ (varying @ (high - low))
+    return np.where(sure, upper, (steady - (high + low) / 2) @ direction > 0)
 
 
 def other_level(cohort: Cohort, profiles: Profiles) -> Split | None:

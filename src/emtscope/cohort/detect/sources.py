@@ -13,7 +13,7 @@ from emtscope.core.notes import Note, caution
 from emtscope.core.options import InputOptions
 from emtscope.core.progress import advance
 from emtscope.core.spelling import option
-from emtscope.core.wording import count, listing
+from emtscope.core.wording import count, listing, phrases, shorten
 from emtscope.genes.identifiers import gene_likeness, kind_of
 from emtscope.io import geo
 from emtscope.io.expression.affymetrix import cdf, cel
@@ -92,7 +92,7 @@ def _from_files(files: list[Path], options: InputOptions, request: Request) -> M
     matrix = merge(with_values())
     # One sample says little about its units, so only tables of several are held to agree in them.
     if len(sure := {kind: source for kind, source in kinds.items() if kind}) > 1:
-        told = listing((f"{file_name(source)}: {kind}" for kind, source in sure.items()), 3)
+        told = phrases((f"{shorten(file_name(source))}: {kind}" for kind, source in sure.items()), 3)
         raise InputError(f"The files hold different kinds of values ({told}). Analyse them apart.")
     for series in describing:
         table = series.samples.rename_axis("geo_accession").reset_index()

@@ -24,6 +24,8 @@ _NEVER_ARRAY = 0.4
 _FEW_SAMPLES = 8
 _FEWEST_PAIRS = 250
 _LOWEST_LEVELS = 30
+_UNEVEN_DEPTH = 2
+_FEW_READS, _BRIGHTEST_PROBE = 10, 2**16
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,11 @@ def _weigh(signs: _Signs) -> Units:
     bias = signs.bias
     if np.isnan(bias):
         return "counts" if signs.whole or signs.stepped else "unknown"
+    # Rounded TPM and FPKM sum to a million at most, and to about the same in every sample.
+    deep = signs.zeros and np.median(signs.totals) > 1.1e6
+    has_depth = signs.whole and (deep or (signs.zeros and signs.totals.max() > _UNEVEN_DEPTH * signs.totals.min()))
     if bias < _NEVER_COUNTS:
-        return "array" if signs.background else "fpkm"
+        return "array" if signs.background else "umi" if has_depth else "fpkm"
     if signs.background and bias < (_NEVER_ARRAY if signs.few else _BIASED):
         return "array"
     if signs.background and bias < _NEVER_ARRAY and not (signs.floored or signs.whole or signs.stepped):
@@ -95,12 +100,10 @@ def _weigh(signs: _Signs) -> Units:
     if bias >= _BIASED:
         return "counts"
     if signs.whole:
-        # Rounded TPM sums to a million at most. A whole cohort without bias may be 3'-tag counts, which need no
-        # correction, or degraded ones, which need some.
-        deep = signs.zeros and np.median(signs.totals) > 1.1e6
+        # A whole cohort without bias may be 3'-tag counts, which need no correction, or degraded ones, which need some.
         if bias >= _UNBIASED or (deep and signs.few):
             return "counts"
-        return "fpkm" if bias < 0 and not deep and not signs.few else "unknown"
+        return "fpkm" if bias < 0 and not has_depth and not signs.few else "unknown"
     if signs.stepped:
         # Rounded FPKM that was rescaled to TPM is stepped too.
         return "counts" if bias >= _UNBIASED else "fpkm" if bias < 0 and not signs.few else "unknown"
@@ -120,16 +123,26 @@ def _signs(values: np.ndarray, genes: np.ndarray, scale: Scale) -> _Signs:
     tolerance, share = (1e-6, 0.3) if scale == "linear" else (0.02, 0.6)
     small = plain if scale == "linear" else np.where((plain > 1.5) & (plain < 20), plain, np.nan)
     whole = [bool(np.isfinite(sample).any()) and whole_share(sample, tolerance) > share for sample in small]
+    stepped = bool(np.mean([_is_stepped(sample) for sample in plain]) >= 0.5)
+    # A filter may have removed the rows with zeros, which leaves the lowest counts.
+    zeros = zeros or (np.mean(whole) >= 0.5 and _starts_at_few_reads(plain))
     return _Signs(
         bias=float(pd.Series(length_bias(values, genes)).dropna().quantile(0.5)),
         whole=bool(np.mean(whole) >= 0.5),
-        stepped=bool(np.mean([_is_stepped(sample) for sample in plain]) >= 0.5),
+        stepped=stepped,
         zeros=bool(zeros),
-        background=bool(not zeros and has_silent_genes and not 0 < np.nanquantile(plain, 0.02) < 1.5),
+        background=bool(not (zeros or stepped) and has_silent_genes and not 0 < np.nanquantile(plain, 0.02) < 1.5),
         floored=bool(np.median((plain == lowest).mean(axis=1)) > 0.002),
         few=len(values) < _FEW_SAMPLES,
         totals=np.nansum(to_linear(values, scale), axis=1),
     )
+
+
+def _starts_at_few_reads(values: np.ndarray) -> bool:
+    """Tell counts from the whole numbers of an array, which start at its background or were scaled to one level."""
+    level = np.nanquantile(values, 0.75, axis=1)
+    scaled = len(values) >= _FEW_SAMPLES and level.max() < 1.25 * level.min()
+    return bool(not scaled and (np.nanmin(values) <= _FEW_READS or np.nanmax(values) > _BRIGHTEST_PROBE))
 
 
 def _is_stepped(sample: np.ndarray) -> bool:

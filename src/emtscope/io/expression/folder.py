@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from emtscope.core.errors import InputError
-from emtscope.core.wording import listing
+from emtscope.core.wording import listing, phrases
 from emtscope.io.expression.affymetrix import cdf
 from emtscope.io.expression.formats import FORMATS
 from emtscope.io.expression.per_sample import gdc
@@ -37,7 +37,7 @@ def expression_files(folder: Path) -> list[Path]:
     if "10x" in found:
         found["10x"] = _one_for_each_run(folder, found["10x"])
     if len(found) > 1 or len(found.get("cBioPortal", [])) > 1:
-        examples = listing(f"{kind} ({listing((path.name for path in paths), 2)})" for kind, paths in found.items())
+        examples = phrases(f"{kind} ({listing((path.name for path in paths), 2)})" for kind, paths in found.items())
         raise InputError(f"{folder} holds several kinds of expression data: {examples}. Name the files that you mean.")
     if not found:
         held = listing(path.name for path in files) or "nothing"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from emtscope.core.errors import InputError
 from emtscope.genes.identifiers import gene_likeness
+from emtscope.genes.tables import approved
 from emtscope.io.expression.matrix import Matrix, Request
 from emtscope.io.expression.per_sample.one_sample import one_sample
 from emtscope.io.expression.table.delimited import described_features
@@ -22,7 +23,7 @@ def is_htseq(head: bytes) -> bool:
     """Recognise a first line that is already a gene and its value."""
     first = _ROW.match(head)
     if first is None or _COLUMN_NAME.search(first[1]):
-        return _has_names_between(head)
+        return _has_names_between(head) or _lacks_first_value(head)
     # A title such as 'Table 1' looks like a row too, but has no second one below it.
     return first.end() == len(head) or _ROW.match(head + b"\n", first.end()) is not None
 
@@ -52,6 +53,14 @@ def _has_names_between(head: bytes) -> bool:
     cells = _first_cells(head)[1]
     numbers = [cell.isdigit() for cell in cells]
     return len(cells) in (3, 4, 5) and numbers[-1] and sum(numbers) == 1 and gene_likeness(cells[:1]) == 1
+
+
+def _lacks_first_value(head: bytes) -> bool:
+    """Recognise a first row whose value is missing or mistyped: it names a gene, as the rows below it do."""
+    cells, below = _first_cells(head)[1], _ROW.match(head.partition(b"\n")[2])
+    if len(cells) > 2 or below is None or _COLUMN_NAME.search(cells[0].encode()):
+        return False
+    return cells[0] in approved() or (cells[0].startswith("ENS") and gene_likeness(cells[:1]) == 1)
 
 
 def _first_cells(head: bytes) -> tuple[bytes, list[str]]:

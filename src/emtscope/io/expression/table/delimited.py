@@ -139,7 +139,9 @@ def _require_header(text: Text, layout: Layout) -> None:
     numbers = [looks_numeric(name) or name.lower() in NO_NUMBER for name in rest]
     alike = all(number for number, cell in zip(numbers, below[1:], strict=True) if looks_numeric(clean(cell)))
     is_row = (first.isdigit() and all(numbers)) or first == "N_unmapped" or gene_likeness([first]) == 1
-    if alike and any(numbers) and is_row:
+    # One mistyped value does not make a header of a row.
+    mistyped = sum(numbers) >= max(2, len(numbers) - 1) or first.startswith("ENS")
+    if is_row and ((alike and any(numbers)) or (mistyped and not first.isdigit())):
         raise InputError(f"{text.name} starts with values for {first}. Add a header row that names the samples.")
 
 
@@ -164,7 +166,9 @@ def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
     if measured and all(map(looks_numeric, first)):
         raise InputError(f"{source} has values ({listing(ids, 3)}) where gene names should stand. Add that column.")
     clinical = any(name and _ABOUT_SAMPLES.fullmatch(name_key(name)) for name in grid.names)
-    if (clinical or grid.labels.shape[1] > len(grid.names) + 2) and gene_likeness(ids) < 0.05:
+    # Illumina's tables have several columns about each sample, such as its detection p-values.
+    texts = sum(not _describes_rows(re.sub(r"#\d+$", "", column)) for column in grid.labels.columns[1:]) + 1
+    if (clinical or texts > len(grid.names) + 2) and gene_likeness(ids) < 0.05:
         raise InputError(
             f"{source} holds no expression table: neither its rows ({listing(ids, 3)}) nor its columns "
             f"({listing(grid.names, 3)}) are genes. If it describes samples, give it with {option('clinical')}."

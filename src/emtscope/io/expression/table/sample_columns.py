@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from emtscope.io.expression.table.summary_columns import summary_columns
 from emtscope.tables.cell_text import name_key
 from emtscope.tables.grid import Grid
 
@@ -49,15 +50,39 @@ def annotation_columns(grid: Grid) -> np.ndarray:
     shapes = [re.sub(r"[^\W\d_]+", "a", re.sub(r"\d+", "9", name)) for name in grid.names]
     times = Counter(shapes)
     # Names that are numbered alike are samples, though perhaps failed ones. Other annotation stands at either end.
+    numbered = np.array(["9" in shape and times[shape] > 2 for shape in shapes])
+    aside |= _detection_p_values(values)
+    kept = np.flatnonzero(~aside)
+    aside[kept] = summary_columns([grid.names[i] for i in kept], values[kept], numbered[kept])
     for order in (plain, plain[::-1]):
         for i in order:
             others = np.flatnonzero(~aside & (np.arange(len(keys)) != i))
-            numbered = "9" in shapes[i] and times[shapes[i]] > 2
-            if len(others) >= 2 and not numbered and not aside[i]:
-                aside[i] = _is_unlike(values[i], values[others[:: 1 + len(others) // _SAMPLES_LOOKED_AT]])
+            if len(others) >= 2 and not numbered[i] and not aside[i]:
+                samples = values[others[:: 1 + len(others) // _SAMPLES_LOOKED_AT]]
+                aside[i] = _is_flag(grid.values[i], samples) or _is_unlike(values[i], samples)
             if not aside[i] and not (results and len(keys) < 200):
                 break
     return aside
+
+
+def _detection_p_values(values: np.ndarray) -> np.ndarray:
+    """Mark the probabilities that stand beside each sample's intensities, as Illumina's detection p-values do."""
+    fractions = (np.fmin.reduce(values, axis=1) >= 0) & (np.fmax.reduce(values, axis=1) <= 1)
+    if 2 * fractions.sum() == len(values):
+        p, intensities = values[fractions][0], values[~fractions][0]
+        known = np.isfinite(p + intensities)
+        if known.sum() >= 4 and np.ptp(p[known]) > 0 and np.median(intensities[known]) > 3:
+            higher = intensities[known] > np.median(intensities[known])
+            # A sample on another scale would rise with the others.
+            if higher.any() and p[known][higher].mean() <= p[known][~higher].mean() + 0.5 * p[known].std():
+                return fractions
+    return np.zeros(len(values), dtype=bool)
+
+
+def _is_flag(column: np.ndarray, samples: np.ndarray) -> bool:
+    """Tell a column of 1, 0 and -1, which marks significant genes, beside samples that have many levels."""
+    levels = set(np.unique(column[np.isfinite(column)]))
+    return len(levels) > 1 and levels <= {-1, 0, 1} and np.median([len(np.unique(sample)) for sample in samples]) > 4
 
 
 def _is_summary(column: np.ndarray, computed: np.ndarray, samples: np.ndarray) -> bool:
@@ -80,6 +105,10 @@ def _is_unlike(column: np.ndarray, samples: np.ndarray) -> bool:
     if len(column) < 4 or not len(samples) or np.mean(column == 0) > 0.5:
         return False
     table = pd.DataFrame(samples.T)
+    # A difference is negative for high genes too, and a logarithm only for low ones.
+    level = table.mean(axis=1).fillna(0).to_numpy()
+    if not (table < 0).any(axis=None) and np.mean(column[level >= np.quantile(level, 0.8)] < 0) > 0.1:
+        return True
     if len(column) >= _ROWS_TO_CORRELATE:
         ranks = table.assign(column=column).rank().corr().to_numpy()
         among, with_them = (
