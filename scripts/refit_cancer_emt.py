@@ -160,7 +160,12 @@ def train(inputs: np.ndarray, targets: np.ndarray, rng: Random) -> list[np.ndarr
             units = np.maximum(batch @ hidden + hidden_bias, 0)
             error = (units @ output + output_bias - targets[rows]) / len(rows)
             back = (error @ output.T) * (units > 0)
-            slopes = batch.T @ back + 2e-5 * hidden, back.sum(axis=0), units.T @ error + 1e-3 * output, error.sum(axis=0)
+            slopes = (
+                batch.T @ back + 2e-5 * hidden,
+                back.sum(axis=0),
+                units.T @ error + 1e-3 * output,
+                error.sum(axis=0),
+            )
             step += 1
             for weight, slope, (mean, square) in zip(weights, slopes, moments, strict=True):
                 mean += 0.1 * (slope - mean)
@@ -225,7 +230,9 @@ def fit(data: Path) -> dict[Path, str | bytes]:
     network = fit_network(genes, cancer, stroma, MIXTURES, NETWORKS, rng)
     network = network._replace(log_variance=log_variance(left_out(genes, cancer, stroma, rng)))
     saved, folder = io.BytesIO(), PACKAGE / "scores" / "cancer"
-    arrays = {name: one.astype(np.float16 if name == "hidden" else np.float32) for name, one in network._asdict().items()}
+    arrays = {
+        name: one.astype(np.float16 if name == "hidden" else np.float32) for name, one in network._asdict().items()
+    }
     np.savez_compressed(saved, **arrays)
     table = genes.table[["typical", "list", "marker"]].to_csv(sep="\t", float_format="%.3f", lineterminator="\n")
     return {folder / "genes.tsv": CREDIT + table, folder / "network.npz": saved.getvalue()}

@@ -15,7 +15,7 @@ from emtscope.core.errors import InputError
 from emtscope.core.spelling import option
 from emtscope.core.wording import listing, shorten
 from emtscope.tables.cell_text import NO_NUMBER, decimal_mark, mostly_numeric, name_key, parse_numbers
-from emtscope.tables.table import value
+from emtscope.tables.table import column_values
 
 CONFLICT = "conflicting values: "
 """Starts a cell for which joined rows disagree. It stops only an analysis that uses the column."""
@@ -33,7 +33,7 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?(e[-+]?\d{1,2})?", re.IG
 _PLACEHOLDER = re.compile(r"\[[A-Za-z][A-Za-z /-]{2,}\](\|\[.*\])?")
 _POSITIVE = re.compile(r".*\+\)?|.*\bpos(itive?)?")
 _NEGATIVE = re.compile(r".+-\)?|.*\bneg(ative?)?|0|no|n|false|none|absent|wt|wild.?type|alive|living")
-_NO_LEVEL = NO_NUMBER - {"none", "nd", "-"}
+_NO_LEVEL = NO_NUMBER - {"none", "nd", "-", "null"}
 
 
 def level_key(cell: str) -> str:
@@ -86,7 +86,7 @@ def unwrapped(table: pd.DataFrame, name: str, form: str) -> str | None:
 def cells_of(column: pd.Series) -> pd.Series:
     """Give a column of any type as clean text, with None where it is missing."""
     codes, distinct = pd.factorize(column)
-    written = _without_comma_zeros(_without_placeholders([value(str(cell)) for cell in distinct]))
+    written = _without_comma_zeros(_without_placeholders(column_values(map(str, distinct))))
     cells = np.array([*written, None], dtype=object)
     return pd.Series(cells[codes], index=column.index, name=column.name, dtype=object)
 

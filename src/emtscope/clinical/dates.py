@@ -17,6 +17,7 @@ _DATE = re.compile(
     r"(?:\d{1,2}(?:st|nd|rd|th)?[-/., ]+)?\d{2,4})(?:[ t:,]+\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
 )
+_MONTH = re.compile(r"(19|20)\d\d[-/](0?[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d")
 _PLAIN_FORMS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y", "%Y %b %d")
 _DAYS_OF_EXCEL = (25_569, 73_050)
 """1970 to 2099. Smaller numbers could be SAS's or R's, which count from other days."""
@@ -27,7 +28,7 @@ _TWENTY_YEARS = 7305
 def holds_dates(cells: pd.Series) -> bool:
     """Tell whether a column of text is of dates, though a spreadsheet may have turned some into numbers."""
     held = [cell for cell in cells.dropna().unique()[:200] if cell.lower() not in NO_NUMBER]
-    return 4 * sum(_DATE.fullmatch(cell) is not None for cell in held) > len(held)
+    return 4 * sum(bool(_DATE.fullmatch(cell) or _MONTH.fullmatch(cell)) for cell in held) > len(held)
 
 
 def written_days(columns: Sequence[pd.Series]) -> list[pd.Series]:
@@ -43,7 +44,10 @@ def written_days(columns: Sequence[pd.Series]) -> list[pd.Series]:
     # Nobody writes the month first with points.
     unsure = cells[(day_first != month_first) & ~cells.str.match(r"\d+\.")]
     if days.isna().any():
-        raise _unread(columns, cells[days.isna()].iloc[0], "which is no whole date, or is written unlike the others")
+        cell = cells[days.isna()].iloc[0]
+        if _MONTH.fullmatch(cell) or re.fullmatch(r"[a-z]{3} \d+|\d{4} [a-z]{3}", _parts(cell)):
+            raise _unread(columns, cell, "which is no whole date. Where only the month is known, take its 15th day")
+        raise _unread(columns, cell, "which is no whole date, or is written unlike the others")
     if month_first.count() == day_first.count() and len(unsure):
         raise _unread(columns, unsure.iloc[0], "in which the day or the month could come first")
     return [column.map(dict(zip(cells, days, strict=True))).astype(float) for column in columns]

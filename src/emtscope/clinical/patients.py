@@ -57,10 +57,15 @@ def patient_column(table: pd.DataFrame) -> str | None:
     return next(chain(named, barcodes), None)
 
 
+def patients_by_name(table: pd.DataFrame) -> pd.Series:
+    """Give each sample's patient from its name alone."""
+    names = sample_names(table)
+    return pd.Series([code.patient if (code := tcga(name)) else unnumbered(name) for name in names], table.index)
+
+
 def patients_of(table: pd.DataFrame, patient: str | None) -> pd.Series:
     """Give each sample's patient: from the named column, one that is found, a TCGA barcode, or the sample's name."""
-    names = sample_names(table)
-    own = pd.Series([code.patient if (code := tcga(name)) else unnumbered(name) for name in names], table.index)
+    own = patients_by_name(table)
     patient = (
         patient or patient_column(table) or (None if table.index.name == "sample" else repeating_identifier(table))
     )
@@ -127,19 +132,26 @@ def one_per_patient(
     table: pd.DataFrame,
     usable: np.ndarray,
     *,
-    patient: str | None,
+    patient: str | pd.Series | None,
     repeats: Repeats,
     used: Sequence[pd.Series] | None,
     averaged: bool = False,
+    times: pd.Series | None = None,
 ) -> np.ndarray:
     """Give for each usable row why it is left out, or '' for the one tumour that stands for its patient.
 
     Normal tissue goes, and a primary tumour is preferred to a metastasis. Rows that remain for one patient are the
     same observation only if they agree in all the ``used`` columns; None says that they never are. If their values
-    were ``averaged``, the further rows did count.
+    were ``averaged``, the further rows did count. Rows with different ``times`` may be visits. ``patient`` is a
+    column's name, or each row's patient.
     """
     reasons = np.full(len(table), "", dtype=object)
-    kinds, patients = tissue_kinds(table), patients_of(table, patient).to_numpy()
+    kinds, patients = (
+        tissue_kinds(table),
+        np.asarray(patient if isinstance(patient, pd.Series) else patients_of(table, patient)),
+    )
+    if _normal_is_compared(kinds == NORMAL, patients, used or []):
+        kinds[kinds == NORMAL] = PRIMARY
     reasons[labelled_like_tumours(kinds == NORMAL, pd.Series(usable).where(usable))] = "normal tissue"
     rows = pd.DataFrame({"patient": patients, "kind": kinds, "name": sample_names(table).to_numpy()})
     rows = rows[usable & (reasons == "")]
@@ -151,12 +163,26 @@ def one_per_patient(
     if again.any() and repeats == "stop" and len(differing := _differing(rows["patient"], used)):
         example = rows.loc[rows["patient"] == differing[0], "name"]
         has = listing(example) if example.nunique() > 1 else f"{len(example):,} rows that cannot count as one"
+        advice = advice_on_repeats()
+        if times is not None and 2 * len(_differing(rows["patient"], [times])) > len(differing):
+            advice = (
+                "Their times differ, as those of visits do. Keep one row for each patient: that of the event, or else "
+                f"of the last visit. {advice_on_patients()}"
+            )
         raise InputError(
             f"Survival needs one tumour per patient, but samples repeat for {count(len(differing), 'patient')}; "
-            f"{shorten(differing[0])} has {has}. {advice_on_repeats()}"
+            f"{shorten(differing[0])} has {has}. {advice}"
         )
     reasons[rows.index[again]] = "already in the mean" if averaged else REPEATED
     return reasons
+
+
+def _normal_is_compared(normal: np.ndarray, patients: np.ndarray, used: Sequence[pd.Series]) -> bool:
+    """Tell whether the analysis is of benign or healthy people against others, who are then a group of their own."""
+    if not normal.any() or normal.all() or not set(patients[normal]).isdisjoint(patients[~normal]):
+        return False
+    labels = (column for column in used if _few_labels(column) and column[normal].notna().any())
+    return any(not labelled_like_tumours(normal, column).any() for column in labels)
 
 
 def advice_on_repeats() -> str:

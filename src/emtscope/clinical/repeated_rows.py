@@ -15,6 +15,11 @@ _BY_CHANCE_FOR_A_CODE = 0.02
 _FOLLOWS = 0.7
 _FEWEST_PATIENTS = 10
 _MOST_ROWS = 10_000
+_SUFFIXES = (r"[-_. #/][^\W_]{1,12}$", r"(?<=\d)[A-Za-z]{1,2}\d?$", r"([.#]\d| ?\(\w{1,6}\))$")
+_MOST_SUFFIXES = 12
+_OF_A_SET = re.compile(r"pair|match|strat|twin|family|(^| )set( |$)")
+_CASE_OR_CONTROL = re.compile(r"\b(cases?|controls?|ctrl|(un)?exposed)\b")
+_SELDOM_ALIKE, _TIMES_CHANCE, _FEWEST_COPIES = 0.05, 5, 5
 _WHOLE = re.compile(r"\d+(\.0)?")
 
 
@@ -47,6 +52,8 @@ def repeating_identifier(table: pd.DataFrame, outcome: Sequence[pd.Series] = ())
         limit = _BY_CHANCE if not leads else 1 if code and distinct[name] >= 0.9 * len(table) else _BY_CHANCE_FOR_A_CODE
         repeats = _repeats(keys, outcome, limit)
         if not repeats and leads and distinct[name] >= _FEWEST_PATIENTS and "age" not in name_words(name):
+            if _are_matched_sets(table, name, keys, outcome):
+                continue
             if age is not None and (code or abs(_correlation(columns[name], age)) < _FOLLOWS):
                 repeats = _repeats(keys, [age], _BY_CHANCE)
             elif not outcome:
@@ -54,6 +61,69 @@ def repeating_identifier(table: pd.DataFrame, outcome: Sequence[pd.Series] = ())
         if repeats:
             merit[name] = (code, repeats, holds_identifiers(table, name))
     return max(merit, key=merit.__getitem__, default=None)
+
+
+def without_suffixes(names: pd.Series, outcome: Sequence[pd.Series]) -> pd.Series | None:
+    """Give P1 for P1_a and P1.2, if the rows that then share a name share their ``outcome`` too; else None."""
+    first = ~names.duplicated().to_numpy()
+    for suffix in _SUFFIXES:
+        stems = names.str.replace(suffix, "", regex=True)
+        # Where the copy of P-1 is P-1.2, the first row has no suffix to lose.
+        stems = stems.mask(names.isin(stems[stems != names]), names)
+        if 1 < stems[first].value_counts().max() <= _MOST_SUFFIXES and _repeats(
+            stems.to_numpy()[first], [column[first] for column in outcome], _BY_CHANCE
+        ):
+            return stems
+    return None
+
+
+def copied_rows(table: pd.DataFrame, times: pd.Series, status: pd.Series) -> np.ndarray:
+    """Mark the rows that repeat an earlier one in all but a running number, if far more do than chance allows.
+
+    Only events are judged, since many patients are censored on one day, and those of one centre together.
+    """
+    none, events = np.zeros(len(table), dtype=bool), ((status == 1) & times.notna()).to_numpy()
+    if events.sum() - times[events].nunique() < _FEWEST_COPIES:
+        return none
+    shared = [
+        name for name in table if name not in (times.name, status.name) and table[name].dropna().duplicated().any()
+    ]
+    # The time in another unit, and the dates that it came from, agree wherever it does.
+    shared = [name for name in shared if not _goes_with(cells_of(table[name][events]), times[events])]
+    rest = table[shared].astype(str).groupby(shared).ngroup().to_numpy() if shared else np.zeros(len(table))
+    rows = pd.DataFrame({"time": times.array, "status": status.array, "rest": rest})
+    each = rows[events].groupby(["time", "rest"]).size()
+    tied, copies = ((n * (n - 1) / 2).sum() for n in (each.groupby("time").sum(), each))
+    # How often two patients are alike is seen in those whose times are close, but not the same.
+    near = rows[events].sort_values("time", kind="stable")
+    alike = ((near["rest"].diff() == 0)[near["time"].diff() > 0].sum() + 1) / near["time"].nunique()
+    past_chance = alike < _SELDOM_ALIKE and copies >= _FEWEST_COPIES + _TIMES_CHANCE * tied * alike
+    all_doubled = len(each) >= 2 * _FEWEST_PATIENTS and np.gcd.reduce(each.to_numpy()) > 1
+    return (rows.duplicated() & rows["time"].notna()).to_numpy() if past_chance or all_doubled else none
+
+
+def _goes_with(cells: pd.Series, times: pd.Series) -> bool:
+    return holds_dates(cells) or abs(_correlation(cells, times)) > _FOLLOWS
+
+
+def _are_matched_sets(table: pd.DataFrame, name: str, keys: np.ndarray, outcome: Sequence[pd.Series]) -> bool:
+    """Tell a case and its controls, who share their age, from one patient's visits, whose times come in order."""
+    if _OF_A_SET.search(" ".join(name_words(name))):
+        return True
+    several = pd.Series(keys).duplicated(keep=False).to_numpy() & pd.notna(keys)
+    for other in table:
+        if table[other].nunique() != 2:
+            continue
+        cells = cells_of(table[other])[several]
+        if (cells.groupby(keys[several]).nunique() == 2).mean() < 0.9:
+            continue
+        if _CASE_OR_CONTROL.search(" ".join(name_words(" ".join([str(other), *cells.dropna().unique()])))):
+            return True
+        if outcome and other != outcome[-1].name and not holds_identifiers(table, name):
+            first, second = outcome[0][several].groupby([cells.to_numpy(), keys[several]]).mean().unstack().to_numpy()
+            if min(np.mean(first < second), np.mean(first > second)) > 0.1:
+                return True
+    return False
 
 
 def _could_identify(column: pd.Series) -> bool:

@@ -47,7 +47,9 @@ _UNORDERED = re.compile(
 )
 
 
-def grouping(table: pd.DataFrame, name: str, notes: list[Note], *, among: Among = None) -> pd.Series:
+def grouping(
+    table: pd.DataFrame, name: str, notes: list[Note], *, among: Among = None, most: int = MOST_LEVELS
+) -> pd.Series:
     """Give a column or expression as categories; stages lose their substage, unless that is all that differs."""
     if (call := _call(table, name)) is not None:
         if call.form == INTERACTION:
@@ -55,14 +57,14 @@ def grouping(table: pd.DataFrame, name: str, notes: list[Note], *, among: Among 
         if not is_factor(groups := _evaluate(table, call, notes, among)):
             raise InputError(f"'{shorten(name)}' is a number, where groups are needed. {_HOW_TO_GROUP}")
         return groups
-    if is_numeric(table, name) and (held := text(table, name).nunique()) > MOST_LEVELS:
+    if is_numeric(table, name) and (held := text(table, name).nunique()) > most:
         raise InputError(
-            f"Column '{shorten(name)}' has {held:,} different values, too many for groups; the limit is {MOST_LEVELS}. "
+            f"Column '{shorten(name)}' has {held:,} different values, too many for groups; the limit is {most}. "
             + _HOW_TO_GROUP
         )
     found = stages(table, name)
     if found is None or found[0].nunique() < 2:
-        column = levels(table, name)
+        column = levels(table, name, most=most)
         if "-" not in column.cat.categories and (dashes := (text(table, name) == "-").sum()):
             notes.append(
                 caution(

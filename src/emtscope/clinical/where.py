@@ -129,7 +129,7 @@ def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[Note], among
         wanted = cells_of(table[column.name]).to_numpy()[written.argmax()] or wanted
     for value in [wanted] if (keys == level_key(wanted)).any() else wanted.split(","):
         key = _bare(level_key(value), staged is not None)
-        if key in MISSING:
+        if key in MISSING and not (keys == key).any():
             hit = without_coded_levels(column, notes).isna()
         elif staged is not None and (key.upper() in STAGES or key in tuple("1234")):
             hit = staged[0] == stage_number(key)

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from emtscope.clinical.columns import MOST_LEVELS
 from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import Outcome, read_outcome
 from emtscope.clinical.tables import Tables, patient_rows
@@ -132,7 +133,9 @@ def survival(
     stated |= _levels(reference or {})
     terms = [groups] if groups is not None else []
     terms += covariates_of(table, signed, notes, besides=terms, among=among, reference=stated)
-    layers = crossed([grouping(table, name, notes, among=among) for name in strata])
+    # Strata cost no terms, and may be as small as matched pairs.
+    most = max(MOST_LEVELS, len(table) // 2)
+    layers = crossed([grouping(table, name, notes, among=among, most=most) for name in strata])
     markers = [measured(table, name, notes, among=among) for name in roc]
     shown = [*covariates, *strata, *describe]
     asked = requested(table, notes, describe=shown, subgroups=subgroups, rates_at=rates_at, among=among)

@@ -7,15 +7,16 @@ from functools import reduce
 import pandas as pd
 
 from emtscope.clinical.codes import time_without_codes
-from emtscope.clinical.columns import cells_of, column_named, name_words, numbers, place, text, unwrapped
+from emtscope.clinical.columns import cells_of, column_named, is_numeric, name_words, numbers, place, text, unwrapped
 from emtscope.clinical.dates import holds_dates, numbered_dates, written_days
-from emtscope.clinical.outcome.time_units import DAYS_IN, unit_in_name, unit_spelt, units_of
+from emtscope.clinical.outcome.time_units import DAYS_IN, holds_spans, unit_in_name, unit_spelt, units_of
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
 from emtscope.core.spelling import option
 from emtscope.core.wording import all_of, listing, shorten
 
-_LONGEST_LIFE_IN_DAYS = 125 * DAYS_IN["years"]
+_OLDEST_MOUSE, _ADULT, _OLDEST, _FEWEST_AGES = 4, 15, 125, 20
+_LONGEST_LIFE_IN_DAYS = _OLDEST * DAYS_IN["years"]
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,12 @@ def _duration(table: pd.DataFrame, name: str, unit: str | None, notes: list[Note
     if as_written := unwrapped(table, name, "linear"):
         return numbers(table, as_written)
     cells = text(table, name)
+    if holds_spans(cells):
+        return pd.to_timedelta(cells) / pd.Timedelta(days=1)
     if not holds_dates(cells):
         values, stated = time_without_codes(numbers(table, name), notes), unit_spelt(unit or "") or unit_in_name(name)
         dates = None if DAYS_IN.get(stated, 1) < 1 else numbered_dates(values)
+        _check_no_age(table, values, stated)
         if dates is None or (dates[1], stated) == ("years", "days"):
             return values
     raise InputError(
@@ -73,6 +77,25 @@ def _duration(table: pd.DataFrame, name: str, unit: str | None, notes: list[Note
         f"Name the column of dates from which follow-up is counted with {option('start')}"
         f"{_starts(table, str(cells.name))}."
     )
+
+
+def _check_no_age(table: pd.DataFrame, times: pd.Series, unit: str) -> None:
+    """An age counts from birth. It is named so, or it starts in adult life and follows the patients' age at entry."""
+    name = str(times.name)
+    ages = [other for other in table if other != name and "age" in name_words(other) and is_numeric(table, other)]
+    years = times * DAYS_IN.get(unit, DAYS_IN["years"]) / DAYS_IN["years"]
+    if "age" in name_words(name):
+        # Mice are followed from birth.
+        is_age = years.max() > _OLDEST_MOUSE
+    elif is_age := years.count() >= _FEWEST_AGES and years.min() >= _ADULT and years.max() <= _OLDEST:
+        entries = (pd.to_numeric(table[other], errors="coerce") for other in ages)
+        is_age = unit == "years" or any((years - at).min() > -1 and years.corr(at) > 0.7 for at in entries)
+    if is_age:
+        raise InputError(
+            f"'{shorten(name)}' holds ages, from {times.min():,.6g} to {times.max():,.6g}, where a duration is needed. "
+            f"Name the age at which follow-up began with {option('start', ages[0] if len(ages) == 1 else None)}. If "
+            f"everyone was followed from birth, or these are durations, give {option('time', f'linear({name})')}."
+        )
 
 
 def _starts(table: pd.DataFrame, besides: str) -> str:
@@ -85,7 +108,9 @@ def _in_one_unit(
 ) -> tuple[list[pd.Series], str]:
     units = [units_of(table, column) for column in columns]
     held = sorted({unit for each in units for unit in each.unique()} - {""}, key=DAYS_IN.__getitem__)
-    if len(held) < 2:
+    # Differences of dates are days, whatever unit is wanted.
+    spans = unit_spelt(wanted or "") not in ("", "days") and any(holds_spans(cells_of(table[c.name])) for c in columns)
+    if len(held) < 2 and not spans:
         return columns, wanted or "".join(held)
     unit = unit_spelt(wanted or "") or held[0]
     if unstated := [column.name for column, each in zip(columns, units, strict=True) if (each == "").any()]:
@@ -131,7 +156,7 @@ def _check_range(table: pd.DataFrame, times: pd.Series, columns: list[pd.Series]
     for column in columns:
         negative, endless = (column == times) & (times < 0), (column == times) & (times > longest)
         if (wrong := (negative if negative.any() else endless).to_numpy()).any():
-            cells, name = cells_of(table[column.name])[wrong], shorten(column.name)
+            cells, name = cells_of(table[column.name])[wrong], column.name
             early = f"a date before '{shorten(start)}'" if start else "a negative time"
             fault = early if negative.any() else f"a time of {times[wrong].iloc[0]:,.6g} {unit}, longer than any life"
             other_unit = "" if negative.any() or start else f" state another unit with {option('time_unit')},"

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from emtscope.clinical.columns import cells_of, is_numeric
 from emtscope.clinical.outcome.follow_up import durations
 from emtscope.clinical.outcome.gaps import check_deaths_are_not_later, check_status_known, check_times_known
-from emtscope.clinical.outcome.status import event_status
+from emtscope.clinical.outcome.status import check_direction, event_status
 from emtscope.clinical.outcome.time_units import check_one_unit
 from emtscope.clinical.patients import (
     advice_on_patients,
@@ -17,14 +19,18 @@ from emtscope.clinical.patients import (
     normal_tissue,
     one_per_patient,
     patient_column,
+    patients_by_name,
     patients_of,
+    sample_names,
+    tissue_kinds,
 )
-from emtscope.clinical.repeated_rows import repeating_identifier
+from emtscope.clinical.repeated_rows import copied_rows, repeating_identifier, without_suffixes
+from emtscope.clinical.tissue_words import PRIMARY
 from emtscope.core.errors import InputError, NoEventsError
 from emtscope.core.notes import Note, caution
 from emtscope.core.options import OutcomeOptions
 from emtscope.core.spelling import option
-from emtscope.core.wording import count, shorten
+from emtscope.core.wording import count, listing, shorten
 
 _EVENTS, _LEFT_OUT = "events", "samples-left-out"
 
@@ -72,18 +78,28 @@ def read_outcome(
     read = list[Note]()
     status, mapping = event_status(table, event, options.get("event_values", ()), read)
     times, unit = pd.Series(0.0, index=table.index, name=""), time_unit or ""
+    patients = None
     if time is not None:
         follow_up = durations(table, time, start, time_unit, status == 0, read)
         times, unit = follow_up.times, follow_up.unit
         patient = patient or patient_column(table) or _patients_by_outcome(table, times, status, read)
+        stated = bool(options.get("patient"))
+        patients = patients_of(table, patient) if stated else _patients(table, patient, times, status, read)
         check_status_known(table, status, times.notna().to_numpy())
         if not (times > 0).all():
-            patients = patients_of(table, patient).where(~normal_tissue(table))
-            check_times_known(table, follow_up, status, patients.to_numpy())
+            check_times_known(table, follow_up, status, patients.where(~normal_tissue(table)).to_numpy(), read)
         check_deaths_are_not_later(table, follow_up, status)
     complete = (times.notna() & status.notna()).to_numpy()
     used_columns = None if same_in is None else [times, status, *same_in]
-    left_out = one_per_patient(table, complete, patient=patient, repeats=repeats, used=used_columns, averaged=averaged)
+    left_out = one_per_patient(
+        table,
+        complete,
+        patient=patient if patients is None else patients,
+        repeats=repeats,
+        used=used_columns,
+        averaged=averaged,
+        times=times,
+    )
     left_out[~complete] = "no follow-up time or status"
     used = left_out == ""
     events = status.to_numpy()[used]
@@ -96,6 +112,8 @@ def read_outcome(
         raise NoEventsError(
             f"None of the {count(len(events), 'patient')} has an event, so there is nothing to analyse. {mapping}"
         )
+    if not options.get("event_values"):
+        check_direction(table[used], status[used], None if time is None else times[used], read)
     read += normal_by_name_only(table[used])
     if time is not None and time_unit is None and start is None:
         check_one_unit(table[used], times[used], events)
@@ -115,3 +133,44 @@ def _patients_by_outcome(table: pd.DataFrame, times: pd.Series, status: pd.Serie
             )
         )
     return column
+
+
+def _patients(
+    table: pd.DataFrame, column: str | None, times: pd.Series, status: pd.Series, notes: list[Note]
+) -> pd.Series:
+    """Give each row's patient, also where a suffix makes their names distinct, as in P1_a and P1_b."""
+    patients = patients_of(table, column) if column else patients_by_name(table)
+    if not pd.DataFrame({"time": times.array, "status": status.array}).dropna().duplicated().any():
+        return patients
+    texts = (name for name in table.select_dtypes(exclude="number") if table[name][:1000].is_unique)
+    others = [] if column else [cells_of(table[name]) for name in islice(texts, 3) if not is_numeric(table, name)]
+    for names in (patients, *others):
+        if (stems := without_suffixes(names, [times, status])) is None:
+            continue
+        tumours = (tissue_kinds(table) == PRIMARY) & stems.notna().to_numpy()
+        if (again := (stems[tumours].duplicated() & ~names[tumours].duplicated()).to_numpy()).any():
+            example = names[(stems == stems[tumours][again].iloc[0]).to_numpy()].unique()
+            told = (
+                f"Names that differ only in a suffix, such as {listing(example, 3)}, were taken as one patient, as "
+                f"their time and status repeat too. {advice_on_patients()}"
+            )
+            notes.append(caution("patients-inferred", told))
+            return stems
+    if column is None:
+        _check_no_copies(table, times, status)
+    return patients
+
+
+def _check_no_copies(table: pd.DataFrame, times: pd.Series, status: pd.Series) -> None:
+    """Without an identifier, a copy cannot be told from a patient who is alike by chance, so none is removed."""
+    if not copied_rows(table, times, status).any():
+        return
+    # A tumour and its normal tissue share their patient's data, and count once anyway.
+    tumours = (tissue_kinds(table) == PRIMARY) & ~patients_by_name(table).duplicated().to_numpy()
+    if (copies := copied_rows(table[tumours], times[tumours], status[tumours])).any():
+        raise InputError(
+            f"{count(copies.sum(), 'row')}, such as {shorten(sample_names(table)[tumours][copies].iloc[0])}, repeat "
+            "the time, status and clinical data of another, far more than chance allows, so patients would count "
+            f"several times. Remove the copies, or add a column that tells patients apart and name it with "
+            f"{option('patient')}."
+        )

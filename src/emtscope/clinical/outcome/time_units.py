@@ -18,6 +18,7 @@ _SPELLINGS = {
     "weeks": "w|wks?|weeks?|wochen", "months": "m|mos?|mons?|mths?|months?|monaten?|mois",
     "years": "y|yrs?|years?|jahren?|ans",
 }  # fmt: skip
+_SPAN = re.compile(r"-?\d+(\.\d+)? days?( \+?\d\d:\d\d:[\d.]+)?")
 _FEWEST = 10
 _TIMES_APART = 10
 
@@ -36,8 +37,16 @@ def unit_in_name(name: object) -> str:
     return f"{found[1]}s" if found else next(filter(None, spelt), "")
 
 
+def holds_spans(cells: pd.Series) -> bool:
+    """Tell whether a column of text is of differences between dates, which pandas and R write as '712 days'."""
+    held = cells.dropna().unique()
+    return len(held) > 0 and all(map(_SPAN.fullmatch, held))
+
+
 def units_of(table: pd.DataFrame, times: pd.Series) -> pd.Series:
     """Give the unit of each row's time, or ''."""
+    if holds_spans(cells_of(table[times.name][:1000])):
+        return pd.Series("days", times.index)
     stated = _unit_column(table, times)
     if stated is None:
         return pd.Series(unit_in_name(times.name), times.index)

@@ -15,7 +15,7 @@ from emtscope.io.expression.matrix import Matrix, Request, named
 from emtscope.io.expression.table.delimited import read_delimited
 from emtscope.tables.cell_text import clean
 from emtscope.tables.source import Text
-from emtscope.tables.table import make_unique, value
+from emtscope.tables.table import make_unique, value, without_missing_nulls
 
 SIGN = re.compile(rb'(?im)^"?!(series|sample)_(?!matrix_table)')
 NO_VALUES = "no-values"
@@ -52,9 +52,9 @@ def read_series_samples(text: Text) -> pd.DataFrame:
             elif field.startswith("characteristics") and cell.strip():
                 for key, content in _characteristics(cell):
                     named_key = key + ("" if field.endswith("ch1") else field.removeprefix("characteristics"))
-                    pairs.append((spelling.setdefault(named_key.casefold(), named_key), value(content)))
+                    pairs.append((spelling.setdefault(named_key.casefold(), named_key), value(content, null=True)))
     table = [dict(zip(make_unique([key for key, _ in pairs]), (v for _, v in pairs), strict=True)) for pairs in samples]
-    return pd.DataFrame(table, index=named(names, "sample").index, dtype=object)
+    return without_missing_nulls(pd.DataFrame(table, index=named(names, "sample").index, dtype=object))
 
 
 def read_series_matrix(text: Text, _request: Request | None = None) -> Matrix:
