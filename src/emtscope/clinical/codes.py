@@ -58,7 +58,7 @@ def _codes(values: pd.Series) -> pd.Series:
 def _negative_codes(values: pd.Series) -> pd.Series:
     """Find the -1 or -2 among values that cannot be negative. In -1, 0, 1 or -1, 1 it is a step of the scale."""
     negative, others = values[values < 0].unique(), values[values >= 0]
-    few = 0 < len(negative) < min(4, others.nunique()) and not (negative % 1).any()
+    few = 0 < len(negative) < min(4, others.nunique()) and set(negative) <= set(range(-9, 0))
     # Zero is not the middle of a scale that runs far on one side, and stops at -1 on the other.
     lopsided = not (others % 1).any() and others.max() >= (3 if list(negative) == [-1] else _LONGEST_SCALE * 3)
     signed = _SIGNED & set(name_words(values.name))
