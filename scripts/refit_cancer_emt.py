@@ -20,6 +20,7 @@ from scipy.optimize import minimize
 from emtscope.cohort.gene_matching import current_symbols
 from emtscope.genes.signatures import CELL_LINE_EPITHELIAL, CELL_LINE_MESENCHYMAL
 from emtscope.scores.cancer.model import EPITHELIAL, MESENCHYMAL, Background, Network, error_terms
+from emtscope.scores.cancer.spread import INTERVAL_90
 
 CREDIT = """\
 # Fitted to cell lines (Human Protein Atlas; Marcotte et al. 2016), xenografts (Gao et al. 2015) and stromal cells
@@ -32,9 +33,9 @@ STROMA_SOURCES = (HPA_LINES, "cells_normal_hpa", "cells_melanoma_tirosh", KIDNEY
 # Dirichlet parameters of the stroma's composition.
 KINDS = {"fibroblast": 2, "mural": 0.5, "endothelial": 0.7, "myeloid": 1.2, "lymphoid": 1, "other": 0.15}
 MARKERS_A_KIND, AXES, UNITS, EPOCHS, BATCH = 30, 30, 32, 25, 128
-NETWORKS, MIXTURES = 5, 12_000
+NETWORKS, MIXTURES = 10, 12_000
+# Standard deviations, in log2 units.
 INPUT_NOISE, STROMA_NOISE = 0.7, 1.0
-CANCER_NOISE, BORROWED = 0.0, 0.0
 # The root of the stroma's share is stretched, so that its errors weigh about as much as the state's.
 SHARE_WEIGHT = 4
 Random = np.random.Generator
@@ -100,19 +101,6 @@ def gene_roles(data: Path, cancer: Profiles, stroma: Profiles, genes: pd.Index) 
     return table
 
 
-def varied(cancer: Profiles, size: int, rng: Random) -> Profiles:
-    """Make new cancer profiles, so that the network cannot learn the few real ones by heart.
-
-    Each is a real one, moved by a part of the difference between two others of one source, and by noise in every gene.
-    """
-    logged, source = np.log2(cancer.values + 1), cancer.about["file"].to_numpy()
-    base, first = rng.integers(len(logged), size=(2, size))
-    second = [rng.choice(np.flatnonzero(source == source[one])) for one in first]
-    part = rng.uniform(0, BORROWED, (size, 1)).astype(np.float32)
-    moved = np.exp2(part * (logged[first] - logged[second]) + CANCER_NOISE * Noise(rng)(size, logged.shape[1]))
-    return Profiles(per_million(cancer.values[base] * moved), cancer.about.iloc[base])
-
-
 def mixtures(
     cancer: Profiles, stroma: Profiles, markers: np.ndarray, size: int, rng: Random
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -136,7 +124,7 @@ def mixtures(
 
 
 def examples(genes: Background, cancer: Profiles, stroma: Profiles, size: int, rng: Random) -> tuple[np.ndarray, ...]:
-    """Give normalised mixtures, and of each the state, the weighted root of the stroma's share and the Hallmark mean."""
+    """Give normalised mixtures, each with its state, the weighted root of its stromal share and its Hallmark mean."""
     batches = mixtures(cancer, stroma, np.flatnonzero(genes.table["marker"] != ""), size, rng)
     normalised = ((genes.normalised(values), *truth) for values, *truth in batches)
     inputs, chosen, share = map(np.concatenate, zip(*normalised, strict=True))
@@ -179,7 +167,7 @@ def train(inputs: np.ndarray, targets: np.ndarray, rng: Random) -> list[np.ndarr
 
 def fit_network(genes: Background, cancer: Profiles, stroma: Profiles, size: int, count: int, rng: Random) -> Network:
     """Average ``count`` networks, which makes one with all their units."""
-    inputs, targets = examples(genes, varied(cancer, size // 4, rng), stroma, size, rng)
+    inputs, targets = examples(genes, cancer, stroma, size, rng)
     centre, middle = inputs.mean(axis=0), targets.mean(axis=0)
     variance, axes = np.linalg.eigh(np.cov(inputs, rowvar=False))
     fits = [train(inputs - centre, targets - middle, rng) for _ in range(count)]
@@ -206,11 +194,18 @@ def left_out(genes: Background, cancer: Profiles, stroma: Profiles, rng: Random)
 
 
 def log_variance(predicted: pd.DataFrame) -> np.ndarray:
-    """Fit the errors that remain once each source's mean error is removed, by Gaussian likelihood."""
-    error = predicted["state"] - predicted["truth"]
-    squares = (error - error.groupby(predicted["source"]).transform("mean")).to_numpy() ** 2
+    """Fit the errors that remain once each source's mean error is removed, by Gaussian likelihood.
+
+    Sources differ in how hard they are, and a user has just one. So the fit is widened until the 90% intervals hold
+    90% of the errors in every source.
+    """
+    source, error = predicted["source"], predicted["state"] - predicted["truth"]
+    error -= error.groupby(source).transform("mean")
     terms = error_terms(predicted["state"].to_numpy(), predicted["share"].to_numpy())
-    return minimize(lambda slopes: np.mean(terms @ slopes + squares * np.exp(-terms @ slopes)), np.zeros(3)).x
+    slopes = minimize(lambda b: np.mean(terms @ b + error.to_numpy() ** 2 * np.exp(-terms @ b)), np.zeros(3)).x
+    reach = (error.abs() * np.exp(-terms @ slopes / 2)).groupby(source).quantile(0.9).max()
+    slopes[0] += 2 * np.log(reach / INTERVAL_90)
+    return slopes
 
 
 def prepare(data: Path, rng: Random) -> tuple[Background, Profiles, Profiles]:

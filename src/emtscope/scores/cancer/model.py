@@ -52,7 +52,7 @@ class Background:
 
 
 class Network(NamedTuple):
-    """One hidden layer of rectified units, from the normalised panel to the state and the root of the stroma's share."""
+    """One hidden layer of rectified units, from the normalised panel to the state and the root of the stromal share."""
 
     centre: np.ndarray
     """The panel's mean in the training mixtures."""
