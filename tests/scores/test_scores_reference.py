@@ -155,7 +155,7 @@ def test_tpm_is_not_taken_for_cpm(reference, breast, transform):
 def test_a_cohort_without_cdh1_keeps_its_ks(reference):
     scores = emtscope.score(table(reference / "breast/scanb_log2fpkm.tsv.gz"))
     assert scores.facts.units == "fpkm"
-    assert scores.available == ["cancer_emt", "ks_tumour", "ks_cell_line"]
+    assert scores.available == ["ks_tumour", "ks_cell_line", "cancer_emt"]
     assert scores.table["note"].str.contains("CDH1 is missing").all()
 
 
@@ -175,10 +175,9 @@ def test_colon_study(reference, run):
     )  # fmt: skip
     clinical = table(folder / "tcga_coad_samples.tsv").query("tissue == 'tumour'")
     assert (done.table("scores").loc[clinical.index, "call"] == "E").all()
-    clinical = clinical[done.table("scores").loc[clinical.index, "cancer_emt"].notna()]
-    assert done.table("medians")["n"].to_dict() == {"low": 151, "middle": 150, "high": 151}
+    assert done.table("medians")["n"].to_dict() == {"low": 151, "middle": 151, "high": 151}
     assert done.table("medians")["events"].sum() == clinical.dropna(subset="pfi_days")["pfi_event"].sum()
-    assert done.table("groups").loc["cancer_emt", "n"].sum() == clinical["cms_consortium"].count()
+    assert done.table("groups").loc["mu", "n"].sum() == clinical["cms_consortium"].count()
     assert done.table("stroma").loc["mu", "spearman"] == pytest.approx(0.88, abs=0.02)
     assert "too small to compare" in done.said
     assert "CDH1 in 99.1%" in done.said

@@ -14,11 +14,11 @@ from emtscope.scores.mu.method import mu_method
 from emtscope.tables.cell_text import name_key
 
 SCORES = [
-    CANCER_CELLS,
     mu_method(),
     gs76.GS76,
     ks.KS_TUMOUR,
     ks.KS_CELL_LINE,
+    CANCER_CELLS,
 ]
 
 

@@ -30,7 +30,9 @@ def _of_samples(samples: BulkSamples, *_: Members) -> Scored:
     # Ranks within a sample are all that is used, so any scale will do.
     table = estimate(gene_matrix(samples.cohort, genes, "highest"))
     table, remarks = withheld(table)
-    details = {"reference_genes": found, "normal": samples.cohort.samples.index[normal_tissue(samples.cohort.samples)]}
+    about = samples.cohort.samples
+    normal, species = about.index[normal_tissue(about)], samples.cohort.facts.species
+    details = {"reference_genes": found, "normal": normal, "species": species}
     return Scored(table.pop(CANCER_EMT).to_numpy(), remarks, table, details)
 
 

@@ -10,7 +10,7 @@ from emtscope.scores.method import Scored
 
 QUESTION = "What are the cancer cells like?"
 FIGURE = "cancer_cells"
-_READING = "It ranks tumours of one tissue and platform, and gives no epithelial, hybrid or mesenchymal call."
+_READING = "The score ranks tumours of one tissue and platform, and gives no epithelial, hybrid or mesenchymal call."
 _LIMITS = (
     "It was fitted and tested on sums of separately measured cancer and stromal profiles, not on patients' sorted "
     "cells, and its lead over regressing a published score on stroma is not established."
@@ -34,7 +34,7 @@ def findings(table: pd.DataFrame, scored: Scored, noun: str) -> list[Finding]:
         )
         details = []
     else:
-        headline = _verdict(spread, noun)
+        headline = _verdict(tumours, spread, noun)
         details = [
             f"Cancer-cell EMT runs from {state.min():.2f} ({shorten(state.idxmin())}) to {state.max():.2f} "
             f"({shorten(state.idxmax())}), with a median of {state.median():.2f}; higher is more mesenchymal.",
@@ -46,17 +46,24 @@ def findings(table: pd.DataFrame, scored: Scored, noun: str) -> list[Finding]:
         headline = f"All these {noun}s are normal tissue, so the score describes normal epithelium, not cancer cells."
     elif normal.any():
         details.append(f"These figures leave out {count(normal.sum(), noun)} of normal tissue.")
-    return [Finding(headline, " ".join(filter(None, [*details, _READING])), QUESTION, FIGURE)]
+    details.append(_READING)
+    if scored.details["species"] == "mouse":
+        details.append("These are mouse genes, but it was fitted and tested on human cancer cells only.")
+    return [Finding(headline, " ".join(filter(None, details)), QUESTION, FIGURE)]
 
 
-def _verdict(spread: Spread, noun: str) -> str:
+def _verdict(tumours: pd.DataFrame, spread: Spread, noun: str) -> str:
     cells = f"cancer cells of the {count(spread.tumours, noun)}"
-    numbers = f"a standard deviation of {spread.sd:.2f}, against an uncertainty of {spread.uncertainty:.2f}"
+    numbers = f"(standard deviation {spread.sd:.2f}, uncertainty {spread.uncertainty:.2f})"
     if spread.measurable:
-        return f"The {cells} differ measurably in EMT, with {numbers}."
+        lead = (tumours[CANCER_EMT] - tumours[CANCER_EMT].median()) / tumours[CANCER_EMT_SD]
+        above, below = (lead > INTERVAL_90).sum(), (lead < -INTERVAL_90).sum()
+        ends = f": the 90% interval is on the mesenchymal side of the median in {above}, and the epithelial in {below}"
+        return f"The {cells} differ measurably in EMT {numbers}{ends if above + below else ''}."
+    alike = f"{cells} do not differ measurably in EMT {numbers}"
     if apart := len(spread.standing_out):
-        return f"But for {apart} that stand{'s' * (apart == 1)} out, the {cells} do not differ measurably in EMT: {numbers}."
-    return f"The {cells} do not differ measurably in EMT: {numbers}."
+        return f"Apart from {apart} that stand{'s' * (apart == 1)} out, the {alike}."
+    return f"The {alike}."
 
 
 def methods_text(scored: Scored) -> list[str]:
@@ -66,8 +73,8 @@ def methods_text(scored: Scored) -> list[str]:
         "Cancer-cell EMT is emtscope's own estimate of what the cancer cells of a sample would read if measured alone: "
         f"the mean log2 expression of the mesenchymal genes of the cell-line list of {TAN_2014}, less that of its "
         "epithelial genes.",
-        f"A neural network computes it from the ranks of EMT genes and stromal markers ({genes.share} were found) among "
-        f"{scored.details['reference_genes']:,} genes of the same sample.",
+        f"A neural network computes it from the ranks of EMT genes and stromal markers ({genes.share} were found) "
+        f"among {scored.details['reference_genes']:,} genes of the same sample.",
         f"{_READING} {_LIMITS}",
     ]
 
