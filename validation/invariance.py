@@ -219,7 +219,9 @@ def survival(c: Cohort, x: Input) -> dict[str, Values]:
 METHODS = (
     Method(
         "score", lambda c, x: emtscope.score(x.values).table,
-        {"mu": moved, "call": changed, "gs76": relative, "ks_tumour": moved, "ks_cell_line": moved}, cohorts=(*FILES,),
+        {"mu": moved, "call": changed, "gs76": relative, "ks_tumour": moved, "ks_cell_line": moved}
+        | {"cancer_emt": moved, "cancer_share": moved},
+        cohorts=(*FILES,),
     ),
     Method("score --model", lambda c, x: emtscope.score(x.values, model=c.model).table, {"mu": moved, "call": changed}),
     *(
