@@ -41,7 +41,7 @@ def test_the_result_writes_what_the_command_does(counts, simulated, write, run, 
         assert (folder / f"{name}.tsv").read_bytes() == (done.folder / f"{name}.tsv").read_bytes()
     assert len(json.loads((folder / "run.json").read_text())["inputs"]) == 2
     assert "Units: read counts" in result.summary()
-    assert "as read counts" in done.said
+    assert "Units: read counts" in done.printed
 
 
 def test_reading_warns_of_a_caution_at_the_callers_line(write):

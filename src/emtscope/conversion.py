@@ -17,7 +17,7 @@ from emtscope.core.public import public
 from emtscope.core.wording import count
 from emtscope.genes.reference import PREDICTOR_PROBES
 from emtscope.report.inputs import GENES, InputSummary, input_checks, sample_table
-from emtscope.report.parts import Report, Section, Table
+from emtscope.report.parts import Finding, Report, Section, Table
 from emtscope.report.result import Result
 
 
@@ -42,12 +42,6 @@ class Conversion(
     expression: pd.DataFrame
     samples: pd.DataFrame
     facts: Facts
-
-    def summary(self) -> str:
-        """Give each conclusion about the input with its evidence, and the cautions."""
-        checks = input_checks(self.inputs[0]).items()
-        lines = (f"- {name}: {found}" for name, found in checks if name not in ("Source", "Size"))
-        return "\n".join([*lines, super().summary()])
 
 
 @public
@@ -84,9 +78,20 @@ def conversion_report(result: Conversion) -> Report:
         Table("Values, in the input's scale unless converted.", expression, "expression.tsv"),
         Table("Samples.", samples, "samples.tsv"),
     ]
-    return Report(
-        {"expression": expression, "samples": samples}, [], lambda: [Section("Tables", tables=shown)], [GENES]
-    )
+    checks = input_checks(result.inputs[0])
+    asked = {
+        "How is the file laid out?": ["Format"],
+        "Which genes are they?": ["Identifiers", "Platform", "Genes"],
+        "What are the values?": ["Units", "Scale", "Gene-centred"],
+        "Is it one batch?": ["Batches"],
+    }
+    findings = [
+        Finding(f"{'; '.join(told)}.", question=question)
+        for question, names in asked.items()
+        if (told := [f"{name}: {checks[name]}" for name in names if name in checks])
+    ]
+    tables = {"expression": expression, "samples": samples}
+    return Report(tables, findings, lambda: [Section("Tables", tables=shown)], [GENES])
 
 
 def _in_units(cohort: Cohort, units: TargetUnits) -> tuple[Cohort, tuple[Note, ...]]:

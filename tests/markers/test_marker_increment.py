@@ -178,8 +178,8 @@ def test_a_marker_of_two_values_follows_positive_and_names_its_direction():
             result = emtscope.marker_increment(table.assign(stain=values), **MODEL, positive=side, bootstrap=0)
             assert result.statistics()["estimate"]["hr"] == pytest.approx(ratio)
             assert result.statistics()["estimate"]["direction"] == (1 if side == "low" else -1)
-    assert "for stain=High risk against Low risk" in result.report.findings[1].detail
-    assert "'High risk' goes with a lower risk than 'Low risk'" in result.report.findings[1].headline
+    assert "for stain=High risk against Low risk" in result.report.findings[0].detail
+    assert "'High risk' goes with a lower risk than 'Low risk'" in result.report.findings[0].headline
 
 
 @pytest.mark.parametrize("positive", [None, "high", "low"])
@@ -190,7 +190,7 @@ def test_of_a_marker_and_its_negative_only_one_adds(positive):
         for sign in ((-1, 1) if positive == "low" else (1, -1))
     )
     risks = ["lower", "higher"] if positive == "low" else ["higher", "lower"]
-    said = [result.report.findings[1].headline for result in (right, wrong)]
+    said = [result.report.findings[0].headline for result in (right, wrong)]
     assert said[0].startswith(f"stain adds to age: higher stain goes with a {risks[0]} risk")
     assert said[1].startswith(
         f"stain is no gain over age, as it runs the wrong way: higher stain goes with a {risks[1]}"
@@ -205,7 +205,7 @@ def test_of_a_marker_and_its_negative_only_one_adds(positive):
 def test_a_marker_of_many_categories_names_its_extremes():
     table = cohort(400, effect=1)
     table["stain"] = pd.cut(table["stain"], [-9, -0.5, 0.5, 9], labels=["b", "a", "c"]).astype(str)
-    said = emtscope.marker_increment(table, **MODEL, bootstrap=0).report.findings[1].headline
+    said = emtscope.marker_increment(table, **MODEL, bootstrap=0).report.findings[0].headline
     assert "the risk is highest for 'c' and lowest for 'b'" in said
 
 
@@ -321,7 +321,7 @@ def test_the_best_cut_has_curves_and_a_direction_only_with_evidence():
         table = cohort(effect=effect)
         options = {"permutations": 99, "bootstrap": 0, "cuts": [0]}
         results = [emtscope.marker_cutpoints(table, **MODEL, **options, positive=side) for side in ("high", "low")]
-        high, low = (result.report.findings[2].headline for result in results)
+        high, low = (result.report.findings[1].headline for result in results)
         assert ("is no gain, as it runs the wrong way: higher stain goes with a lower risk" in high) == told
         assert ("beyond the base model, and higher stain goes with a lower risk" in low) == told
         if told:

@@ -243,4 +243,4 @@ def test_normal_tissue_does_not_stand_under_its_tumours_label(tmp_path):
 def test_the_cross_validation_is_named(folds, words):
     values, states = panel()
     found = emtscope.train_model(values, states.assign(patient=np.arange(45) % 15), label="state", folds=folds)
-    assert words in found.report.findings[0].headline
+    assert words in found.report.findings[1].headline

@@ -17,6 +17,7 @@ _MEANING = (
     "mesenchymal. They are defined for colorectal cancer only."
 )
 _NOT_THE_ASSAY = "It is a research score, not the commercial Oncotype DX assay, whose scale and cut-offs do not apply."
+_QUESTION = "Which consensus molecular subtypes (CMS) are the tumours?"
 _LABELS = {"cms": "CMS", "oncotype_like": "The Oncotype DX-like score", "oncotype_like_b": "Form B of the score"}
 
 
@@ -28,8 +29,10 @@ def subtypes_report(result: Subtypes) -> Report:
     if (scores := result.table["oncotype_like"]).count():
         spread = f"has a median of {number(scores.median())}, from {number(scores.min())} to {number(scores.max())}"
         spread = spread if scores.nunique() > 1 else f"is {number(scores.median())}"
-        findings.append(Finding(f"{_LABELS['oncotype_like']} {spread}. {_NOT_THE_ASSAY}"))
-    findings += [Finding(f"{_LABELS[name]} is not available: {why}.") for name, why in result.unavailable.items()]
+        told = f"It {spread}, as a research score to which the commercial assay's cut-offs do not apply."
+        findings.append(Finding(told, "", "What is the Oncotype DX-like score?", "oncotype_like"))
+    for name, why in result.unavailable.items():
+        findings.append(Finding(f"{_LABELS[name]} is not available: {why}.", question=_QUESTION * (name == "cms")))
     if groups is not None:
         tables |= {"subtype_groups": groups.counts, "subtype_tests": groups.tests}
         findings += _differences(groups)
@@ -46,11 +49,14 @@ def _calls(result: Subtypes) -> Finding:
         name, nearest = shorten(calls.index[0]), result.table["cms_nearest"].dropna().iloc[0]
         told = f"{name} is {nearest}" if calls.count() else f"The predictor abstains on {name}; {nearest} is nearest"
     alone = f" Each tumour was judged alone, against the mean of {result.centred_on:,} colon cancers of TCGA."
-    unlike = f" Not subtyped, as unlike the reference colon cancers: {count(result.unlike, 'sample')}."
+    unlike = f"; not subtyped, as unlike the reference colon cancers: {count(result.unlike, 'sample')}"
     return Finding(
-        f"{told}." + alone * (result.centring == "reference") + unlike * bool(result.unlike),
+        f"{told}{unlike * bool(result.unlike)}.",
         "The data hold {:,} of the centroids' {:,} genes.".format(*result.genes)
+        + alone * (result.centring == "reference")
         + (f" Normal tissue ({count(result.normal, 'sample')}) is not subtyped." if result.normal else ""),
+        _QUESTION,
+        "cms",
     )
 
 
@@ -63,17 +69,18 @@ def _differences(groups: SubtypesByGroup) -> list[Finding]:
         if column == "oncotype_like":
             medians = groups.values.groupby("group", observed=True)[column].median()
             told = listing((f"{number(median)} in {shorten(name, 30)}" for name, median in medians.items()), 6)
-            findings.append(Finding(f"Oncotype DX-like scores {verdict} by '{by}' ({test}); medians are {told}."))
+            told = f"Oncotype DX-like scores {verdict} by '{by}' ({test}); medians are {told}."
+            findings.append(Finding(told, question=f"Does that score differ by {by}?"))
             continue
-        headline = f"{'Called' if column == 'cms' else 'Nearest'} subtypes {verdict} by '{by}' ({test})."
+        headline = f"{'Called' if column == 'cms' else 'Nearest'} subtypes {verdict} by '{by}' ({test})"
         for row in tests[tests["p_holm"] < SIGNIFICANT].nsmallest(1, "p").itertuples():
             cells = groups.counts[(groups.counts["column"] == column) & (groups.counts["subtype"] == row.subtype)]
             most, least = (
                 f"{cell['n']:,} of {cell['total']:,} in {shorten(cell['group'], 30)}"
                 for cell in (cells.loc[cells["share"].idxmax()], cells.loc[cells["share"].idxmin()])
             )
-            headline += f" Clearest is {row.subtype}: {most} against {least} ({p_value(row.p)})."
-        findings.append(Finding(headline))
+            headline += f", most clearly {row.subtype}: {most} against {least} ({p_value(row.p)})"
+        findings.append(Finding(f"{headline}.", question=f"Do the subtypes differ by {by}?" * (column == "cms")))
     return findings
 
 

@@ -15,7 +15,7 @@ from emtscope.training.train import Training
 
 
 def training_report(training: Training) -> Report:
-    """Lead with the accuracy on held-out samples."""
+    """Give the best model, its accuracy on held-out samples, and where it can be used."""
     found, model = training.search, training.model
     tables = {
         "ranking": training.ranking,
@@ -35,7 +35,7 @@ def training_report(training: Training) -> Report:
     }
     return Report(
         tables,
-        [*_accuracy(training), _best(training), _calibration(training)],
+        [_best(training), *_accuracy(training), _calibration(training)],
         lambda: _sections(training),
         [GENES] * (not training.inputs[0].facts.keep_ids) + [Cited(_method(training), GEORGE_2017)],
         record={"seed": training.seed, "model": model.name, "calibrations": model.calibrations, "search": summary},
@@ -62,31 +62,32 @@ def _accuracy(training: Training) -> list[Finding]:
         if name == "nested":
             share = max(sizes) / sum(sizes)
             headline = (
-                f"With the search repeated in each fold, accuracy is {told}. Always calling "
+                f"With the search repeated in each fold, accuracy is {told}, where always calling "
                 f"{CLASSES[int(np.argmax(sizes))]} would give {share:.0%}."
             )
             again = (training.samples["nested_predictors"] == training.model.name).mean()
             detail += f" The same predictors won for {again:.0%} of the held-out samples."
             detail += " The estimate is rough, above all where that share is low."
         else:
-            flatters = " That flatters, since all samples helped to choose them." if training.search.fitted > 1 else ""
-            headline = f"With the predictors fixed, as in the paper, accuracy is {told}.{flatters}"
-        findings.append(Finding(headline, detail))
-    return findings
+            bias = ", which is optimistic since all samples helped to choose them" * (training.search.fitted > 1)
+            headline = f"With the predictors fixed, as in the paper, accuracy is {told}{bias}."
+        findings.insert(0 if name == "nested" else len(findings), Finding(headline, detail))
+    asked = {"question": "How well does it classify held-out samples?", "figure": "held_out_calls"}
+    return [first._replace(**asked) for first in findings[:1]] + findings[1:]
 
 
 def _best(training: Training) -> Finding:
     found, ranking = training.search, training.ranking
     headline = f"The best of {count(found.fitted, 'model')} is {shorten(training.model.name)}"
-    headline += f", with deviance {found.deviance[0]:.2f}"
-    if found.fitted > 1:
-        headline += f"; randomly chosen candidates give {found.mean:.2f} ± {found.sd:.2f} (mean ± SD)"
     verdict = "better than chance" if training.p < SIGNIFICANT else "no better than unrelated genes could do"
-    headline += f". That is {verdict} ({p_value(training.p)}, allowing for the search)."
-    detail = f"Without predictors the deviance is {found.null_deviance:.2f}."
+    headline += f", which is {verdict} ({p_value(training.p)}, allowing for the search)."
+    detail = f"Its deviance, a measure of misfit, is {found.deviance[0]:.2f}"
+    if found.fitted > 1:
+        detail += f"; randomly chosen candidates give {found.mean:.2f} ± {found.sd:.2f} (mean ± SD)"
+    detail += f". Without predictors it is {found.null_deviance:.2f}."
     if len(ranking) > 1:
         detail += f" Next is {shorten(ranking['predictors'][1])}, with {found.deviance[1]:.2f}."
-    return Finding(headline, detail)
+    return Finding(headline, detail, "Which genes tell the classes apart best?", "class_probabilities")
 
 
 def _calibration(training: Training) -> Finding:
@@ -100,10 +101,14 @@ def _calibration(training: Training) -> Finding:
         told = f"{offset}, but no rank calibration: {why}"
         if not model.normalizers:
             told = f"no calibration, as {why}; it suits only values on the training scale"
-    only = " It scores only counts of such a panel, as they were not corrected for length." * (
+    only = "; it scores only counts of such a panel, as they were not corrected for length" * (
         model.units in LENGTH_BIASED
     )
-    return Finding(f"The saved model carries {told}.{only}", "No accuracy on another platform has been measured.")
+    return Finding(
+        f"The saved model carries {told}{only}.",
+        "No accuracy on another platform has been measured.",
+        "Can it score other data?",
+    )
 
 
 def _method(training: Training) -> str:

@@ -10,7 +10,7 @@ from emtscope.markers.accuracy.analysis import Accuracy
 from emtscope.markers.citations import BUSCH_2018, QU_1996
 from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 
-_MOST_CUTS_TOLD = 4
+_MOST_CUTS_TOLD = _MOST_BEFORE_COMPARISON = 4
 _MOST_MODELS_DRAWN = 60
 
 
@@ -30,9 +30,10 @@ def accuracy_report(result: Accuracy) -> Report:
         "tests": result.tests,
         "positive": result.marker and result.marker.positive,
     }
+    estimates = _estimates(result)
     return Report(
         {name: table for name, table in tables.items() if len(table)},
-        [*_estimates(result), *_comparison(result)],
+        [*estimates[:_MOST_BEFORE_COMPARISON], *_comparison(result), *estimates[_MOST_BEFORE_COMPARISON:]],
         lambda: _sections(result),
         [method(result)],
         record=record,
@@ -79,20 +80,23 @@ def _estimates(result: Accuracy) -> list[Finding]:
                 f"Among {count(result.patients, 'patient')}, under {under}, the hidden condition has a prevalence of "
                 f"{percent(main.loc['', 'prevalence'])}.",
                 f"Intervals are 95% credible.{' The other models are compared below.' * several}",
+                "How common is the condition that the tests agree on?",
+                "priors",
             ))  # fmt: skip
         for j, test in enumerate(result.tests[: 1 if i else None]):
             label = _label(result, j, cut)
             youden = derived.loc[test, "youden"]
             verdict = (
-                f" It points the wrong way: check its coding and {option('positive')}."
+                f"; it points the wrong way, so check its coding and {option('positive')}"
                 if youden["upper"] < 0
-                else " It may be no better than chance." * int(youden["lower"] < 0)
+                else ", and may be no better than chance" * int(youden["lower"] < 0)
             )
             findings.append(Finding(
                 f"{label} has sensitivity {percent(main.loc[test, 'se'])} and specificity "
-                f"{percent(main.loc[test, 'sp'])}.{verdict}",
+                f"{percent(main.loc[test, 'sp'])}{verdict}.",
                 f"Its positive predictive value is {percent(derived.loc[test, 'ppv'])}, and its negative one "
                 f"{percent(derived.loc[test, 'npv'])}.",
+                f"How accurate is {label}?",
             ))  # fmt: skip
     return findings
 
@@ -122,7 +126,10 @@ def _comparison(result: Accuracy) -> list[Finding]:
         Finding(
             f"Across {models['model'].nunique()} structures of dependence, the estimate that moves most is "
             f"the {'sensitivity' if parameter == 'se' else 'specificity'} of {shorten(test)}{at}: from "
-            f"{low:.0%} to {high:.0%}. The lowest WAIC is that of {shorten(best)}."
+            f"{low:.0%} to {high:.0%}.",
+            f"The best fit, by the widely applicable information criterion (WAIC), is that of {shorten(best)}.",
+            "Does it matter whether the tests depend on each other?",
+            "structures",
         )
     ]
 

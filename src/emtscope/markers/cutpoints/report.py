@@ -15,14 +15,18 @@ from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section
 def cutpoints_report(result: Cutpoints) -> Report:
     """Present the best cut, how far it can be trusted, and all the others."""
     tables = {"cutpoints": result.cuts, "best_cut": result.best.to_frame().T, "best_cut_km": result.curves.km}
-    findings, methods = [increment.overview(result.patients), *_best(result)], [_method(result)]
+    findings, methods = _best(result), [_method(result)]
     if (model := result.accuracy) is not None:
         marker = model.estimates[model.estimates["test"] == model.tests[0]].set_index("parameter")
         se, sp = (accuracy.percent(marker.loc[parameter]) for parameter in ("se", "sp"))
-        findings.append(Finding(f"At the best cut, sensitivity is {se} and specificity {sp}."))
+        findings.append(
+            Finding(f"At the best cut, sensitivity is {se} and specificity {sp}.", "", "How accurate is it?")
+        )
         methods.append(accuracy.method(model))
     record = increment.run_record(result.patients, result.marker, result.seed)
-    return Report(tables, findings, lambda: _sections(result), methods, record=record)
+    return Report(
+        tables, [*findings, increment.overview(result.patients)], lambda: _sections(result), methods, record=record
+    )
 
 
 def _best(result: Cutpoints) -> list[Finding]:
@@ -37,11 +41,16 @@ def _best(result: Cutpoints) -> list[Finding]:
         Finding(
             f"The best of {count(int(best['cuts_searched']), 'cut')} is {result.marker.label(best['rounded_cut'])}, "
             f"with {count(int(best['n_positive']), 'positive')} and {ratio}"
-            + (f", adjusted for {increment.base_names(patients)}." if patients.base else ".")
-            + f" Corrected for the search, that ratio is {best['hr_corrected']:.2f}."
-            * int(np.isfinite(best["hr_corrected"])),
+            + (f", adjusted for {increment.base_names(patients)}" if patients.base else "")
+            + (
+                f"; corrected for the search, that ratio is {best['hr_corrected']:.2f}."
+                if np.isfinite(best["hr_corrected"])
+                else "."
+            ),
             f"Any cut between {best['highest_below']:.7g} and {best['cut']:.7g} is the same. The search exaggerates "
             "the uncorrected ratio, and the cut's other figures too.",
+            f"Where is the best cut of {name}?",
+            "best_cut_curves",
         )
     ]
     if best["permutations"]:
@@ -59,12 +68,15 @@ def _best(result: Cutpoints) -> list[Finding]:
             f"Corrected for the search, {f'p ≤ {p:.1g}' if least else p_value(p)}: {told}",
             f"Uncorrected, the likelihood-ratio test gives {p_value(best['lr_p'])}."
             + lausen * int(np.isfinite(best["p_lausen_schumacher"])),
+            "Is it better than a search finds by chance?",
         ))  # fmt: skip
     if np.isfinite(best["cut_lower"]) and best["cuts_searched"] > 1:
         findings.append(Finding(
             f"In 95% of bootstrap resamples the best cut lies from {number(best['cut_lower'])} to "
             f"{number(best['cut_upper'])}.",
             "Confirm a cut in other patients before using it.",
+            "How sure is its place?",
+            "cutpoints",
         ))  # fmt: skip
     return findings
 

@@ -45,7 +45,7 @@ def increment_report(result: Increment) -> Report:
         "risk_cuts": result.risk_cuts,
         "resamples": result.resamples,
     }
-    findings = [overview(result.patients), *(_verdict(result, form) for form in list(result.labels)[:_MOST_TOLD])]
+    findings = [*(_verdict(result, form) for form in list(result.labels)[:_MOST_TOLD]), overview(result.patients)]
     return Report(tables, findings, lambda: _sections(result), [method(result)], record=record)
 
 
@@ -73,11 +73,13 @@ def overview(patients: CompleteCases) -> Finding:
     """Count the patients and their events."""
     timeline = patients.timeline
     counted = f"Of {count(len(timeline.time), 'patient')}, {timeline.event.sum():,} had the event"
+    question = "Who was analysed?"
     if np.isinf(patients.horizon):
-        return Finding(f"{counted}.")
+        return Finding(f"{counted}.", question=question)
     return Finding(
         f"{counted} by {patients.by_horizon}, a Kaplan-Meier risk of {timeline.risk:.0%}.",
         f"{(timeline.time[~timeline.event] < patients.horizon).sum():,} were censored before then.",
+        question,
     )
 
 
@@ -122,7 +124,8 @@ def _verdict(result: Increment, form: str) -> Finding:
     found, label, base = result.statistics(form), result.labels[form], base_names(result.patients)
     value, ratio, corrected = found["estimate"], found.loc["hr"], found["corrected"]["c_gain"]
     related, test = value["lr_p"] < SIGNIFICANT, f"(likelihood-ratio {p_value(value['lr_p'])})"
-    hazard = ""
+    hazard, question = "", f"Does {label} add to {base}?"
+    figure = "net_benefit" * (form == next(iter(result.labels)))
     if np.isfinite(ratio["estimate"]):
         numeric = form == CONTINUOUS and result.patients.marker.nunique() > 2
         term = result.cox[result.cox["form"] == form].iloc[-1]
@@ -133,15 +136,18 @@ def _verdict(result: Increment, form: str) -> Finding:
     if value["direction"] < 0 and (related or result.marker.stated):
         runs = "runs the wrong way" if related else "leans the wrong way"
         told = f"{label} is no gain over {base}, as it {runs}{_trend(result, form)} {test}."
-        return Finding(f"{told} {wrong_way(result.marker)}", hazard.strip())
+        return Finding(f"{told} {wrong_way(result.marker)}", hazard.strip(), question, figure)
     adds = f"{label} adds to {base}"
     return Finding(
         (adds + _trend(result, form) if related else f"There is no evidence that {adds}")
-        + f" {test}. The C-index goes from {value['c_base']:.3f} to {value['c_new']:.3f}"
-        + (f"; corrected for optimism, the gain is {corrected:z.3f}." if np.isfinite(corrected) else "."),
-        f"{hazard}IDI is {_with_limits(found.loc['idi'])}. {value['moved_up']:,.0f} patients move up a risk category "
-        f"and {value['moved_down']:,.0f} down: event NRI {_with_limits(found.loc['nri_event'])}, non-event NRI "
-        f"{_with_limits(found.loc['nri_nonevent'])}.",
+        + f" {test}; the C-index goes from {value['c_base']:.3f} to {value['c_new']:.3f}"
+        + (f", a gain of {corrected:z.3f} after correction for optimism." if np.isfinite(corrected) else "."),
+        f"{hazard}The C-index is the share of pairs of patients whose risks are in the right order. The integrated "
+        f"discrimination improvement (IDI) is {_with_limits(found.loc['idi'])}. {value['moved_up']:,.0f} patients move "
+        f"up a risk category and {value['moved_down']:,.0f} down: the net reclassification index (NRI) is "
+        f"{_with_limits(found.loc['nri_event'])} for events and {_with_limits(found.loc['nri_nonevent'])} for others.",
+        question,
+        figure,
     )
 
 
