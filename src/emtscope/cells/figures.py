@@ -15,7 +15,7 @@ from emtscope.cells.states import TAN_SHARE, CellStates
 from emtscope.cells.verdicts import SHARES, rows_by_sample
 from emtscope.core.errors import InputError
 from emtscope.core.wording import listing, shorten
-from emtscope.report.style import CLASS_COLOURS, GREY, INK, axes, styled, thinned
+from emtscope.report.style import CLASS_COLOURS, GREY, INK, MOST_NAMED_POINTS, axes, styled, thinned
 
 MOST_NAMED = 40
 _MOST_PLANES, _MOST_ON_A_MAP, _MOST_IN_A_PLANE = 24, 40_000, 8000
@@ -88,16 +88,18 @@ def cell_map(
     ax, rows = axes(ax), _shuffled(rows, _MOST_ON_A_MAP)
     (x, y), values = states.embeddings[name][rows].T, states.table[colour].iloc[rows]
     area = np.clip((14_000 if name == "spatial" else 8000) / len(rows), 0.5, 40 if name == "spatial" else 12)
+    many = len(rows) > MOST_NAMED_POINTS
     if colour == "call":
-        ax.scatter(x, y, area, _call_colours(values), linewidths=0, rasterized=True)
+        ax.scatter(x, y, area, _call_colours(values), linewidths=0, rasterized=many)
         _call_legend(ax, values)
     else:
         (title, scale), everyone = _SCALES[colour], states.table[colour]
-        top = max(everyone.quantile(0.99), 1)
-        low, high = everyone.quantile([0.01, 0.99]) if colour == TAN_SHARE else (0, top)
+        low, high = (0, 1) if colour == "position" else everyone.quantile([0.01, 0.99])
+        # Stray molecules of absent genes must not fill the scale.
+        high = high if colour == TAN_SHARE else max(high, low + 1)
         # Pale spots would vanish on white.
         edge = {"edgecolors": "#c8c8c8", "linewidths": 0.2 * (area > 2 and colour.endswith("axis"))}
-        points = ax.scatter(x, y, area, values, cmap=scale, vmin=low, vmax=high, rasterized=True, **edge)  # type: ignore[arg-type]
+        points = ax.scatter(x, y, area, values, cmap=scale, vmin=low, vmax=high, rasterized=many, **edge)  # type: ignore[arg-type]
         ax.figure.colorbar(points, cax=ax.inset_axes((1.03, 0.2, 0.035, 0.6))).outline.set_linewidth(0.4)
         ax.set_title(title)
     ax.set(xticks=[], yticks=[])

@@ -6,6 +6,8 @@ its chance of being among 1,000 molecules of the cell.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,15 +49,14 @@ def seen(cells: Cells, sets: Sequence[Sequence[str]]) -> Seen:
     On a targeted panel the genes are seen among ``PANEL_MOLECULES`` of the panel's molecules, and only a share of two
     sets means much. Values that give no counts back raise ``NotComputableError``.
     """
-    from scipy import sparse
+    from emtscope.cohort.molecule_kernels import genes_seen
 
     genes = pd.Index(sorted({gene for members in sets for gene in members}))
-    member = sparse.csr_array(np.array([genes.isin(members) for members in sets], dtype=float).T)
+    member = np.ascontiguousarray(np.array([genes.isin(members) for members in sets], dtype=np.uint8).T)
     values, depths, drawn = [], [], PANEL_MOLECULES if is_targeted(cells) else MOLECULES
     for counts, depth in molecule_bands(cells, genes.tolist()):
-        missed = np.repeat(1 - drawn / np.fmax(depth, drawn / 2), np.diff(counts.indptr))
-        counts.data = 1 - missed ** np.where(missed < 0, counts.data.round(), counts.data)
-        values.append(np.where(depth[:, None] >= drawn / 2, np.maximum((counts @ member).toarray(), 0), np.nan))
+        sums = genes_seen(counts.data, counts.indices, counts.indptr, 1 - drawn / np.fmax(depth, drawn / 2), member)
+        values.append(np.where(depth[:, None] >= drawn / 2, np.maximum(sums, 0), np.nan))
         depths.append(depth)
     return Seen(np.concatenate(values), np.concatenate(depths))
 
@@ -70,8 +71,13 @@ def is_targeted(cells: Cells) -> bool:
 
 def counts_to_depth(genes: Iterable[str]) -> np.ndarray:
     """Mark the protein-coding genes, less the mitochondrial and ribosomal ones, whose share varies by protocol."""
-    coding, skipped = protein_coding(), _MITOCHONDRIAL_OR_RIBOSOMAL.fullmatch
-    return np.array([name in coding and not skipped(name) for name in map(str.upper, genes)], dtype=bool)
+    counted = _counted_genes()
+    return np.array([name.upper() in counted for name in genes], dtype=bool)
+
+
+@cache
+def _counted_genes() -> frozenset[str]:
+    return frozenset(filterfalse(_MITOCHONDRIAL_OR_RIBOSOMAL.fullmatch, protein_coding()))
 
 
 def molecule_bands(cells: Cells, genes: Sequence[str]) -> Iterator[Molecules]:
@@ -122,17 +128,22 @@ class _Counter(NamedTuple):
         from emtscope.cohort.molecule_kernels import sum_and_pick, tally_multiples
 
         total, least, fractional, parts = np.zeros(1), np.full(1, np.inf), np.zeros(1, dtype=bool), []
-        for columns, arrays in map(self._linear, band):
-            sums, lowest, broken, *picked = sum_and_pick(*arrays, self.counted[columns], self.gene[columns])
+        zero = np.float32(self.base is not None)
+        for columns, arrays in map(self._unlogged, band):
+            sums, lowest, broken, *picked = sum_and_pick(*arrays, zero, self.counted[columns], self.gene[columns])
             total, least, fractional = total + sums, np.minimum(least, lowest), fractional | broken
             parts.append(sparse.csr_array(tuple(picked), (len(total), self.genes), dtype=float))
+        if least.min() < 0:
+            raise _no_counts("include negative ones, as scaled values and residuals do")
+        if not np.isfinite(total).all():
+            raise _no_counts("have gaps")
         while len(parts) > 1:
             parts = [*parts[2:], parts[0] + parts[1]]
         (counts,) = parts
         # Rounded counts per million are whole too, but have no ones.
         if not (self.stated or (self.base is None and not fractional.any() and least.min() in (1, np.inf))):
-            again = [arrays] if isinstance(band, list) else (self._linear(tile)[1] for tile in band)
-            held, ones, others, off = sum(tally_multiples(values, starts, least) for values, _, starts in again)  # type: ignore[misc]
+            again = [arrays] if isinstance(band, list) else (self._unlogged(tile)[1] for tile in band)
+            held, ones, others, off = sum(tally_multiples(values, starts, zero, least) for values, _, starts in again)  # type: ignore[misc]
             multiples = (off <= 0.1 * others) & ((ones > 1) | (held < 10))
             unit = np.select([np.isinf(least), multiples, ~fractional], [1, least, 1], np.nan)
             counts.data = (counts.data / np.repeat(np.nan_to_num(unit, nan=np.inf), np.diff(counts.indptr))).round()
@@ -141,15 +152,13 @@ class _Counter(NamedTuple):
             counts.sum_duplicates()
         return Molecules(counts, total.round())
 
-    def _linear(self, tile: Tile) -> tuple[slice, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _unlogged(self, tile: Tile) -> tuple[slice, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Give a tile's arrays by rows. Values that were logged keep the 1 that was added to them."""
         block = tile.block.tocsr()
         values = block.data.astype(np.float32, copy=False)
         if self.base is not None:
-            values = values * np.float32(np.log(self.base))
             with np.errstate(over="ignore"):
-                np.subtract(np.exp(values, out=values), 1, out=values)
-        if not (lowest := values.min(initial=0)) >= 0 or values.max(initial=0) == np.inf:
-            raise _no_counts("include negative ones, as scaled values and residuals do" if lowest < 0 else "have gaps")
+                values = np.exp(values if self.base == np.e else values * np.float32(np.log(self.base)))
         return tile.columns, (values, block.indices.astype(np.int32, copy=False), block.indptr.astype(np.int64))
 
 

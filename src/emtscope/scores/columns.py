@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from emtscope.cells.states import COLUMNS
 from emtscope.cohort.model import Dataset
 from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note
@@ -25,6 +26,16 @@ def score_columns(
     cohort: Dataset, names: Sequence[str], scoring: Mapping[str, Any], notes: list[Note]
 ) -> dict[str, Any]:
     """Compute those of the ``names`` that are scores, as ``score`` does with the options in ``scoring``."""
+    of_cells = {key: name for name in COLUMNS if (key := name_key(name)) in map(name_key, names)}
+    if cohort.facts.single_cell and of_cells:
+        table = score(cohort, doublets="call" in of_cells).table
+        if empty := [column for column in of_cells.values() if not table[column].count()]:
+            raise NotComputableError(f"'{empty[0]}' cannot be computed from {cohort.facts.source}; 'score' says why.")
+        notes += [
+            Note("score-column", f"'{name}' was computed from the expression data.") for name in of_cells.values()
+        ]
+        others = score_columns(cohort, [name for name in names if name_key(name) not in of_cells], scoring, notes)
+        return others | {column: table[column].array for column in of_cells.values()}
     if not (wanted := dict(filter(None, map(score_behind, names)))):
         return {}
     # Whether batches may be pooled is for the analysis that asks to say.

@@ -16,8 +16,8 @@ def scores_section(scores: Scores) -> Section:
     table = scores.marked()
     shown = [scores.methods[name] for name in scores.main if table[name].count()]
     if "position" in scores.main:
-        # The E-M plane shows its parts.
-        shown = [method for method in shown if method.name not in CELL_SCORES[1:]]
+        # The E-M plane shows its parts, and the position of a spot is no state.
+        shown = [method for method in shown if method.name not in CELL_SCORES or method.class_borders]
     own = [method.section(table) for method in shown if method.section is not None]
     pictures = [picture for section in own for picture in section.pictures]
     whole = [method for method in shown if not method.of_cancer_cells]

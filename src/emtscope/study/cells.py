@@ -1,5 +1,6 @@
 """Single cells across groups. Samples or patients, never cells, are the units of a test."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -23,6 +24,8 @@ from emtscope.study.section import StudyInputs, StudySection
 
 _SHARE_LABELS = dict(zip(SHARES, ("Share of E cells", "Share of hybrid cells", "Share of M cells"), strict=True))
 _MOST_DRAWN = 3
+# Cells of different clusters do share droplets.
+_KIND_OF_CELL = re.compile(r"(?i)clust|leiden|louvain|snn_res|cell.?type|annot|state|phase|call")
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ def sample_columns(table: pd.DataFrame, by: Sequence[str], conditions: Sequence[
     """Let the conditions stand for the samples where nothing else names them: conditions share no droplet."""
     if by or sample_column(table) is not None:
         return by
-    return [name for name in conditions if name is not None and column_named(table, name) is not None]
+    named = (name for name in conditions if name is not None and not _KIND_OF_CELL.search(name))
+    return [name for name in named if column_named(table, name) is not None]
 
 
 def independent_units(table: pd.DataFrame, patient: str | None, states: CellStates | None) -> pd.Series | None:
