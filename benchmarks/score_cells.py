@@ -59,7 +59,9 @@ def commands(path: Path) -> dict[str, list[object]]:
     if released := os.environ.get("EMTSCOPE_RELEASED"):
         found[RELEASED] = ["env", f"PYTHONPATH={released}/src", *score, path.with_name("released"), "--no-report"]
     python = os.environ.get("EMTSCOPE_CELL_PEERS", sys.executable)
-    if not subprocess.run([python, "-c", "import importlib.util as u; assert u.find_spec('scanpy')"], capture_output=True).returncode:
+    if not subprocess.run(
+        [python, "-c", "import importlib.util as u; assert u.find_spec('scanpy')"], capture_output=True
+    ).returncode:
         lists = (" ".join(gene.symbol for gene in genes) for genes in (EPITHELIAL, MESENCHYMAL))
         found[PEER] = [python, "-c", SCANPY, path, *lists]
     return found
@@ -88,7 +90,7 @@ def main() -> None:
 
 | Claim | Result |
 |---|---|
-| Time for the axes and calls of a million cells, over that for 76GS and KS in release 0.2.0 | {ratio(CALLS, RELEASED)} |
+| Time for axes and calls of a million cells, over that for 76GS and KS in release 0.2.0 | {ratio(CALLS, RELEASED)} |
 | The same, over the time that scanpy takes to load the cells and score two lists | {ratio(CALLS, PEER)} |
 | Memory for a million cells with doublets and verdicts, GB | {large[WHOLE].megabytes / 1000:.1f} |
 | Time with doublets and verdicts for ten times the cells, as a multiple | {large[WHOLE].cpu / small[WHOLE].cpu:.1f} |
@@ -96,8 +98,8 @@ def main() -> None:
 
 Each row below is one whole process on a sparse `.h5ad` of simulated, log-normalised cells; a million of them have
 {stored:,} stored values. A sample has about {CELLS_A_SAMPLE:,} cells. This is the hardest case for the doublet flag:
-every sample holds E, hybrid and M cells, and the samples' cells are shuffled. Every row of `emtscope score` includes the
-verdicts; "{CALLS}" is `--no-doublets --no-report`.
+every sample holds E, hybrid and M cells, and the samples' cells are shuffled. All runs of `emtscope score` give
+the verdicts; "{CALLS}" is `--no-doublets --no-report`.
 
 | Cells | Run | CPU, s | Memory, MB |
 |---|---|---|---|""")

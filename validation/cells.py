@@ -114,12 +114,13 @@ def judged(samples: anndata.AnnData) -> dict[str, str]:
     table, call = result.table, result.cells.table["call"].to_numpy()
     truth = obs.groupby("sample")["truth"].first()[table.index]
     true_m = (obs["state"] == "M").groupby(obs["sample"]).mean()[table.index]
+    error = (table["f_m"] - true_m)[truth == "mixture"].abs().mean()
     in_range = np.isin(call, ["E/M", "doublet"])
     summed, hybrid = (obs["state"] == "doublet") & (obs["truth"] == "mixture"), (obs["state"] == "E/M") & in_range
     return {
         "Samples": f"{len(table)}",
         "Verdicts right": f"{(table['verdict'] == truth).mean():.1%}",
-        "Mean error of a mixture's share of M cells, points": f"{100 * (table['f_m'] - true_m)[truth == 'mixture'].abs().mean():.1f}",
+        "Mean error of a mixture's share of M cells, points": f"{100 * error:.1f}",
         "Summed doublets in the mixtures": f"{summed.sum()}",
         "Of these, in the hybrid range": f"{in_range[summed].mean():.1%}",
         "Of these, still called hybrid": f"{(call[summed] == 'E/M').mean():.1%}",
@@ -152,12 +153,13 @@ def main() -> None:
     samples = made_samples(cells)
     verdicts = pd.DataFrame({"Full depth": judged(samples), "A quarter": judged(thinned(samples, 0.25))})
     percent, (full_depth, quarter_depth) = "{:.1%}".format, (verdicts[name].tolist() for name in verdicts)
+    told = depth.map(percent)
     claims = {
-        "Shift of the position at a quarter of the depth, as a share of the gap from E to M": percent(depth.at["position", "shift"]),
-        "The same for the E axis": percent(depth.at["e_axis", "shift"]),
-        "The same for the M axis": percent(depth.at["m_axis", "shift"]),
-        "The same for KS (tumour list)": percent(depth.at["ks_tumour", "shift"]),
-        "Significant differences in position between like cells of unlike depth (5% are expected)": percent(depth.at["position", "false"]),
+        "Shift of the position at a quarter of the depth, as a share of the gap from E to M": told["shift"]["position"],
+        "The same for the E axis": told["shift"]["e_axis"],
+        "The same for the M axis": told["shift"]["m_axis"],
+        "The same for KS (tumour list)": told["shift"]["ks_tumour"],
+        "Like cells of unlike depth differ in position at p < 0.05": told["false"]["position"],
         "Balanced accuracy of the calls": percent(right.at["Balanced accuracy", "Full"]),
         "The same at a quarter of the depth": percent(right.at["Balanced accuracy", "A quarter"]),
         "Calls over 95% sure that the cell's other molecules repeat": percent(again.at["Over 95%", "same"]),
@@ -167,7 +169,7 @@ def main() -> None:
         "True hybrids that are flagged as doublets": full_depth[6],
     }  # fmt: skip
     counted = obs["state"].value_counts()
-    depth = depth.map(percent).rename(index=SCORES, columns={"shift": "Shift", "false": "False differences"})
+    depth = told.rename(index=SCORES, columns={"shift": "Shift", "false": "False differences"})
     again = again.assign(sure=again["sure"].map(percent), same=again["same"].map(percent))
     print(f"""# States of single cells
 
@@ -203,8 +205,10 @@ How sure a call from a quarter of the molecules says it is, and how often the ot
 
 ## Verdicts and doublets
 
-The samples are each labelled line alone; each E line mixed with each M line at 3:1, 1:1 and 1:3; and each such pair with
-H1975 added. Every sample with E and M cells also has {DOUBLETS:.0%} doublets, made by adding the counts of two of them.
+The samples are each labelled line alone; each E line mixed with each M line at 3:1, 1:1 and 1:3; and each such pair
+with H1975 added. Every sample with E and M cells also has {DOUBLETS:.0%} doublets, made by adding the counts of two of
+them. The true share of M cells counts no doublet as one. Most of its error comes from the doublets of HS578T, whose M
+genes are so high that a third of them are called M.
 
 {markdown(verdicts, "Quantity")}""")
 

@@ -83,7 +83,9 @@ def test_identical_cells_are_one_population_at_any_depth(counts, cells, named):
     profile = own.reindex(own.index.union(counts.index), fill_value=own.sum() / 1e5)
     depths = np.repeat([2000, 10_000, 60_000], 60)
     drawn = np.random.default_rng(0).multinomial(depths, profile / profile.sum())
-    data = anndata.AnnData(sparse.csr_matrix(drawn), pd.DataFrame({"depth": depths}).rename(index=str), profile.to_frame())
+    data = anndata.AnnData(
+        sparse.csr_matrix(drawn), pd.DataFrame({"depth": depths}).rename(index=str), profile.to_frame()
+    )
     result = emtscope.score(data, by="depth")
     assert np.ptp(result.table["position"].groupby(depths).mean()) < 0.04
     assert set(result.cells.verdicts["verdict"]) == {"hybrid cells" if named == "partial" else "E"}

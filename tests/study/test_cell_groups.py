@@ -22,7 +22,9 @@ def test_samples_are_the_units_of_the_test(cells):
 
 
 def test_samples_of_one_patient_count_once(cells):
-    patients = cells.obs.assign(patient=cells.obs["condition"].astype(str) + np.where(cells.obs["replicate"] == "r1", "1", "2"))
+    patients = cells.obs.assign(
+        patient=cells.obs["condition"].astype(str) + np.where(cells.obs["replicate"] == "r1", "1", "2")
+    )
     cells = cells.copy()
     cells.obs = patients
     assert set(emtscope.run_study(cells, group="condition").tables["group_tests"]["n"]) == {4}
@@ -31,7 +33,7 @@ def test_samples_of_one_patient_count_once(cells):
 def test_without_replicates_cells_are_described_but_not_tested(cells):
     pooled = cells.copy()
     pooled.obs = pooled.obs[["condition"]]
-    study = emtscope.run_study(pooled, group="condition", sets={"M": ["VIM", "SPARC", "AXL", "LOX", "DCN", "BGN"]})
+    study = emtscope.run_study(pooled, group="condition", sets="tan2014_tumour")
     assert study.tables["group_tests"].empty
     assert "cannot be tested" in study.summary()
     assert study.cells.verdicts.index.tolist() == ["control", "treated"]

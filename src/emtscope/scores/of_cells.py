@@ -74,15 +74,20 @@ def _states(cells: Cells, _: Sequence[Members], *, by: Sequence[str], doublets: 
     try:
         return cell_states(cells, by, doublets=doublets)
     except NotComputableError as error:
-        return f"{error}; {option('scores', ['gs76', 'ks_tumour'])} needs no counts, but follows depth"
+        others = f"; {option('scores', ['gs76', 'ks_tumour'])} needs no counts, but follows depth"
+        return f"{error}{'' if cells.facts.centred else others}"
 
 
 def _scored(method: ScoreMethod, states: CellStates | str, *_: Members) -> Scored:
     if isinstance(states, str):
         raise NotComputableError(states)
+    if states.kind == "panel" and method.name != TAN_SHARE:
+        raise NotComputableError(
+            f"the data hold only selected genes; give all genes, or your own lists as {option('e_genes')} and "
+            f"{option('m_genes')}"
+        )
     values, depth = (states.table[name].to_numpy() for name in (method.name, "depth"))
     reasons: dict[str, np.ndarray | bool] = {
-        "needs all genes": states.kind == "panel" and method.name != TAN_SHARE,
         "the values give no counts back": np.isnan(depth),
         f"under {states.least_depth} molecules": depth < states.least_depth,
         "none of its genes is seen": np.isnan(values),

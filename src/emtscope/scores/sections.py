@@ -2,8 +2,10 @@
 
 from itertools import combinations
 
+from emtscope.cells.sections import planes_picture
 from emtscope.report.parts import Picture, Section, Table, panel
 from emtscope.scores import figures
+from emtscope.scores.marks import COLOUR, mark
 from emtscope.scores.method import ScoreMethod
 from emtscope.scores.of_cells import CELL_SCORES
 from emtscope.scores.score import Scores
@@ -20,6 +22,15 @@ def scores_section(scores: Scores) -> Section:
         shown = [method for method in shown if method.name not in CELL_SCORES or method.class_borders]
     own = [method.section(table) for method in shown if method.section is not None]
     pictures = [picture for section in own for picture in section.pictures]
+    states, by = scores.cells, mark(table, COLOUR)
+    if (
+        states
+        and by is not None
+        and by.dtype.kind not in "fiu"
+        and len(by) == len(states.table)
+        and "e_axis" in scores.main
+    ):
+        pictures.append(planes_picture(states, by, "planes_by_colour"))
     whole = [method for method in shown if not method.of_cancer_cells]
     if whole and len(table) > 1:
         pictures.append(_spectrum(scores, whole))

@@ -1,6 +1,7 @@
 """A study's pathway scores, and their hazard ratios."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -34,10 +35,11 @@ class StudyPathways(Result, command="study", title="Pathways", presenter=f"{__na
 
 
 def _run(inputs: StudyInputs, sets: dict[str, list[str]]) -> StudyPathways:
-    """Score the sets by GSVA, or by singscore in a handful of samples, and relate each to survival."""
+    """Score the sets by GSVA, by singscore in a handful of samples, or as cells need, and relate each to survival."""
     cohort = inputs.cohort
     enough = len(cohort.samples) >= _FEWEST_FOR_GSVA or cohort.facts.centred
-    scores = score_pathways(cohort, sets, method="gsva" if enough else "singscore")
+    method: Any = None if cohort.facts.single_cell else "gsva" if enough else "singscore"
+    scores = score_pathways(cohort, sets, method=method)
     notes = list(scores.notes)
     cox = None if inputs.outcome is None else _hazard_ratios(scores.table, inputs.outcome, inputs.covariates, notes)
     return StudyPathways(scores, cox, tuple(shorten(column.name) for column in inputs.covariates), notes=tuple(notes))

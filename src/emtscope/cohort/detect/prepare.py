@@ -26,14 +26,14 @@ from emtscope.core.wording import count, listing
 from emtscope.genes.identifiers import Kind, gene_likeness, kind_of
 from emtscope.io import geo
 from emtscope.io.expression.matrix import Matrix, tidy
-from emtscope.io.expression.single_cell.tiles import Tiles
+from emtscope.io.expression.single_cell.tiles import DEEPEST_CELL, Tiles
 from emtscope.io.platform import read_platform
 
 _FEWEST_CELLS = 50
 _MOST_BULK_SAMPLES = 50_000
 _MOST_IMAGED_GENES = 7000
-# Deep cells have few zeros. The shallowest bulk samples have 100,000 reads, and are seldom stored as a sparse matrix.
-_DEEPEST_CELL, _DEEPEST_SPARSE_CELL = 80_000, 300_000
+# Bulk samples are seldom stored as a sparse matrix.
+_DEEPEST_SPARSE_CELL = 300_000
 _OF_CYCLES: tuple[Scale, str] = ("log2", "from qPCR cycles")
 
 _Fact = TypeVar("_Fact", Units, Scale)
@@ -151,7 +151,7 @@ def _are_cells(matrix: Matrix, genes: np.ndarray) -> bool:
         some_samples(matrix.source, matrix.values),
         matrix.tiles is not None and matrix.tiles.is_sparse,
     )
-    deepest = _DEEPEST_SPARSE_CELL if stored_sparse else _DEEPEST_CELL
+    deepest = _DEEPEST_SPARSE_CELL if stored_sparse else DEEPEST_CELL
     sparse = mostly_zero(seen, genes) or usual_molecules(seen) < deepest
     barcodes = matrix.samples.index[:20].astype(str).str.contains("[ACGT]{12}").all()
     many = len(matrix.samples) > _MOST_BULK_SAMPLES

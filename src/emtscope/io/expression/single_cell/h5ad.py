@@ -16,10 +16,11 @@ from emtscope.core.spelling import option
 from emtscope.core.wording import listing
 from emtscope.io.expression.matrix import Matrix, Request, named
 from emtscope.io.expression.single_cell.embeddings import embeddings_of
-from emtscope.io.expression.single_cell.tiles import Tiles
+from emtscope.io.expression.single_cell.tiles import DEEPEST_CELL, Tiles
 from emtscope.io.expression.table.delimited import described_features
 
 _COUNT_LAYER = re.compile(r"(raw_?|umi_?)?counts?", re.IGNORECASE)
+_FEWEST_CELLS = 50
 
 
 def read_h5ad(name: str, file: Any, request: Request) -> Matrix:
@@ -47,6 +48,12 @@ def read_h5ad(name: str, file: Any, request: Request) -> Matrix:
     if not isinstance(obs, pd.DataFrame):
         raise InputError(f"{name} was written by anndata 0.6 or older. Read it with anndata and write it again.")
     return replace(_from_slots(name, ".h5ad", slots, obs, request), embeddings=embeddings_of(obsm, len(obs)))
+
+
+def _is_smooth(cells: np.ndarray) -> bool:
+    """Counts, however they were scaled, have many genes at a cell's least value; imputed values have not."""
+    least = np.where(cells > 0, cells, np.inf).min(axis=1, keepdims=True)
+    return bool(np.median((cells == least).sum(axis=1)) < 2)
 
 
 def _as_frame(table: Any) -> pd.DataFrame:
@@ -83,6 +90,15 @@ def _from_slots(
             break
     else:
         key = candidates[0]
+    counts = next((name for name in candidates if _COUNT_LAYER.fullmatch(name)), key)
+    if (
+        counts != key
+        and len(obs) >= _FEWEST_CELLS
+        and len(slots[counts][1]) >= len(slots[key][1])
+        and _is_smooth(previews[key])
+    ):
+        previews[counts] = Tiles(name, slots[counts][0]).preview()
+        key = counts if np.median(previews[counts].sum(axis=1)) < DEEPEST_CELL else key
     values, var = slots[key]
     said = f"The values are those of '{key}', among {listing(slots, 8)}; {option('layer')} chooses another."
     notes = (Note("layer", said),) if len(slots) > 1 else ()

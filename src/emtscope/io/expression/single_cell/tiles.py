@@ -12,6 +12,8 @@ import numpy as np
 from emtscope.core.errors import InputError
 from emtscope.core.progress import advance
 
+DEEPEST_CELL = 80_000
+"""Molecules, in the usual cell of a deep run. The shallowest bulk samples have 100,000 reads."""
 _VALUES_A_TILE = 8_000_000
 _BYTES_IN_MEMORY = 200_000_000
 
