@@ -48,7 +48,7 @@ class InputOptions(TypedDict, total=False):
     spots: Annotated[
         bool | None, Help(_CELLS, None, "Whether the data are spots of a tissue section, if not as detected.")
     ]
-    layer: Annotated[str | None, Help(_CELLS, "NAME", "What to read of an AnnData: X, raw or a layer.")]
+    layer: Annotated[str | None, Help(_CELLS, "NAME", "What to read of an .h5ad or .rds, such as raw, counts or SCT/data.")]
     cdf: Annotated[str | Path | None, Help(_ARRAYS, "FILE", "The chip's definition, for RMA of CEL files.")]
     quantile: Annotated[bool | None, Help(_ARRAYS, None, "Whether RMA normalises quantiles, as it does by default.")]
 

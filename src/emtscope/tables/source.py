@@ -28,7 +28,7 @@ _WRONG_KINDS = [
     (rb"(?s).{257}ustar", "a tar archive. Unpack it and give the files inside"),
     (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!", "compressed by another method than gzip. Unpack it first"),
     (rb"\x1f\x8b", "gzipped twice. Unpack it once"),
-    (rb"RD[XA]\d\n|X\n\x00\x00", "an R data file. Save the table from R with write.csv()"),
+    (rb"RD[XA]\d\n|X\n\x00\x00|A\r?\n[23]\r?\n\d{6}", "an R data file, where a table is needed. Use write.csv()"),
     (rb"\[C(EL|DF)\]", "an Affymetrix CEL or CDF file, where a table is needed"),
     (rb"IDAT", "an Illumina IDAT scan, which is not read. Export a table of probes and samples from GenomeStudio"),
     (rb"(?s)TYPE\t.*\nFEPARAMS\t", "an Agilent Feature Extraction scan, which is not read. Normalise it with limma"),

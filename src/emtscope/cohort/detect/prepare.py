@@ -159,6 +159,7 @@ def _are_cells(matrix: Matrix, genes: np.ndarray) -> bool:
         barcodes
         or many
         or matrix.format.startswith("10x")
+        or (matrix.format.startswith(("Seurat", "SingleCell")) and len(matrix.samples) >= _FEWEST_CELLS)
         or (sparse and (stored_sparse or len(matrix.samples) >= _FEWEST_CELLS))
     )
 

@@ -13,7 +13,7 @@ from emtscope.io.expression import gct, series_matrix
 from emtscope.io.expression.affymetrix import cel
 from emtscope.io.expression.matrix import Matrix, Request
 from emtscope.io.expression.per_sample import gdc, htseq, rsem, salmon, star
-from emtscope.io.expression.single_cell import hdf5, tenx
+from emtscope.io.expression.single_cell import hdf5, rds, tenx
 from emtscope.io.expression.table import featurecounts
 from emtscope.io.expression.table.delimited import read_delimited
 from emtscope.io.gmt import is_gmt
@@ -45,6 +45,7 @@ class Format(NamedTuple):
 FORMATS = [
     Format("HDF5", hdf5.SIGN.match, open=hdf5.read_hdf5),
     Format("10x", tenx.SIGN.match, open=tenx.read_tenx_mtx, in_folders=tenx.is_run),
+    Format("R", rds.SIGN.match, open=rds.read_rds),
     Format("cBioPortal", in_folders=lambda path, _: _CBIOPORTAL.fullmatch(path.name)),
     Format("TCGAbiolinks", gdc.SIDE_BY_SIDE_SIGN.match, in_folders=True),
     Format("GDC", gdc.SIGN.match, gdc.read_gdc, in_folders=True),
@@ -68,7 +69,7 @@ def read_matrix(path: Path, request: Request) -> Matrix:
     if reader := next((known.open for known in FORMATS if known.open and known.sign(head)), None):
         return reader(path, request)
     if request.layer is not None:
-        raise InputError(f"{option('layer')} is for .h5ad files, and {path} is none.")
+        raise InputError(f"{option('layer')} is for .h5ad and .rds files, and {path} is none.")
     raw = read_bytes(path)
     if excel.is_workbook(raw):
         matrix = excel.read_sheet(

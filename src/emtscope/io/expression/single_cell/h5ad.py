@@ -47,7 +47,7 @@ def read_h5ad(name: str, file: Any, request: Request) -> Matrix:
         obsm = {key: read_elem(node) if "column-order" in node.attrs else node for key, node in stored}
     if not isinstance(obs, pd.DataFrame):
         raise InputError(f"{name} was written by anndata 0.6 or older. Read it with anndata and write it again.")
-    return replace(_from_slots(name, ".h5ad", slots, obs, request), embeddings=embeddings_of(obsm, len(obs)))
+    return replace(from_slots(name, ".h5ad", slots, obs, request), embeddings=embeddings_of(obsm, len(obs)))
 
 
 def _is_smooth(cells: np.ndarray) -> bool:
@@ -67,11 +67,11 @@ def from_anndata(data: Any, request: Request) -> Matrix:
     slots |= {key: (values, data.var) for key, values in data.layers.items() if key is not None}
     if data.raw is not None:
         slots["raw"] = (data.raw.X, data.raw.var)
-    matrix = _from_slots("the AnnData", "AnnData", slots, data.obs, request)
+    matrix = from_slots("the AnnData", "AnnData", slots, data.obs, request)
     return replace(matrix, embeddings=embeddings_of(data.obsm, data.n_obs))
 
 
-def _from_slots(
+def from_slots(
     name: str, format_name: str, slots: Mapping[str, tuple[Any, pd.DataFrame]], obs: pd.DataFrame, request: Request
 ) -> Matrix:
     """Take the named slot; else, of X, a layer of counts and raw, the one with the most genes that is not scaled."""
