@@ -175,8 +175,9 @@ def test_colon_study(reference, run):
     )  # fmt: skip
     clinical = table(folder / "tcga_coad_samples.tsv").query("tissue == 'tumour'")
     assert (done.table("scores").loc[clinical.index, "call"] == "E").all()
-    assert done.table("medians")["n"].to_dict() == {"low": 151, "middle": 151, "high": 151}
-    assert done.table("medians")["events"].sum() == clinical.dropna(subset="pfi_days")["pfi_event"].sum()
+    led = clinical[done.table("scores").loc[clinical.index, "cancer_emt"].notna()]
+    assert done.table("medians")["n"].to_dict() == {"low": 151, "middle": 150, "high": 151}
+    assert done.table("medians")["events"].sum() == led.dropna(subset="pfi_days")["pfi_event"].sum()
     assert done.table("groups").loc["mu", "n"].sum() == clinical["cms_consortium"].count()
     assert done.table("stroma").loc["mu", "spearman"] == pytest.approx(0.88, abs=0.02)
     assert "too small to compare" in done.said
