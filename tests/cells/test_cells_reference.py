@@ -24,3 +24,8 @@ def test_axes_and_calls(reference, name):
 def test_a_section_is_read_as_spots(reference):
     table = emtscope.score(reference / "cells/her2_section.h5ad").table
     assert (table["e_axis"].count(), table["call"].count()) == (306, 0)
+
+
+def test_cells_of_another_lineage_are_not_passed_off_as_emt(reference):
+    scores = emtscope.score(reference / "formats/single_cell/GSE216457.h5ad")
+    assert "no-epithelium" in [note.code for note in scores.notes]

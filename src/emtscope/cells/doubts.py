@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cells import panel
-from emtscope.cells.calls import LEAST_SEEN
+from emtscope.cells.calls import LEAST_SEEN, STATES
 from emtscope.cells.samples import malignant_condition, stromal_label
 from emtscope.cohort.model import Cells
 from emtscope.cohort.molecules import LEAST_DEPTH
@@ -17,6 +17,7 @@ from emtscope.core.wording import all_of, count, listing, shorten
 WHOLE_TUMOUR = "whole-tumour"
 # Two stray molecules can make a shallow cell pass for a leukocyte, but not plainly.
 _PLAINLY_SEEN, _OTHER_LINEAGES, _FEWEST_OF_THEM = 2, 0.01, 3
+_FEW_M_GENES = 3
 _DEEPEST_UMIS = 200_000
 
 
@@ -37,6 +38,17 @@ def other_lineages(leukocyte: np.ndarray, endothelial: np.ndarray, samples: pd.D
         f"The cells look like a whole tumour or tissue: {sign}. Fibroblasts read as mesenchymal, and normal "
         f"epithelium as epithelial. Choose the malignant cells with {how}.",
     )
+
+
+def no_epithelium(table: pd.DataFrame) -> Iterator[Note]:
+    """Doubt M calls that rest on a few genes, where nothing shows that the cells were ever epithelial."""
+    called = table[table["call"].isin(STATES)]
+    if (called["e_axis"] >= _PLAINLY_SEEN).mean() < _OTHER_LINEAGES and called["m_axis"].median() < _FEW_M_GENES:
+        yield caution(
+            "no-epithelium",
+            "Hardly any cell expresses the epithelial genes, and the M calls rest on few genes, such as VIM. Neural "
+            "and other lineages read so too: the calls show EMT only if these cells are of epithelial origin.",
+        )
 
 
 def too_many_doublets(samples: Sequence[str]) -> Iterator[Note]:

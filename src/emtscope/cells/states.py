@@ -92,6 +92,7 @@ def cell_states(cells: Cells, by: Sequence[str] = (), *, doublets: bool = True) 
         notes += doubts.too_many_doublets(found.too_many)
     if kind == "cells":
         notes += doubts.other_lineages(leukocyte, endothelial, cells.samples)
+        notes += doubts.no_epithelium(table[["call", "e_axis", "m_axis"]])
     if kind != "panel":
         notes += doubts.untested(cells, depth, sets[:2])
     return CellStates(table, samples, kind, cells.embeddings, sought, tuple(notes))

@@ -89,7 +89,7 @@ def compare_groups(
             Note(
                 "cells-not-tested",
                 "The groups are not tested, as cells of one sample are not independent. "
-                f"Test with {option('pseudobulk')}.",
+                f"A test needs two samples in each group, named by {option('by')}.",
             )
         )
     elif len(single := values["group"].value_counts().loc[lambda size: size < FEWEST_IN_GROUP]):

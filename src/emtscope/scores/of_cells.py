@@ -58,7 +58,8 @@ def cell_methods(
     # The published score comes from the same walk.
     tan = score_named(TAN_SHARE)
     needs = tan.needs._replace(uncentred=False)
-    tan = replace(tan, on_request=False, limits=(0, 1), needs=needs, findings=_told_by_states, methods_text=_tan_text)
+    tan = replace(tan, label="M share of Tan's genes", on_request=False, limits=(0, 1), needs=needs)
+    tan = replace(tan, findings=_told_by_states, methods_text=_tan_text)
     methods = {
         method.name: replace(method, shared=SharedScorer(prepare, partial(_scored, method)))
         for method in (_E_AXIS, _M_AXIS, position, tan)

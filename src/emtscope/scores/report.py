@@ -10,6 +10,7 @@ from emtscope.report.inputs import GENES
 from emtscope.report.parts import Finding, Report, Section
 from emtscope.scores.library.report import library_findings, library_sections
 from emtscope.scores.method import spread
+from emtscope.scores.of_cells import CELL_SCORES
 from emtscope.scores.score import Scores
 
 _MOST_GAPS_NAMED = 3
@@ -67,7 +68,8 @@ def _gaps(scores: Scores, noun: str) -> list[Finding]:
             told = f"{method.label} is withheld for {count(len(reasons), noun)}, such as {example}."
         else:
             continue
-        suits = method.made_for in (None, scores.sample_type)
+        # The findings on the states already tell of cells without a position.
+        suits = method.made_for in (None, scores.sample_type) and not (scores.cells and name in CELL_SCORES)
         findings.append(Finding(told, question=question * suits))
         question *= not suits
     return findings

@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from emtscope.cells.samples import sample_column
-from emtscope.cells.states import CellStates
+from emtscope.cells.states import TAN_SHARE, CellStates
 from emtscope.cells.verdicts import FEWEST_CELLS, SHARES, sample_verdicts
 from emtscope.clinical.columns import column_named, levels
 from emtscope.clinical.patients import patient_column
 from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note
-from emtscope.core.spelling import option
-from emtscope.core.wording import count, listing, number, p_value, shorten
+from emtscope.core.wording import all_of, count, number, p_value, shorten
 from emtscope.outcomes.groups import FEWEST_IN_GROUP, GroupComparison, compare_groups
 from emtscope.outcomes.report import group_tests
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section, Table
@@ -79,6 +78,9 @@ def _run(inputs: StudyInputs, groups: pd.Series) -> CellGroups:
     else:
         comparison = compare_groups(values, groups.where(used), None, inputs.control)
     main = sorted(inputs.main, key=lambda name: CELL_SCORES.index(name) if name in CELL_SCORES else len(CELL_SCORES))
+    if states is not None and states.kind == "spots":
+        # A spot's position is no state.
+        main = [name for name in main if name not in ("position", TAN_SHARE)]
     comparison = replace(comparison, labels={name: one.axis_label for name, one in scores.items()} | _SHARE_LABELS)
     labels = {name: scores[name].label for name in main or scores}
     return CellGroups(comparison, means, units, labels, states, groups, notes=(*notes, *comparison.notes))
@@ -129,10 +131,9 @@ def _finding(result: CellGroups) -> Finding:
         means = means[means["n"] >= FEWEST_IN_GROUP]
     told = [f"{number(row.mean)} in {shorten(row.group, 30)}" for row in means.itertuples()]
     label = "position" if lead == "position" else label
-    said = f"the mean {label} " + (f"is {listing(told)}" if len(told) < 4 else f"runs from {told[0]} to {told[-1]}")
+    said = f"the mean {label} " + (f"is {all_of(told)}" if len(told) < 4 else f"runs from {told[0]} to {told[-1]}")
     if lead not in tests.index:
-        how = f"Name the column of samples or replicates with {option('by')}."
-        detail = f"The cells of one sample are not independent, and a test of cells would find any two apart. {how}"
+        detail = "The cells of one sample are not independent, and a test of cells would find any two samples apart."
         return Finding(f"That cannot be tested without two samples a group; {said}.", detail, question, "groups")
     test, names = tests.loc[lead], {**result.labels, **_SHARE_LABELS}
     verdict = "Yes" if test["p"] < SIGNIFICANT else "Not clearly"

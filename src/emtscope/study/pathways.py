@@ -1,7 +1,6 @@
 """A study's pathway scores, and their hazard ratios."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
@@ -11,6 +10,7 @@ from emtscope.core.notes import Note
 from emtscope.core.wording import all_of, count, interval, shorten
 from emtscope.outcomes.citations import COX_1972
 from emtscope.outcomes.per_column import cox_per_column
+from emtscope.pathways.choices import Method
 from emtscope.pathways.scores import PathwayScores, score_pathways
 from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 from emtscope.report.result import Result
@@ -38,7 +38,7 @@ def _run(inputs: StudyInputs, sets: dict[str, list[str]]) -> StudyPathways:
     """Score the sets by GSVA, by singscore in a handful of samples, or as cells need, and relate each to survival."""
     cohort = inputs.cohort
     enough = len(cohort.samples) >= _FEWEST_FOR_GSVA or cohort.facts.centred
-    method: Any = None if cohort.facts.single_cell else "gsva" if enough else "singscore"
+    method: Method = "seen" if cohort.facts.single_cell else "gsva" if enough else "singscore"
     scores = score_pathways(cohort, sets, method=method)
     notes = list(scores.notes)
     cox = None if inputs.outcome is None else _hazard_ratios(scores.table, inputs.outcome, inputs.covariates, notes)
