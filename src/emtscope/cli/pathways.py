@@ -9,7 +9,7 @@ from emtscope.pathways.choices import Kernel, Method
 _SETS = "Gene sets"
 
 
-@command("score_pathways", "sets", SampleOptions, "clinical", "threads", "scheduler", required=["sets"])
+@command("score_pathways", "sets", SampleOptions, "clinical", "threads", "scheduler", "h5ad", required=["sets"])
 def pathways(
     *,
     data: Expression,

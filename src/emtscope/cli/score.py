@@ -48,7 +48,7 @@ ListOption = Annotated[
 ]
 
 
-@command("score", "scores", "clinical", SampleOptions, "colour_by", "label_by")
+@command("score", "scores", "clinical", SampleOptions, "colour_by", "label_by", "h5ad")
 def score(
     *,
     data: Expression,

@@ -48,7 +48,9 @@ class InputOptions(TypedDict, total=False):
     spots: Annotated[
         bool | None, Help(_CELLS, None, "Whether the data are spots of a tissue section, if not as detected.")
     ]
-    layer: Annotated[str | None, Help(_CELLS, "NAME", "What to read of an .h5ad or .rds, such as raw, counts or SCT/data.")]
+    layer: Annotated[
+        str | None, Help(_CELLS, "NAME", "What to read of an .h5ad or .rds, such as raw, counts or SCT/data.")
+    ]
     cdf: Annotated[str | Path | None, Help(_ARRAYS, "FILE", "The chip's definition, for RMA of CEL files.")]
     quantile: Annotated[bool | None, Help(_ARRAYS, None, "Whether RMA normalises quantiles, as it does by default.")]
 
@@ -128,6 +130,7 @@ class _NamedOptions(TypedDict):
         Sequence[str],
         Help("Gene sets", "SETS", "GMT files, hallmark, set-erpr, emt, published, or a published score's name."),
     ]
+    h5ad: Annotated[bool, Help("Output", None, "Also write scored.h5ad, a copy of the data with the scores in obs.")]
     seed: Annotated[int | None, Help(None, "N", "Seed of the random numbers; 0 by default.")]
     threads: Annotated[int | None, Help(_WORKERS, "N", "Threads of this machine to use; all its cores by default.")]
     scheduler: Annotated[str | None, Help(_WORKERS, "ADDRESS", "A Dask scheduler to run on instead.")]

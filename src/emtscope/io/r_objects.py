@@ -197,7 +197,7 @@ class _Parser(Parser):
         return super().parse_R_object(references, bytecode_rep_list)
 
     def _texts(self) -> np.ndarray:
-        texts, known = [], dict[bytes, str]()
+        texts, known = list[str | None](), dict[bytes, str]()
         for _ in range(self.parse_int()):
             flags, length = divmod(int.from_bytes(self.parse_string(8)), 2**32)
             if flags & 0xFF != RObjectType.CHAR.value:

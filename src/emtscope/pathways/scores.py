@@ -44,6 +44,7 @@ from emtscope.pathways.top_ranks import cut_off
 from emtscope.pathways.walks import Scorer, set_sums
 from emtscope.report.inputs import InputSummary
 from emtscope.report.result import SampleResult
+from emtscope.report.scored_copy import what_to_copy
 
 _FEWEST_FOR_GSVA, _FEW_FOR_GSVA = 3, 10
 _HIGHEST_COUNT = 1e9
@@ -83,6 +84,7 @@ def score_pathways(
     kernel: Kernel = "auto",
     normalise: bool = False,
     min_coverage: float | None = None,
+    h5ad: bool = False,
     threads: int | None = None,
     scheduler: str | None = None,
     **options: Unpack[SampleOptions],
@@ -164,7 +166,10 @@ def score_pathways(
         table /= table.max(axis=None) - table.min(axis=None)
     notes += (*found.notes, *_withheld(table, found.usable, filtered, cohort.facts.single_cell))
     used, inputs = kernel if method == "gsva" else None, (InputSummary.of(read),)
-    return PathwayScores(table, found.coverage, method, used, normalise, notes=tuple(notes), inputs=inputs)
+    copied = what_to_copy(data, read, options) if h5ad else None
+    return PathwayScores(
+        table, found.coverage, method, used, normalise, notes=tuple(notes), inputs=inputs, copied=copied
+    )
 
 
 def _prepared(read: Dataset, method: Method, kernel: Kernel) -> tuple[Dataset, list[Note]]:

@@ -2,20 +2,22 @@
 
 import pkgutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import pandas as pd
 
+from emtscope.cohort.model import Dataset
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, cautions, warn_of
 from emtscope.core.origin import Origin, current_origin
 from emtscope.core.wording import listing
 from emtscope.report.folder import write_folder
 from emtscope.report.inputs import InputSummary, with_inputs
-from emtscope.report.parts import Report
+from emtscope.report.parts import Finding, Report
+from emtscope.report.scored_copy import SCORED_COPY, write_scored_copy
 from emtscope.tables.table import make_unique
 
 if TYPE_CHECKING:
@@ -104,6 +106,24 @@ class Result:
 @dataclass(frozen=True, kw_only=True)
 class SampleResult(Result):
     """A result with a row for each sample or cell, in ``by_sample``."""
+
+    copied: Path | Dataset | None = None
+    """What ``write`` also saves as an ``.h5ad`` file, with those columns."""
+
+    @property
+    def whole_report(self) -> Report:
+        """The report, with what was read and any copy of the data."""
+        report = super().whole_report
+        if (copied := self.copied) is None:
+            return report
+
+        def save(folder: Path) -> None:
+            if report.save is not None:
+                report.save(folder)
+            write_scored_copy(copied, self.add_to, folder / SCORED_COPY)
+
+        told = Finding(f"{SCORED_COPY} holds the data with these scores in obs, under names that start with emt_.")
+        return replace(report, findings=[*report.findings, told], save=save)
 
     @property
     def by_sample(self) -> pd.DataFrame:

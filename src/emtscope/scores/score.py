@@ -23,6 +23,7 @@ from emtscope.core.wording import listing
 from emtscope.io.expression.series_matrix import NO_VALUES
 from emtscope.report.inputs import InputSummary
 from emtscope.report.result import Result, SampleResult
+from emtscope.report.scored_copy import what_to_copy
 from emtscope.scores.catalogue import SCORES, scores_named
 from emtscope.scores.compute import compute
 from emtscope.scores.gene_lists import Members, coverage_table
@@ -146,6 +147,7 @@ def score(
     sample_type: SampleType = "tumour",
     colour_by: str | None = None,
     label_by: str | None = None,
+    h5ad: bool = False,
     **options: Unpack[SampleOptions],
 ) -> Scores:
     """Score EMT in every sample by mu (George et al. 2017), 76GS (Byers et al. 2013) and KS (Tan et al. 2014).
@@ -224,6 +226,7 @@ def score(
         marks_of(table.set_axis(names), cohort.samples, colour_by, label_by),
         notes=conversion if states is None else states.notes,
         inputs=(InputSummary.of(cohort),),
+        copied=what_to_copy(data, cohort, options) if h5ad else None,
     )
     if not result.available and not table["call"].count():
         error = NoScoreError(_nothing_computable(cohort, result.unavailable))

@@ -158,7 +158,7 @@ def _is_seurat(held: "RValue") -> bool:
 
 def _seurat(held: "RValue") -> _Content:
     """Prefer the assay that was measured to the active one, which may be integrated or corrected."""
-    assays, layers = (held @ "assays").members, {}
+    assays, layers = (held @ "assays").members, dict[str, Callable[[], _Layer]]()
     order = [
         name for name in dict.fromkeys([*_MEASURED_ASSAYS, *(held @ "active.assay").texts, *assays]) if name in assays
     ]
