@@ -9,8 +9,12 @@ from emtscope.atlas.placing.profile import sample_profile as sample_profile
 from emtscope.cells.figures import cell_map as cell_map
 from emtscope.cells.figures import cell_plane as cell_plane
 from emtscope.cells.figures import shares_by_sample as shares_by_sample
+from emtscope.circuits.steady.figures import coexistence as coexistence
+from emtscope.circuits.steady.figures import dose_series as dose_series
 from emtscope.circuits.steady.figures import network as network
+from emtscope.circuits.steady.figures import perturbation_shares as perturbation_shares
 from emtscope.circuits.steady.figures import screen_shifts as screen_shifts
+from emtscope.circuits.steady.figures import state_axis as state_axis
 from emtscope.circuits.steady.figures import state_heat_map as state_heat_map
 from emtscope.circuits.steady.figures import state_pca as state_pca
 from emtscope.circuits.steady.figures import state_plane as state_plane

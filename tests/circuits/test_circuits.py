@@ -10,9 +10,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 import emtscope
 from emtscope import InputError
-from emtscope.circuits.phenotypes import find_phenotypes
 from emtscope.circuits.plan import load_network
 from emtscope.circuits.ranges import Spans, half_functional_ranges
+from emtscope.circuits.sorting.tree import find_tree
 from emtscope.circuits.steady.solver import solve
 
 
@@ -141,7 +141,7 @@ def test_phenotypes_agree_with_cutting_the_tree(emt26):
     tree = linkage((levels - levels.mean(axis=0)) / levels.std(axis=0), "average")
     cuts = (fcluster(tree, k, "maxclust") for k in range(2, 200))
     cut = next(cut for cut in cuts if (np.bincount(cut) >= 50).sum() == 4)
-    shared = pd.crosstab(cut, find_phenotypes(emt26.plan.network, levels, None).of(levels))
+    shared = pd.crosstab(cut, find_tree(emt26.plan.network, levels, 4, None).of(levels))
     assert shared.max(axis=1).sum() > 0.98 * len(levels)
 
 

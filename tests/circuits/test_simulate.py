@@ -55,8 +55,7 @@ def test_a_screen_alone_is_that_of_a_simulation(tmp_path):
     options = {"models": 60, "starts": 40, "screen_kinds": "knock-down"}
     screen, ensemble = emtscope.screen_perturbations(TOGGLE, **options), emtscope.simulate(TOGGLE, **options)
     pd.testing.assert_frame_equal(screen.table, ensemble.screen.table)
-    assert [note.code for note in screen.notes] == ["few-states"]
-    assert screen.summary() in ensemble.summary()
+    assert set(screen.summary().splitlines()) < set(ensemble.summary().splitlines())
     assert {"screen.tsv", "screen.png", "report.html"} <= set(tables(screen.write(tmp_path)))
 
 
@@ -156,10 +155,18 @@ def test_parameters_of_another_network_are_refused(run, write, row, words):
         (
             "emt26",
             ["--knock-down", "miR9", "--models", 200],
-            {"network", "states_per_model", "heat_map", "pca", "state_plane"},
+            {"network", "states_per_model", "heat_map", "pca", "state_plane", "coexistence", "perturbation", "doses"},
         ),
-        ("<b>$A$ B 2\nB <b>$A$ 2", ["--screen", *SMALL], {"network", "states_per_model", "heat_map", "pca", "screen"}),
-        ("A A 1", ["--knock-down", "A", "--models", 1], {"network", "states_per_model"}),
+        (
+            "<b>$A$ B 2\nB <b>$A$ 2",
+            ["--screen", *SMALL],
+            {"network", "states_per_model", "heat_map", "pca", "coexistence", "screen"},
+        ),
+        (
+            "A A 1",
+            ["--knock-down", "A", "--models", 1],
+            {"network", "states_per_model", "coexistence", "perturbation", "doses"},
+        ),
     ],
     ids=["emt26", "screen", "one gene"],
 )

@@ -5,27 +5,15 @@ from collections.abc import Iterator, Sequence
 from emtscope.circuits.perturb import Perturbation
 from emtscope.circuits.phenotypes import Phenotypes
 from emtscope.circuits.plan import Plan
-from emtscope.core.notes import Note, caution
+from emtscope.core.notes import Note
 from emtscope.core.wording import all_of
-
-_ENOUGH_STATES = 2_000
-_DISTINCT_SILHOUETTE = 0.45
 
 
 def notes_on(
     plan: Plan, clusters: Phenotypes | None, applied: Sequence[Perturbation] = (), screened: Sequence[Perturbation] = ()
 ) -> Iterator[Note]:
     """Give the notes of a run with some perturbations ``applied`` together, or ``screened`` one at a time."""
-    if clusters is not None and clusters.clustered < _ENOUGH_STATES:
-        yield caution(
-            "few-states", f"The phenotypes rest on {clusters.clustered:,} states and may change with more models."
-        )
-    if clusters is not None and clusters.silhouette < _DISTINCT_SILHOUETTE:
-        yield caution(
-            "indistinct-clusters",
-            f"The clusters are not distinct (silhouette {clusters.silhouette:.2f}); they may be slices of one cloud of "
-            "states.",
-        )
+    yield from () if clusters is None else clusters.notes
     if forced := [one.target for one in applied if one.kind != "remove-link"]:
         yield Note(
             "sorted-without-genes",
@@ -35,7 +23,7 @@ def notes_on(
     if plan.replayed is not None:
         yield Note(
             "replayed",
-            "Any perturbation of the run that saved the parameters is in them, and counts as unperturbed here.",
+            "Any perturbation of the run that saved the parameters is in them, and is not named here.",
         )
     if any(one.activation for one in (*applied, *screened)):
         # Whoever asks to remove an activation probably expects the opposite.

@@ -42,7 +42,7 @@ def named_perturbations(
     found = [_of_gene(network, "knock-down", network.gene(name), 1) for name in knock_down]
     kinds: dict[Kind, Folds] = {"over-express": over_express, "down-express": down_express}
     for kind, given in kinds.items():
-        found += [_of_gene(network, kind, network.gene(name), _checked_fold(fold)) for name, fold in _folds(given)]
+        found += [_of_gene(network, kind, network.gene(name), checked_fold(fold)) for name, fold in _folds(given)]
     if twice := [one.target for i, one in enumerate(found) if one.place in [other.place for other in found[:i]]]:
         raise InputError(f"{twice[0]} is perturbed twice. Name each gene once.")
     return found + [_of_link(network, link) for link in dict.fromkeys(_link(network, e) for e in remove_link)]
@@ -57,7 +57,7 @@ def every_single(network: Network, kinds: Sequence[str], fold: float) -> list[Pe
         if kind == "remove-link":
             found += [_of_link(network, int(link)) for link in np.argsort(network.line)]
         else:
-            own = 1 if kind == "knock-down" else _checked_fold(fold)
+            own = 1 if kind == "knock-down" else checked_fold(fold)
             found += [_of_gene(network, kind, gene, own) for gene in range(len(network.genes))]
     return found
 
@@ -69,7 +69,7 @@ def _folds(given: Folds) -> Iterable[tuple[str, str | float]]:
     return [(name.strip(), fold or USUAL_FOLD) for name, _, fold in entries]
 
 
-def _checked_fold(fold: str | float) -> float:
+def checked_fold(fold: str | float) -> float:
     """Refuse a fold that would do nothing, or the opposite of what its option says."""
     try:
         if 1 < float(fold) <= _HIGHEST_FOLD:

@@ -1,16 +1,16 @@
 """Put simulated levels on the EMT metric's scale, a step that the paper does not describe."""
 
+import json
+from pathlib import Path
+
 import numpy as np
-import pandas as pd
 
 from emtscope.circuits.choices import Scaling
 from emtscope.scores.mu.model import CLASSES, PREDICTORS, linear_predictor, metric, probabilities
 
-# Means and deviations of CLDN7, VIM and CDH1 in the 59 training lines, and with their classes weighted equally.
-NCI60 = {
-    "nci60": ((3.915, 12.076, 6.114), (2.666, 3.794, 4.132)),
-    "nci60-balanced": ((5.003, 10.635, 8.045), (3.098, 4.501, 4.195)),
-}
+FILE = Path(__file__).with_name("nci60_scales.json")
+NCI60 = json.loads(FILE.read_text("utf-8"))
+"""Means and deviations of CLDN7, VIM and CDH1 in the 59 training lines, which ``scripts/refit_networks.py`` fits."""
 
 
 def scaled(log2: np.ndarray, mean: np.ndarray, sd: np.ndarray, scaling: Scaling) -> np.ndarray:
@@ -22,12 +22,12 @@ def scaled(log2: np.ndarray, mean: np.ndarray, sd: np.ndarray, scaling: Scaling)
     return np.where((np.isfinite(values).all(axis=1) & (values[:, 2] > 0))[:, None], values, np.nan)
 
 
-def scores_of(values: np.ndarray) -> pd.DataFrame:
+def scores_of(values: np.ndarray) -> dict[str, np.ndarray]:
     """Give mu, the call and the scaled predictors."""
     # Not ``predict``, whose search for each call's firmness would take a fiftieth of a whole simulation.
     p = probabilities(linear_predictor(*in_plane(values).T))
     call = np.where(np.isnan(p[:, 0]), np.array(None), np.array(CLASSES, dtype=object)[p.argmax(axis=1)])
-    return pd.DataFrame({"mu": metric(p), "call": call, **dict(zip(map(str.lower, PREDICTORS), values.T, strict=True))})
+    return {"mu": metric(p), "call": call, **dict(zip(map(str.lower, PREDICTORS), values.T, strict=True))}
 
 
 def in_plane(values: np.ndarray) -> np.ndarray:

@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import emtscope
 from emtscope.circuits.choices import Format, Scaling
 from emtscope.cli.command import Output, command, option
+from emtscope.cli.network import NetworkArgument
 from emtscope.core.wording import shorten
 
 _MODELS, _RANGES, _PERTURB, _PHENOTYPES = "Models", "Parameter ranges", "Perturbations", "Phenotypes"
@@ -43,7 +42,7 @@ def _stream(output: Output, **options: Any) -> None:
 @command(_stream, "seed", "threads", "scheduler")
 def simulate(
     *,
-    network: Annotated[str, typer.Argument(metavar="NETWORK", help="A .topo file, or emt26.", show_default=False)],
+    network: NetworkArgument,
     models: Annotated[int | None, option(_MODELS, "N", "10,000 by default; 1,000 for each run of a screen.")] = None,
     starts: Annotated[int | None, option(_MODELS, "N", "Initial conditions of each model; 200 by default.")] = None,
     parameters: Annotated[Path | None, option(_MODELS, "FILE", "Replay a _parameters.dat or parameters.tsv.")] = None,
@@ -68,13 +67,20 @@ def simulate(
         list[str] | None, option(_PERTURB, "LIST", "Screen only these, named as the four options above.")
     ] = None,
     screen_fold: Annotated[float, option(_PERTURB, "X", "Fold of the screen's over- and down-expression.")] = 10,
+    doses: Annotated[
+        list[str] | None, option(_PERTURB, "LIST", "Folds of the dose series; 2,4,10,30,100 by default, '' for none.")
+    ] = None,
+    e_genes: Annotated[
+        list[str] | None, option(_PHENOTYPES, "LIST", "Genes at the epithelial end of the axis.")
+    ] = None,
+    m_genes: Annotated[list[str] | None, option(_PHENOTYPES, "LIST", "Genes at its mesenchymal end.")] = None,
     clusters: Annotated[int | None, option(_PHENOTYPES, "K", "How many to look for, if not as chosen.")] = None,
     scaling: Annotated[
         Scaling, option(_PHENOTYPES, "NAME", "nci60-balanced, nci60 or raw: how levels enter the EMT metric.")
     ] = "nci60-balanced",
     format: Annotated[Format, option("Output", None, "With racipe, also write that program's files.")] = "tsv",
 ) -> None:
-    """Simulate a gene network with random parameters (RACIPE), and cluster its stable states into phenotypes.
+    """Simulate a gene network with random parameters (RACIPE), and sort its stable states into phenotypes.
 
     Example: emtscope simulate emt26 --models 10000 --knock-down ZEB1 -o out
     """

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Unpack
@@ -14,10 +13,12 @@ import pandas as pd
 from emtscope.circuits.choices import Format, Scaling
 from emtscope.circuits.notes import notes_on
 from emtscope.circuits.perturb import USUAL_FOLD, Folds, Perturbation, every_single, forced_genes, named_perturbations
-from emtscope.circuits.phenotypes import Phenotypes, check_clusters
+from emtscope.circuits.phenotypes import Phenotypes
 from emtscope.circuits.plan import USUAL_MODELS, ModelOptions, NetworkLike, Plan, Workers, plan_of
-from emtscope.circuits.steady.batches import first_batches, phenotypes_of, solve_plan, unperturbed_batches
+from emtscope.circuits.steady.batches import solve_plan
+from emtscope.circuits.steady.doses import doses_for, run_doses
 from emtscope.circuits.steady.files import PARAMETERS, STATE_PHENOTYPES, STATES, Files
+from emtscope.circuits.steady.naming import phenotypes_for
 from emtscope.circuits.steady.screen import USUAL_SCREEN_MODELS, Screen, run_screen
 from emtscope.circuits.steady.stores import InMemory, OnDisk
 from emtscope.circuits.steady.tally import Tally
@@ -44,8 +45,12 @@ class Ensemble(
     phenotypes
         Each phenotype's ``share`` of the states and ``basin_share`` of the starts, its scores and its mean levels.
         None if ``why_no_phenotypes`` gives a reason.
+    coexistence
+        The models by the phenotypes that their stable states have.
+    doses
+        The phenotypes' shares of the starts under each ``fold`` of the perturbed genes; None if there are none.
     clusters
-        The cluster tree's branches, by which any state gets its phenotype.
+        What defines the phenotypes: ``clusters.names[clusters.of(log2)[0]]`` names the first row of any levels.
     first_levels, first_phenotypes
         The first rows of ``levels`` and ``state_phenotypes``: a random sample, which the figures show.
     screen
@@ -57,6 +62,8 @@ class Ensemble(
     scaling: Scaling
     multistability: pd.DataFrame
     phenotypes: pd.DataFrame | None
+    coexistence: pd.DataFrame | None
+    doses: pd.DataFrame | None
     clusters: Phenotypes | None
     why_no_phenotypes: str
     first_levels: pd.DataFrame
@@ -97,7 +104,10 @@ def simulate(
     screen: bool = False,
     screen_kinds: Sequence[str] = (),
     screen_fold: float = USUAL_FOLD,
+    doses: Sequence[float] | None = None,
     clusters: int | None = None,
+    e_genes: Sequence[str] = (),
+    m_genes: Sequence[str] = (),
     scaling: Scaling = "nci60-balanced",
     format: Format = "tsv",
     scratch: str | Path | None = None,
@@ -105,7 +115,7 @@ def simulate(
     scheduler: str | None = None,
     **options: Unpack[ModelOptions],
 ) -> Ensemble:
-    """Draw random models of a gene network, find their stable states, and cluster those into phenotypes.
+    """Draw random models of a gene network, find their stable states, and sort those into phenotypes.
 
     Phenotypes are always those of the unperturbed network, so that a perturbation changes their shares and not what
     their names mean.
@@ -113,7 +123,7 @@ def simulate(
     Parameters
     ----------
     network
-        ``"emt26"``, a ``.topo`` file, or a table of source, target and type (1 activates, 2 inhibits).
+        A name from ``list_networks``, a ``.topo`` file, or a table of source, target and type.
     models, starts
         How many models, and initial conditions of each. By default 10,000 models, or all those of ``parameters``,
         with 200 starts.
@@ -129,8 +139,12 @@ def simulate(
     screen, screen_kinds, screen_fold
         Also try every single perturbation, on 1,000 models unless ``models`` is given; or only those of some kinds,
         such as ``"knock-down"``; and the fold of their over- and down-expression.
+    doses
+        The folds at which to repeat the perturbation of genes, on 1,000 models: 2, 4, 10, 30 and 100 by default.
     clusters
         How many phenotypes to look for.
+    e_genes, m_genes
+        The genes at the two ends of the axis that names the phenotypes, in place of the network's two teams.
     scaling
         How levels are put on the scale of the EMT metric.
     format
@@ -149,21 +163,18 @@ def simulate(
     >>> ensemble = emtscope.simulate("emt26", models=500, starts=32, over_express={"GRHL2": 5})
     >>> shares = ensemble.phenotypes[["phenotype", "basin_share", "unperturbed_basin_share"]]
     """
-    check_clusters(clusters)
     plan, workers = plan_of(network, models, USUAL_MODELS, options), Workers(threads, scheduler)
     applied = named_perturbations(plan.network, knock_down, over_express, down_express, remove_link)
     singles = every_single(plan.network, screen_kinds, screen_fold) if screen or screen_kinds else []
     if singles and applied:
         raise InputError("A screen perturbs the unperturbed network. Run it apart from other perturbations.")
-    files = Files.of(plan, applied, format)
+    files, folds = Files.of(plan, applied, format), doses_for(applied, doses)
+    found, why_not = phenotypes_for(plan, workers, clusters=clusters, e_genes=e_genes, m_genes=m_genes)
     store = InMemory(files) if scratch is None else OnDisk(files, _new_folder_in(Path(scratch)))
 
+    tally = Tally(plan.network, found, forced_genes(applied), scaling)
     with closing(solve_plan(plan, applied, store.render, workers)) as batches:
-        head = [] if applied else first_batches(batches)
-        unperturbed = head or unperturbed_batches(plan, workers)
-        found, why_not = phenotypes_of(plan.network, unperturbed, clusters)
-        tally = Tally(plan.network, found, forced_genes(applied), scaling)
-        for batch in chain(head, batches):
+        for batch in batches:
             store.add(batch, tally.add(batch))
     screened = None
     if singles:
@@ -174,7 +185,9 @@ def simulate(
         tuple(applied),
         scaling,
         tally.multistability(),
-        tally.phenotypes(unperturbed if applied else []),
+        tally.phenotypes(),
+        tally.coexistence(),
+        run_doses(plan, applied, folds, found, workers),
         found,
         why_not,
         *tally.first_states(),

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.cluster.hierarchy import leaves_list, linkage
 
@@ -18,6 +19,7 @@ from emtscope.scores.mu.plane import class_regions
 
 _MOST_NAMED_GENES = 60
 _MOST_RATIO = 7
+SHOWN_SETS = 8
 
 
 @styled
@@ -34,10 +36,94 @@ def states_per_model(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
     ax.bar(table["states"], table["share"] - moving, color="#332288", label="all starts settle")
     if moving.any():
         ax.bar(table["states"], moving, bottom=table["share"] - moving, color="#B8A335", label="some never do")
-        ax.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=1)
+        _legend_above(ax)
     ax.set(xlabel="Stable states", ylabel="Models")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return ax
+
+
+@styled
+def state_axis(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw how the states are spread between E and M, in the colours of their phenotypes."""
+    ax, labels = axes(ax), ensemble.first_phenotypes
+    if labels is None or "position" not in labels or not labels["position"].count():
+        raise NotComputableError("These phenotypes do not lie on an axis from E to M.")
+    labels = labels.dropna(subset="position")
+    edges, below = np.histogram_bin_edges(labels["position"], 60 if len(labels) > 1000 else 25), 0.0
+    for name, colour in phenotype_colours(_in_order(ensemble, labels["phenotype"].to_numpy())).items():
+        top = below + np.histogram(labels["position"][labels["phenotype"] == name], edges)[0] / len(labels)
+        ax.stairs(top, edges, baseline=below, fill=True, color=colour, linewidth=0, label=name)
+        below = top
+    ax.set(xlabel="Position (mean z-score of M genes less that of E genes)", ylabel="States")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    _legend_above(ax)
+    return ax
+
+
+@styled
+def coexistence(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw the share of models for each of the most common sets of phenotypes that one model holds."""
+    if ensemble.coexistence is None:
+        raise NotComputableError(f"There are no phenotypes: {ensemble.why_no_phenotypes}.")
+    ax, table = axes(ax), ensemble.coexistence.head(SHOWN_SETS)
+    bars = ax.barh(-np.arange(len(table)), table["share"], color="#332288", height=0.7)
+    ax.bar_label(bars, [f"{share:.1%}" for share in table["share"]], padding=3, fontsize=8)
+    ax.set_yticks(-np.arange(len(table)), [shorten(name, 44) for name in table["phenotypes"]])
+    ax.set(xlabel="Models", xlim=(0, 1.18 * table["share"].max()))
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return ax
+
+
+@styled
+def perturbation_shares(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw each phenotype's share of the starts without and with the perturbations."""
+    if ensemble.phenotypes is None or not ensemble.perturbations:
+        raise NotComputableError("This needs an ensemble with phenotypes and a perturbation.")
+    ax, table = axes(ax), ensemble.phenotypes.dropna(subset="shift")
+    table = table[
+        (table["phenotype"] != OTHER) | (table[["basin_share", "unperturbed_basin_share"]].max(axis=1) > 0.005)
+    ]
+    at, shades = np.arange(len(table)), list(phenotype_colours(table["phenotype"].tolist()).values())
+    before = ax.bar(at - 0.2, table["unperturbed_basin_share"], 0.37, color="white", edgecolor=shades)
+    after = ax.bar(at + 0.2, table["basin_share"], 0.37, color=shades, edgecolor=shades)
+    for bars in (before, after):
+        ax.bar_label(bars, fmt="{:.0%}", padding=2, fontsize=7.5)
+    ax.set_xticks(at, [shorten(name, 16) for name in table["phenotype"]])
+    ax.set(ylabel="Share of starts")
+    ax.margins(y=0.1)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    changed = shorten(", ".join(map(str, ensemble.perturbations)), 40)
+    _legend_above(
+        ax, [Patch(fc=fill, ec=GREY, label=name) for fill, name in (("white", "unperturbed"), (GREY, changed))]
+    )
+    return ax
+
+
+@styled
+def dose_series(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
+    """Draw each phenotype's share of the starts against the fold of the perturbation, with the shift's 95% interval."""
+    if ensemble.doses is None:
+        raise NotComputableError("This needs an ensemble with phenotypes in which a gene is perturbed.")
+    ax, table = axes(ax), ensemble.doses
+    names = table["phenotype"][(table["phenotype"] != OTHER) | (table["share"] > 0.02)].unique()
+    folds = np.append(1, table["fold"].unique())
+    for name, colour in phenotype_colours(names).items():
+        own = table[table["phenotype"] == name]
+        lower, shift, upper = (
+            own["unperturbed_share"].iloc[0] + np.append(0, own[c]) for c in ("lower", "shift", "upper")
+        )
+        ax.fill_between(folds, lower.clip(0, 1), upper.clip(0, 1), color=colour, alpha=0.2, linewidth=0)
+        ax.plot(folds, shift, "o-", color=colour, markersize=3.5, label=shorten(name, 24))
+    genes = [one for one in ensemble.perturbations if one.kind != "remove-link"]
+    changed = ", ".join(f"{one.target} {'up' if one.kind == 'over-express' else 'down'}" for one in genes)
+    ax.set(xscale="log", xlabel=f"Fold change of production ({shorten(changed, 40)})", ylabel="Share of starts")
+    shown = folds[:: len(folds) // 9 + 1]
+    ax.set_xticks(shown, [f"{fold:g}" for fold in shown])
+    ax.minorticks_off()
+    ax.set_ylim(bottom=0)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    _legend_above(ax)
     return ax
 
 
@@ -118,8 +204,12 @@ def screen_shifts(screen: Screen | Ensemble, *, most: int = 25, ax: Axes | None 
     ax.set_yticks(range(len(top)), [shorten(name, 36) for name in top], fontsize=8)
     ax.set(xlabel="Shift in the share of starts (points)", ylim=(-0.7, len(top) - 0.3))
     ax.grid(axis="y", color="#eeeeee")
-    ax.legend(ncols=min(len(palette), 4), loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=1)
+    _legend_above(ax)
     return ax
+
+
+def _legend_above(ax: Axes, handles: list[Patch] | None = None) -> None:
+    ax.legend(handles=handles, ncols=4, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=1)
 
 
 def _gene_order(ensemble: Ensemble) -> np.ndarray:

@@ -1,21 +1,25 @@
 """What a simulation of a network reports."""
 
+import numpy as np
 import pandas as pd
 
 from emtscope.circuits.citations import HUANG_2017, JIA_2019
-from emtscope.circuits.phenotypes import OTHER, Phenotypes
+from emtscope.circuits.phenotypes import Phenotypes
 from emtscope.circuits.plan import Plan
+from emtscope.circuits.published.catalogue import credit
+from emtscope.circuits.sorting.axis import PEAK_WIDTHS, Axis
 from emtscope.circuits.steady.ensemble import Ensemble
+from emtscope.circuits.steady.findings import ensemble_findings, is_scored, screen_findings
 from emtscope.circuits.steady.mixing import COMPONENTS, paper_mixtures
 from emtscope.circuits.steady.screen import Screen
 from emtscope.core.citations import Cited
-from emtscope.core.wording import all_of, count, shorten
-from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
+from emtscope.core.wording import all_of, count, listing, shorten
+from emtscope.report.parts import Picture, Report, Section, Table, panel
 from emtscope.scores.citations import GEORGE_2017
 
 _SHIFT = (
     "A perturbation's shift is the change in the share of starts that end in a phenotype, averaged over paired models, "
-    "with a normal 95% interval."
+    "with a normal 95% interval. Perturbed genes were left out when states were sorted."
 )
 _SCALINGS = {
     "nci60-balanced": "giving each gene's z-scores the mean and deviation of the NCI-60 lines, their three classes "
@@ -30,30 +34,38 @@ def ensemble_report(ensemble: Ensemble) -> Report:
     plan, screen, labels = ensemble.plan, ensemble.screen, ensemble.first_phenotypes
     tables = {"multistability": ensemble.multistability, **_ranges(plan)}
     if labels is not None:
-        tables["phenotypes"] = ensemble.phenotypes
+        tables |= {"phenotypes": ensemble.phenotypes, "coexistence": ensemble.coexistence}
         if set(COMPONENTS) <= set(labels["phenotype"]) and not ensemble.perturbations:
             tables["in_silico"] = paper_mixtures(ensemble.first_levels, labels["phenotype"]).reset_index()
-    findings = [*_state_findings(ensemble), *_phenotype_findings(ensemble)]
-    methods = _methods(plan, ensemble.clusters, perturbed=bool(ensemble.perturbations or screen))
-    if _scored(ensemble):
+    if ensemble.doses is not None:
+        tables["doses"] = ensemble.doses
+    findings, methods = ensemble_findings(ensemble), _methods(plan, ensemble.clusters)
+    if is_scored(ensemble):
         scoring = f"The EMT metric ({GEORGE_2017}) was computed after {_SCALINGS[ensemble.scaling]}."
         methods.append(Cited(scoring, GEORGE_2017))
     if screen is not None:
         tables["screen"] = screen.table
-        findings += screen.report.findings
+        findings[:0] = screen.report.findings
+    if labels is not None and (ensemble.perturbations or screen):
         methods.append(_SHIFT)
     record = _record(plan) | {"perturbations": list(map(str, ensemble.perturbations)), "scaling": ensemble.scaling}
-    return Report(tables, findings, lambda: _sections(ensemble), methods, record=record, save=ensemble.store.save)
+    data = _data(plan) + (
+        f", with {all_of(list(map(str, ensemble.perturbations)))}." if ensemble.perturbations else "."
+    )
+    return Report(
+        tables, findings, lambda: _sections(ensemble), methods, record=record, data=data, save=ensemble.store.save
+    )
 
 
 def screen_report(screen: Screen) -> Report:
     """Name the perturbations that push hardest toward each phenotype."""
     return Report(
         {"screen": screen.table, **_ranges(screen.plan)},
-        _screen_findings(screen),
+        screen_findings(screen),
         lambda: [_screen_section(screen)],
-        [*_methods(screen.plan, screen.clusters, perturbed=True), _SHIFT],
+        [*_methods(screen.plan, screen.clusters), _SHIFT],
         record=_record(screen.plan),
+        data=f"{_data(screen.plan)}.",
     )
 
 
@@ -66,85 +78,13 @@ def _record(plan: Plan) -> dict[str, object]:
     return {"seed": plan.seed, "network": network, "models": plan.models, "starts": plan.starts}
 
 
-def _scored(ensemble: Ensemble) -> bool:
-    labels = ensemble.first_phenotypes
-    return labels is not None and "mu" in labels and bool(labels["mu"].count())
+def _data(plan: Plan) -> str:
+    network = plan.network
+    size = f"{count(len(network.genes), 'gene')}, {count(len(network.source), 'link')}"
+    return f"{count(plan.models, 'model')} of {shorten(network.name)} ({size}), each from {count(plan.starts, 'start')}"
 
 
-def _state_findings(ensemble: Ensemble) -> list[Finding]:
-    plan, table = ensemble.plan, ensemble.multistability
-    changed = f", with {all_of(list(map(str, ensemble.perturbations)))}," if ensemble.perturbations else ""
-    findings = [
-        Finding(
-            f"{count(plan.models, 'model')} of {shorten(plan.network.name)} ({count(len(plan.network.genes), 'gene')}, "
-            f"{count(len(plan.network.source), 'link')}){changed} gave "
-            f"{count((table['states'] * table['models']).sum(), 'stable state')}; "
-            f"{table['share'][table['states'] > 1].sum():.1%} of the models have several.",
-            f"Each model was followed from {count(plan.starts, 'start')}; more starts find more of the rare states.",
-        )
-    ]
-    if moving := table["with_unsettled"].sum():
-        findings.append(
-            Finding(
-                f"In {count(moving, 'model')} ({moving / plan.models:.1%}) some starts never settle, as in an "
-                "oscillation or a very slow passage. They are not counted as states.",
-                f"{count(table['models'][table['states'] == 0].sum(), 'model')} reached no stable state at all.",
-            )
-        )
-    return findings
-
-
-def _phenotype_findings(ensemble: Ensemble) -> list[Finding]:
-    if ensemble.phenotypes is None or ensemble.clusters is None:
-        return [Finding(f"No phenotypes were named: {ensemble.why_no_phenotypes}.")]
-    table = ensemble.phenotypes.iloc[: len(ensemble.clusters.names)].dropna(subset="share")
-    table = table[(table["phenotype"] != OTHER) | (table[["share", "basin_share"]].max(axis=1) >= 0.005)]
-
-    def shares(column: str, of: str) -> str:
-        told = (
-            f"{shorten(row['phenotype'])} {row[column]:.1%}"
-            + (f" (unperturbed {row[f'unperturbed_{column}']:.1%})" if ensemble.perturbations else "")
-            for _, row in table.iterrows()
-        )
-        return f"Phenotypes, by share of the {of}: {'; '.join(told)}."
-
-    of_starts = shares("basin_share", "starts that end in them")
-    # A perturbation can drain a state's basin and leave the state, so only the starts show which way it pushes.
-    told = Finding(of_starts) if ensemble.perturbations else Finding(shares("share", "distinct states"), of_starts)
-    findings = [told] if len(table) else []
-    if _scored(ensemble):
-        scored = table[table["phenotype"] != OTHER].dropna(subset="mu")
-        findings.append(
-            Finding(
-                f"mu of their mean signatures, under the scaling {ensemble.scaling}: "
-                + "; ".join(f"{shorten(row.phenotype)} {row.mu:.2f}" for row in scored.itertuples())
-                + ".",
-                "These depend on the scaling, which the paper does not state; none reproduces its four scores.",
-            )
-        )
-    return findings
-
-
-def _screen_findings(screen: Screen) -> list[Finding]:
-    table = screen.table[screen.table["phenotype"] != OTHER]
-    findings = [
-        Finding(
-            f"{count(table['label'].nunique(), 'single perturbation')} screened, each on the same "
-            f"{count(screen.plan.models, 'model')}. A shift is the change in the share of starts that end in a "
-            "phenotype, in percentage points.",
-            "The intervals are not corrected for the number of perturbations.",
-        )
-    ]
-    for name, rows in table.groupby("phenotype", sort=False):
-        best = rows[rows["lower"] > 0].nlargest(3, "shift")
-        told = [f"{shorten(row.label)} ({100 * row.shift:+.0f} points)" for row in best.itertuples()]
-        findings.append(
-            Finding(f"Toward {shorten(name)}: {all_of(told) or 'no perturbation clearly shifts the starts'}.")
-        )
-    return findings
-
-
-def _methods(plan: Plan, clusters: Phenotypes | None, *, perturbed: bool) -> list[str]:
+def _methods(plan: Plan, phenotypes: Phenotypes | None) -> list[str]:
     drawn = f"drawn uniformly (seed {plan.seed}) from the ranges in ranges.tsv"
     solving = Cited(
         f"The network was simulated by random circuit perturbation (RACIPE; {HUANG_2017}), with parameters "
@@ -153,13 +93,26 @@ def _methods(plan: Plan, clusters: Phenotypes | None, *, perturbed: bool) -> lis
         "converged on it and it was linearly stable.",
         HUANG_2017,
     )
-    if clusters is None:
-        return [solving]
-    clustering = (
-        f"Following {JIA_2019}, z-scores of {clusters.clustered:,} unperturbed states were clustered (average linkage, "
-        "Euclidean distance), and every state took the cluster of its nearest branch"
-    )
-    return [solving, Cited(clustering + (", leaving perturbed genes out." if perturbed else "."), JIA_2019)]
+    return [*credit(plan.network), solving, *([] if phenotypes is None else [_sorting(plan, phenotypes)])]
+
+
+def _sorting(plan: Plan, phenotypes: Phenotypes) -> str:
+    reference = f"Log2 levels were z-scored on a fixed reference of {phenotypes.states:,} unperturbed states"
+    if not isinstance(phenotypes, Axis):
+        return Cited(
+            f"{reference}. Following {JIA_2019}, those were clustered (average linkage, Euclidean distance), and every "
+            "state took the cluster of its nearest branch.",
+            JIA_2019,
+        )
+    epithelial, mesenchymal = (listing(np.array(plan.network.genes)[phenotypes.side == end], 12) for end in (-1, 1))
+    cuts = phenotypes.cuts(phenotypes.side)
+    rule = f"{PEAK_WIDTHS:g} standard deviations inward of the reference's outer peaks"
+    if cuts.overlap:
+        rule = "around the valley between the reference's two peaks" if cuts.peaks > 1 else "the reference's tertiles"
+    cut = f"A state was E below {cuts.lower:.2f}, M above {cuts.upper:.2f} ({rule}) and hybrid between."
+    if "hybrid" not in phenotypes.names:
+        cut = f"A state was E below {(cuts.lower + cuts.upper) / 2:.2f} and otherwise M."
+    return f"{reference}, and a state's position was the mean of {mesenchymal} less the mean of {epithelial}. {cut}"
 
 
 def _sections(ensemble: Ensemble) -> list[Section]:
@@ -174,26 +127,55 @@ def _sections(ensemble: Ensemble) -> list[Section]:
         Section("Network", pictures=[Picture("network", "The network.", [panel(network, ensemble)], (side, side))]),
         Section("Stable states", (), [counts], [numbers]),
         *_phenotype_sections(ensemble),
+        *_perturbation_sections(ensemble),
         *([] if ensemble.screen is None else [_screen_section(ensemble.screen)]),
     ]
 
 
 def _phenotype_sections(ensemble: Ensemble) -> list[Section]:
-    from emtscope.circuits.steady.figures import state_heat_map, state_pca, state_plane
+    from emtscope.circuits.steady.figures import (
+        SHOWN_SETS,
+        coexistence,
+        state_axis,
+        state_heat_map,
+        state_pca,
+        state_plane,
+    )
 
     pictures, tables, varying = [], [], ensemble.first_levels.head(1000).nunique().gt(1).sum()
+    if (labels := ensemble.first_phenotypes) is not None and "position" in labels and labels["position"].count():
+        caption = "The states along the axis from E to M."
+        pictures.append(Picture("state_axis", caption, [panel(state_axis, ensemble)], (4, 2.2)))
     if varying:
         caption, height = "A sample of the states, clustered.", min(6.5, 0.6 + 0.135 * len(ensemble.plan.network.genes))
         pictures.append(Picture("heat_map", caption, [panel(state_heat_map, ensemble)], (5.6, height)))
     if varying > 1:
         pictures.append(Picture("pca", "Principal components of the z-scores.", [panel(state_pca, ensemble)], (4, 3)))
-    if _scored(ensemble):
+    if is_scored(ensemble):
         caption = "States over the regions of E (blue), E/M (pink) and M (orange); diamonds are the mean signatures."
         pictures.append(Picture("state_plane", caption, [panel(state_plane, ensemble)], (4, 3)))
     if (table := ensemble.phenotypes) is not None:
         without_means = table.loc[:, ~table.columns.str.startswith("mean_")]
         tables.append(Table("The file has each gene's mean too.", without_means, "phenotypes.tsv"))
+    if (table := ensemble.coexistence) is not None:
+        caption, size = "The phenotypes that one model holds.", (3.2, 0.2 + 0.23 * min(len(table), SHOWN_SETS))
+        pictures.append(Picture("coexistence", caption, [panel(coexistence, ensemble)], size))
+        tables.append(Table(caption, table, "coexistence.tsv"))
     return [Section("Phenotypes", (), pictures, tables)] if pictures else []
+
+
+def _perturbation_sections(ensemble: Ensemble) -> list[Section]:
+    from emtscope.circuits.steady.figures import dose_series, perturbation_shares
+
+    if not ensemble.perturbations or ensemble.phenotypes is None:
+        return []
+    caption = "Where the starts end, in the same models without and with the perturbation."
+    pictures, tables = [Picture("perturbation", caption, [panel(perturbation_shares, ensemble)], (4, 2.4))], []
+    if ensemble.doses is not None:
+        caption = "Where the starts end at each dose, with 95% intervals of the shift from fold 1."
+        pictures.append(Picture("doses", caption, [panel(dose_series, ensemble)], (4, 2.4)))
+        tables.append(Table("The dose series.", ensemble.doses, "doses.tsv"))
+    return [Section("Perturbation", (), pictures, tables)]
 
 
 def _screen_section(screen: Screen) -> Section:
