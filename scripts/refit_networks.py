@@ -14,9 +14,13 @@ from refitting import main
 from emtscope.circuits import scaling
 from emtscope.circuits.plan import Workers, plan_of
 from emtscope.circuits.sorting import shipped
+from emtscope.circuits.sorting.axis import axis_genes, find_axis
 from emtscope.circuits.sorting.emt26 import PAPER_CLUSTERS
-from emtscope.circuits.steady.naming import fit_phenotypes
+from emtscope.circuits.sorting.tree import Tree, find_tree
+from emtscope.circuits.steady.naming import levels_of
 from emtscope.scores.mu.model import PREDICTORS
+
+SAMPLES, MODELS = 7, 2_500
 
 
 def scales(data: Path) -> dict[str, list[list[float]]]:
@@ -29,10 +33,18 @@ def scales(data: Path) -> dict[str, list[list[float]]]:
     return {name: np.round(both, 3).tolist() for name, both in fitted.items()}
 
 
+def typical_tree() -> Tree:
+    """Cluster several samples, since the small clusters vary, and keep the tree that agrees most with the others."""
+    plan = plan_of("emt26", SAMPLES * MODELS, 0, {})
+    log2 = levels_of(plan, Workers(None, None))
+    axis = find_axis(log2, axis_genes(plan.network))
+    trees = [find_tree(plan.network, part, PAPER_CLUSTERS, axis) for part in np.array_split(log2, SAMPLES)]
+    calls = np.array([np.array(tree.names)[tree.of(log2)] for tree in trees])
+    return trees[np.argmax([(calls == own).mean() for own in calls])]
+
+
 def fit(data: Path) -> dict[Path, str]:
-    plan = plan_of("emt26", None, 1, {})
-    tree = fit_phenotypes(plan, plan.ranges, None, PAPER_CLUSTERS, Workers(None, None))
-    return {shipped.FILE: shipped.as_json(tree), scaling.FILE: json.dumps(scales(data)) + "\n"}
+    return {shipped.FILE: shipped.as_json(typical_tree()), scaling.FILE: json.dumps(scales(data)) + "\n"}
 
 
 if __name__ == "__main__":

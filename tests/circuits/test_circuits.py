@@ -12,6 +12,7 @@ import emtscope
 from emtscope import InputError
 from emtscope.circuits.plan import load_network
 from emtscope.circuits.ranges import Spans, half_functional_ranges
+from emtscope.circuits.sorting.axis import axis_genes, find_axis
 from emtscope.circuits.sorting.tree import find_tree
 from emtscope.circuits.steady.solver import solve
 
@@ -125,10 +126,17 @@ def test_the_papers_phenotypes_appear_with_their_markers(emt26):
     assert table["share"][["E", "hybrid I", "hybrid II", "M"]].tolist() == pytest.approx(
         [0.445, 0.045, 0.065, 0.445], abs=0.025
     )
-    z = ((emt26.levels - emt26.levels.mean()) / emt26.levels.std()).groupby(emt26.state_phenotypes["phenotype"]).mean()
+    levels, network = emt26.levels, emt26.plan.network
+    own = find_tree(network, levels.to_numpy(), 4, find_axis(levels.to_numpy(), axis_genes(network)))
     first, second = ["GRHL2", "OVOL2", "NP63"], ["miR101", "GSC"]
-    assert (z.loc["hybrid I", first] > z.loc["hybrid II", first].clip(0)).all()
+    shipped, z = (
+        ((levels - levels.mean()) / levels.std()).groupby(np.array(tree.names)[tree.of(levels.to_numpy())]).mean()
+        for tree in (emt26.clusters, own)
+    )
+    for means in (shipped, z):
+        assert (means.loc["hybrid I", first] > means.loc["hybrid II", first].clip(0)).all()
     assert (z.loc["hybrid II", second] > z.loc["hybrid I", second].clip(0) + 0.5).all()
+    assert (shipped.loc["hybrid II", second] > (shipped.loc["hybrid I", second] + 0.5).clip(0)).all()
     assert table["call"][["E", "hybrid I", "hybrid II", "M"]].tolist() == ["E", "E/M", "E/M", "M"]
     assert table.loc["purified E", "mu"] < table.loc["E", "mu"]
     assert table.loc["M", "mean_VIM"] == pytest.approx(

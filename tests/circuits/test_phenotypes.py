@@ -16,7 +16,7 @@ def shares(ensemble, column="share"):
 
 @pytest.mark.parametrize("name", ["grhl4", "tamres"])
 def test_five_seeds_agree_within_two_points(name):
-    found = pd.concat([shares(emtscope.simulate(name, starts=32, seed=seed)) for seed in range(5)], axis=1)
+    found = pd.concat([shares(emtscope.simulate(name, models=5000, starts=32, seed=seed)) for seed in range(5)], axis=1)
     assert found.index.tolist() == ["E", "hybrid", "M", "other"]
     assert (found.max(axis=1) - found.min(axis=1)).max() < 0.02
     assert found.loc["hybrid"].min() > 0.02

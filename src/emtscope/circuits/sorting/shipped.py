@@ -18,7 +18,7 @@ def shipped_tree(network: Network) -> Tree | None:
     if set(network.links.itertuples(index=False)) != set(usual.links.itertuples(index=False)):
         return None
     held, order = json.loads(FILE.read_text("utf-8")), usual.find(network.genes)
-    scaled = {name: np.array(held[name])[..., order] for name in ("mean", "sd", "centres")}
+    scaled: dict = {name: np.array(held[name])[..., order] for name in ("mean", "sd", "centres")}
     return Tree(names=tuple(held["names"]), states=held["states"], phenotype=np.array(held["phenotype"]), **scaled)
 
 

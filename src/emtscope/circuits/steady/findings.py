@@ -6,6 +6,7 @@ from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.sorting.axis import Axis
 from emtscope.circuits.steady.ensemble import Ensemble
 from emtscope.circuits.steady.screen import Screen
+from emtscope.circuits.steady.shifts import PAIRED_MODELS
 from emtscope.core.wording import all_of, count, shorten
 from emtscope.report.parts import Finding
 
@@ -32,7 +33,7 @@ def screen_findings(screen: Screen) -> list[Finding]:
         f"{count(screen.plan.models, 'model')}. A shift is the change in the share of starts that end in a phenotype, "
         "in percentage points; its interval is not corrected for the number of perturbations."
     )
-    findings, names = [], table["phenotype"].unique()
+    findings, names = list[Finding](), table["phenotype"].unique()
     for name, rows in table.groupby("phenotype", sort=False):
         best = rows[rows["lower"] > 0].nlargest(3, "shift")
         told = all_of([f"{shorten(row.label)} ({100 * row.shift:+.0f} points)" for row in best.itertuples()])
@@ -97,7 +98,8 @@ def _doses(ensemble: Ensemble) -> Finding | None:
     own = table[table["phenotype"] == (name := clear.loc[clear["shift"].idxmax(), "phenotype"])]
     steps = [f"{row.share:.0%} at {row.fold:g}-fold" for row in own.itertuples()]
     return Finding(
-        f"{shorten(name)} goes from {own['unperturbed_share'].iloc[0]:.0%} of the starts to "
+        f"In the first {count(min(ensemble.plan.models, PAIRED_MODELS), 'model')}, {shorten(name)} goes from "
+        f"{own['unperturbed_share'].iloc[0]:.0%} of the starts to "
         f"{all_of(steps if len(steps) <= 3 else [steps[0], steps[len(steps) // 2], steps[-1]])}.",
         "A dose is the fold by which the production of every perturbed gene is raised or reduced.",
         question,
@@ -125,8 +127,8 @@ def _multistability(ensemble: Ensemble) -> Finding:
     table = ensemble.multistability
     usual = table.loc[table["models"].idxmax()]
     return Finding(
-        f"Most often {usual['states']:.0f}; {table['share'][table['states'] > 1].sum():.1%} of the models have several, "
-        f"and there are {count((table['states'] * table['models']).sum(), 'stable state')} in all.",
+        f"Most often {usual['states']:.0f}; {table['share'][table['states'] > 1].sum():.1%} of the models have "
+        f"several, and there are {count((table['states'] * table['models']).sum(), 'stable state')} in all.",
         "More starts find more of the rare states.",
         "How many stable states does a model have?",
         "states_per_model",

@@ -29,9 +29,8 @@ from emtscope.core.progress import advance
 
 FEWEST_STATES, _ENOUGH_STATES = 50, 1_000
 _STARTS = 64
-# Models times links and genes: a second or two.
-_WORK, _FEWEST_MODELS = 400_000, 60
-_MODELS_FOR_AXIS, _MODELS_FOR_TREE = 10_000, 2_000
+# The most models, and the most models times links and genes. Only a large network's own run can raise the latter.
+_FOR_AXIS, _FOR_TREE, _FOR_LARGE = (10_000, 400_000), (1_500, 100_000), 1_000
 _CHECKED_MODELS, _LEEWAY = 200, 2
 
 
@@ -52,26 +51,26 @@ def phenotypes_for(
         if tree is not None and ranges is not None and ranges.equals(half_functional_ranges(network, Spans())):
             return tree, ""
     try:
-        return fit_phenotypes(plan, ranges, stated, clusters, workers), ""
+        return _fitted(plan, ranges, stated, clusters, workers), ""
     except NotComputableError as error:
         return None, str(error)
 
 
-def fit_phenotypes(
+def _fitted(
     plan: Plan, ranges: pd.DataFrame | None, stated: np.ndarray | None, clusters: int | None, workers: Workers
 ) -> Phenotypes:
     """Cut the axis from E to M in two or three; or, without one or for more, cluster the states."""
     network = plan.network
     side, paper = axis_genes(network) if stated is None else stated, has_paper_markers(network)
     on_axis = side is not None and (clusters or 3) <= 3
-    most = _MODELS_FOR_AXIS if on_axis or paper else _MODELS_FOR_TREE
-    models = int(np.clip(_WORK // (len(network.genes) + len(network.source)), _FEWEST_MODELS, most))
+    most, work = _FOR_AXIS if on_axis or paper else _FOR_TREE
+    models = min(most, max(work // (len(network.genes) + len(network.source)), min(plan.models, _FOR_LARGE)))
     if ranges is None:
         reference = replace(plan, models=min(plan.models, models), seed=0)
     else:
         # The paper's small clusters are of states that few starts reach.
         reference = Plan(network, models, USUAL_STARTS if paper else _STARTS, 0, ranges, None)
-    log2 = _levels(reference, workers)
+    log2 = levels_of(reference, workers)
     if not np.isfinite(log2).all():
         raise NotComputableError("the given parameters already knock a gene down, so they cannot define any")
     if len(log2) < FEWEST_STATES:
@@ -90,7 +89,8 @@ def fit_phenotypes(
     return replace(found, notes=tuple(notes))
 
 
-def _levels(plan: Plan, workers: Workers) -> np.ndarray:
+def levels_of(plan: Plan, workers: Workers) -> np.ndarray:
+    """Give the log2 levels of all the stable states of a plan."""
     parts = []
     for done, part in map_chunks(_levels_of_chunk, plan, plan.chunks(), **workers._asdict()):
         advance("Defining the phenotypes", done, plan.models)
