@@ -135,9 +135,10 @@ def survival(
     terms += covariates_of(table, signed, notes, besides=terms, among=among, reference=stated)
     # Strata cost no terms, and may be as small as matched pairs.
     most = max(MOST_LEVELS, len(table) // 2)
-    layers = crossed([grouping(table, name, notes, among=among, most=most) for name in strata])
+    factors = {name: grouping(table, name, notes, among=among, most=most) for name in strata}
+    layers = crossed(list(factors.values()))
     markers = [measured(table, name, notes, among=among) for name in roc]
-    shown = [*covariates, *strata, *describe]
+    shown = [*covariates, *(name for name in strata if factors[name].nunique() <= MOST_LEVELS), *describe]
     asked = requested(table, notes, describe=shown, subgroups=subgroups, rates_at=rates_at, among=among)
     same_in = [*terms, *markers, *asked.described, *([] if layers is None else [layers])]
     outcome = read_outcome(table, options, same_in=same_in)
