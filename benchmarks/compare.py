@@ -50,12 +50,7 @@ def main() -> None:
     os.environ["NUMBA_NUM_THREADS"] = "1"
     probe = ["Rscript", "-e", "library(edgeR)"]
     has_edger = shutil.which("Rscript") and not subprocess.run(probe, capture_output=True, check=False).returncode
-    print("# Comparing two groups\n")
-    print(
-        "CPU seconds and peak memory of whole processes on one thread, from reading the counts to writing the results; "
-        "one run each. R runs the same test of the genes, with edgeR or limma, and nothing else.\n"
-    )
-    print("| Data | Job | emtscope, s | Peak MB | R, s | Peak MB | R / emtscope |\n|---|---|---|---|---|---|---|")
+    rows, speeds = [], {}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "peer.R").write_text(R_SCRIPT)
@@ -75,7 +70,8 @@ def main() -> None:
                 theirs = (
                     f"{peer.cpu:.1f} | {peer.megabytes:.0f} | {peer.cpu / seconds:.1f}" if peer else "not measured | |"
                 )
-                print(f"| {data} | {job} | {seconds:.1f} | {megabytes:.0f} | {theirs} |", flush=True)
+                rows.append(f"| {data} | {job} | {seconds:.1f} | {megabytes:.0f} | {theirs} |")
+                speeds.setdefault(f"{method}, {data} samples", f"{peer.cpu / seconds:.1f}" if peer else "not measured")
             return seconds
 
         if TCGA.is_dir() and find_spec("edgepython"):
@@ -91,7 +87,7 @@ def main() -> None:
             jobs = {"Genes, edgeR": ["--no-report"], "The same with GSEA, mutations, copy number and report": whole}
             measure("TCGA stage II, 176", TCGA / "tcga_coad_counts.tsv.gz", folder / "risk.tsv", "edger", jobs)
         else:
-            print("| TCGA stage II | Needs the reference data and the `edger` extra | not measured | | | | |")
+            rows.append("| TCGA stage II | Needs the reference data and the `edger` extra | not measured | | | | |")
         small, large = (
             measure(
                 f"Simulated, {n}",
@@ -102,7 +98,16 @@ def main() -> None:
             )
             for n in SIZES
         )
-    print(f"\nTen times the samples take {large / small:.1f} times as long.")
+    print("# Comparing two groups\n\n| Claim | Result |\n|---|---|")
+    for job, speed in speeds.items():
+        print(f"| Speed as a multiple of R's: {job} | {speed} |")
+    print(f"| Ten times the samples take this many times as long | {large / small:.1f} |\n")
+    print(
+        "CPU seconds and peak memory of whole processes on one thread, from reading the counts to writing the results; "
+        "one run each. R runs the same test of the genes, with edgeR or limma, and nothing else.\n"
+    )
+    print("| Data | Job | emtscope, s | Peak MB | R, s | Peak MB | R / emtscope |\n|---|---|---|---|---|---|---|")
+    print(*rows, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """Set ``compare`` and ``subtype`` beside R's answers, and measure their errors on random groups."""
 
 import os
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -33,11 +32,9 @@ def expected(name: str) -> pd.DataFrame:
     return read(next((FOLDER / "expected").glob(f"{name}.tsv*")))
 
 
-def show(header: str, rows: Rows) -> None:
-    print(f"| {header} |\n|" + "---|" * (header.count("|") + 1))
-    for row in rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
-    print()
+def table_of(header: str, rows: Iterable[tuple[object, ...]]) -> str:
+    lines = [f"| {header} |", "|" + "---|" * (header.count("|") + 1)]
+    return "\n".join([*lines, *(f"| {' | '.join(map(str, row))} |" for row in rows), ""])
 
 
 def found(table: pd.DataFrame, column: str = "q") -> int:
@@ -70,40 +67,28 @@ def of_edger(stage2: Comparison) -> Rows:
     for label, name, result in (("TCGA", "tcga_stage2", stage2), ("GSE50760", "gse50760", primary)):
         ours, theirs = result.genes.set_index("feature"), expected(f"edger_{name}")["ql_p"]
         theirs_found = (benjamini_hochberg(theirs.to_numpy()) < 0.05).sum()
-        yield (
-            f"edgeR, {label}: genes; at q < 0.05",
-            f"{len(theirs):,}; {theirs_found:,}",
-            f"{len(ours):,}; {found(ours):,}",
-        )
+        yield f"edgeR, {label}: genes tested", f"{len(theirs):,}", f"{len(ours):,}"
+        yield f"edgeR, {label}: genes at q < 0.05", f"{theirs_found:,}", f"{found(ours):,}"
         yield f"edgeR, {label}: largest gap in log10 p", "edgeR 3.40", log10_gap(ours["p"], theirs)
 
 
 def of_sets_and_dna(stage2: Comparison) -> Rows:
     top = enrich(expected("gsea_ranking")["log2fc"], HALLMARK).table.iloc[0]
-    yield (
-        "GSEA on ratios of mean FPKM: top set; ES",
-        "EMT; 0.8349",
-        f"{top['set'].replace(EMT, 'EMT')}; {top['es']:.4f}",
-    )
+    yield "GSEA on ratios of mean FPKM: top set", "EMT (GSEApy)", top["set"].replace(EMT, "EMT")
+    yield "GSEA on ratios of mean FPKM: its enrichment score", "0.8349", f"{top['es']:.4f}"
     top = stage2.gsea.table.iloc[0]
-    yield (
-        "GSEA on the model's fold changes: top set; ES",
-        "EMT (paper)",
-        f"{top['set'].replace(EMT, 'EMT')}; {top['es']:.4f}",
-    )
+    yield "GSEA on the model's fold changes: top set", "EMT (Wang et al. 2020)", top["set"].replace(EMT, "EMT")
     for label, result, key, name in (
         ("Mutated genes", stage2.mutations, "gene", "mutation_fisher"),
         ("Copy-number peaks", stage2.copy_number, "feature", "cnv_fisher"),
     ):
         ours, theirs = result.table.set_index(key), expected(name)
         same = (ours["case"].eq(theirs["high"]) & ours["baseline"].eq(theirs["low"])).sum()
-        yield (
-            f"{label}: with the same counts; largest gap in log10 p",
-            f"{len(theirs):,}",
-            f"{same:,}; {log10_gap(ours['p'], theirs['p'])}",
-        )
-        theirs["q"] = benjamini_hochberg(theirs["p"].to_numpy())
-        yield f"{label}: p < 0.05; q < 0.05", *(f"{found(table, 'p')}; {found(table)}" for table in (theirs, ours))
+        yield f"{label}: with the same counts", f"{len(theirs):,}", f"{same:,}"
+        yield f"{label}: largest gap in log10 p", "`fisher.test`", log10_gap(ours["p"], theirs["p"])
+        yield f"{label}: at p < 0.05", found(theirs, "p"), found(ours, "p")
+        yield f"{label}: common enough to be tested", "", f"{ours['tested'].sum():,}"
+        yield f"{label}: at q < 0.05", (benjamini_hochberg(theirs["p"].to_numpy()) < 0.05).sum(), found(ours)
 
 
 def of_subtypes(tumours: AnnData) -> Rows:
@@ -126,10 +111,11 @@ def of_subtypes(tumours: AnnData) -> Rows:
     gap = np.abs(ours[["oncotype_like", "oncotype_like_b"]].to_numpy() - expected("oncotype_tcga").loc[ours.index])
     yield "Oncotype DX-like forms A and B: largest gap", "6 decimals", f"{gap.max(axis=None):.1e}"
     groups = emtscope.subtype(tumours, centroids=centroids, centre=False, group="risk", where="stage=2").groups
-    for column, label, reference in (("cms_nearest", "nearest", "17; 0; 2.6e-07"), ("cms", "called", "")):
-        low, high = groups.counts.query(f"column == '{column}' and subtype == 'CMS4'")["n"]
-        p = groups.tests.query(f"column == '{column}' and subtype == 'CMS4'")["p"].item()
-        yield f"Uncentred CMS4, {label}: high risk; low risk; p", reference, f"{high}; {low}; {p:.1e}"
+    low, high = groups.counts.query("column == 'cms_nearest' and subtype == 'CMS4'")["n"]
+    p = groups.tests.query("column == 'cms_nearest' and subtype == 'CMS4'")["p"].item()
+    yield "Nearest to CMS4, uncentred: tumours of high risk", 17, high
+    yield "Nearest to CMS4, uncentred: tumours of low risk", 0, low
+    yield "Nearest to CMS4, uncentred: Fisher's p", "2.6e-07", f"{p:.1e}"
 
 
 def random_groups(stage2: AnnData, mutations: pd.DataFrame) -> Rows:
@@ -142,6 +128,7 @@ def random_groups(stage2: AnnData, mutations: pd.DataFrame) -> Rows:
         runs.append({
             "Genes (voom) at p < 0.05, %": round(100 * (result.genes["p"] < 0.05).mean(), 1),
             "Genes (voom) at q < 0.05": found(result.genes),
+            "Cautions that the groups differ in stroma": int(result.stroma.differs),
             "Hallmark sets at q < 0.05 by GSEA alone": found(result.gsea.table),
             "Hallmark sets that are supported": result.gsea.table["supported"].sum(),
             "Mutated genes at p < 0.05": found(result.mutations.table, "p"),
@@ -164,10 +151,8 @@ def stored_reference(tumours: AnnData) -> Rows:
     yield "TCGA: the call is the consortium's", agreeing(whole["cms"], labels)
     unstable = tumours[tumours.obs["msi"] == "msi"].copy()
     found = (whole.loc[unstable.obs_names], calls(unstable), calls(unstable, centre=True))
-    yield (
-        f"CMS1 among its {len(unstable)} microsatellite-unstable tumours: in the cohort; alone; alone with `--centre`",
-        "; ".join(str((table["cms"] == "CMS1").sum()) for table in found),
-    )
+    for how, table in zip(("in the cohort", "by themselves", "by themselves with `--centre`"), found, strict=True):
+        yield f"CMS1 among its {len(unstable)} microsatellite-unstable tumours, {how}", (table["cms"] == "CMS1").sum()
     other = read(FOLDER / "gse50760_counts.tsv.gz")
     tissue = read(FOLDER / "gse50760_samples.tsv")["tissue"]
     for kind, label in (("primary", "primary tumours"), ("metastasis", "liver metastases")):
@@ -193,7 +178,7 @@ def small_cohorts(tumours: AnnData) -> Rows:
 def main() -> None:
     print("# Comparing groups, and colorectal subtypes\n")
     if not FOLDER.is_dir():
-        show("Check | Reference | emtscope", of_limma())
+        print(table_of("Claim | Result", ((check, gap) for check, _, gap in of_limma())))
         print("The rest was not measured: set EMTSCOPE_REFERENCE_DATA.")
         return
     tumours = emtscope.read_expression(
@@ -209,28 +194,44 @@ def main() -> None:
     result = emtscope.compare(
         stage2, group="risk", method=method, sets=HALLMARK, mutations=mutations, copy_number=peaks
     )
+    checks = [*of_limma(), *of_edger(result), *of_sets_and_dna(result), *of_subtypes(tumours)]
+    shuffled, stored = list(random_groups(stage2, mutations)), list(stored_reference(tumours))
+
+    def gap(*starts: str) -> str:
+        gaps = [ours for check, _, ours in checks if check.startswith(starts) and check.endswith("gap in log10 p")]
+        return max(gaps, key=float, default="not measured")
+
+    with_any = {name: f"{shuffles} of {SHUFFLES}" for name, *_, shuffles in shuffled}
+    claims = [
+        ("limma and voom: largest gap to R's log10 p", gap("limma", "voom")),
+        ("edgeR: largest gap to R's log10 p", gap("edgeR")),
+        ("Mutations and copy number: largest gap to R's log10 p", gap("Mutated", "Copy")),
+        ("Random groups with any gene at q < 0.05", with_any["Genes (voom) at q < 0.05"]),
+        ("Random groups with any supported gene set", with_any["Hallmark sets that are supported"]),
+        ("Random groups with any mutated gene at q < 0.05", with_any["Mutated genes at q < 0.05"]),
+        ("Random groups said to differ in stroma", with_any["Cautions that the groups differ in stroma"]),
+        ("Colorectal subtypes of TCGA that are the CMS consortium's", stored[0][1]),
+    ]
+    print(table_of("Claim | Result", claims))
     print(
         "TCGA-COAD's stage II tumours are split into {} of high and {} of low risk".format(*result.design.sizes),
         "by a re-derived gene-pair signature, so the groups are model-labelled. Wang et al. 2020 did not publish their "
         "pairs, so their own counts (22 gene sets, 210 mutated genes, 6 regions) cannot be reproduced. The references "
         "are R's edgeR, limma, `fisher.test` and CMSclassifier, and GSEApy, on the same groups.\n",
     )
-    show(
-        "Check | Reference | emtscope",
-        chain(of_limma(), of_edger(result), of_sets_and_dna(result), of_subtypes(tumours)),
-    )
+    print(table_of("Check | Reference | emtscope", checks))
     print(
         f"With the same tumours' groups shuffled {SHUFFLES} times, everything found is false. A sound q-value finds",
         "something in about one shuffle of twenty; genes vary together, so it may then find many.\n",
     )
-    show("Found | Median | Range | Shuffles with any", random_groups(stage2, mutations))
+    print(table_of("Found | Median | Range | Shuffles with any", shuffled))
     print(
         "By default `subtype` centres on a stored mean of these same TCGA tumours, which used no labels. GSE50760 is",
         "another laboratory's and has no labels; it also informed the choice of how samples are scaled.\n",
     )
-    show("With the stored reference | Tumours", stored_reference(tumours))
+    print(table_of("With the stored reference | Tumours", stored))
     print(f"With `--centre`, on {DRAWS} random cohorts of each size:\n")
-    show("Tumours | Nearest CMS is the consortium's", small_cohorts(tumours))
+    print(table_of("Tumours | Nearest CMS is the consortium's", small_cohorts(tumours)))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pandas as pd
 from emtscope.clinical.columns import column_named, numbers
 from emtscope.clinical.derived import QUANTILES
 from emtscope.clinical.expressions import INTERACTION, call_in, columns_in
-from emtscope.clinical.variables import Among, grouping
+from emtscope.clinical.variables import Among, covariates_of, grouping
 from emtscope.core.notes import Note
 from emtscope.core.wording import shorten
 
@@ -44,6 +44,16 @@ def toward_mesenchymal(
         told = f"High {shorten(score)} is epithelial, so by default that group is the reference of its hazard ratios."
         notes.append(Note("negated", told))
     return name
+
+
+def signed_covariates(table: pd.DataFrame, names: Sequence[str], notes: list[Note], among: Among) -> list[pd.Series]:
+    """Read covariates for models that take each factor's first level as its reference."""
+    table, references = with_negated_scores(table, names), dict[str, str]()
+    signed = [toward_mesenchymal(table, name, references, notes, among) for name in names]
+    return [
+        column.cat.reorder_categories(column.cat.categories[::-1]) if column.name in references else column
+        for column in covariates_of(table, signed, notes, among=among, reference=references)
+    ]
 
 
 def _epithelial_column(table: pd.DataFrame, name: str) -> str | None:

@@ -10,7 +10,7 @@ from emtscope.report.style import INK, axes, styled
 
 _INCHES_A_LINE = 0.16
 _BOX_LINES, _SPACE_LINES = 3, 2.2
-_MIDDLE, _ASIDE = 0.2, 0.34
+_MIDDLE, _ASIDE = 0.27, 0.46
 _BOX: dict[str, Any] = {"va": "center", "bbox": {"boxstyle": "square,pad=0.5", "fc": "white", "ec": INK, "lw": 0.8}}
 _ARROW = {"arrowstyle": "-|>", "color": INK, "linewidth": 0.8, "shrinkA": 0, "shrinkB": 4}
 

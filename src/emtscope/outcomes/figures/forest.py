@@ -40,8 +40,9 @@ def forest(
 
     ``result`` is a ``Survival``, a ``Study``, or a table with ``hr lower upper p`` and the column ``label`` of names.
     The table may also have ``n``, ``events``, a ``weight`` that sizes the squares, a ``remark`` in place of a missing
-    ratio, and a ``kind`` of row: ``"heading"``, ``"reference"``, ``"pooled"`` (a diamond) or ``"range"`` (a bare line).
-    ``sides`` says what ratios below and above 1 mean, and ``further`` names other columns of p-values to print.
+    ratio, ``bold`` for names, and a ``kind`` of row: ``"heading"``, ``"reference"``, ``"pooled"`` (a diamond) or
+    ``"range"`` (a bare line). ``sides`` says what ratios below and above 1 mean, and ``further`` names other columns of
+    p-values to print.
     """
     terms = present(result if isinstance(result, pd.DataFrame) else result.hazard_ratios, "Cox model", "covariates")
     ax, kinds = axes(ax), _column(terms, "kind").fillna("").tolist()
@@ -65,8 +66,8 @@ def forest(
         minor_formatter=NullFormatter(),
     )
     ax.set_yticks(range(len(terms)), [shorten(name, 56) for name in terms[label]])
-    for name, kind in zip(ax.get_yticklabels(), kinds, strict=True):
-        name.set_fontweight("bold" if kind in ("heading", "pooled") else "normal")
+    for name, kind, bold in zip(ax.get_yticklabels(), kinds, _column(terms, "bold").eq(True), strict=True):
+        name.set_fontweight("bold" if bold or kind in ("heading", "pooled") else "normal")
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.set_xlabel(xlabel, labelpad=17)

@@ -147,7 +147,7 @@ def model_forest(tables: ManuscriptTables) -> pd.DataFrame:
         rows += [] if is_number else [{"term": naming.label, "kind": "heading"}]
         for row in own.itertuples(index=False):
             term = f"{shorten(naming.label, 36)}, {naming.per}" if is_number else naming.level(row.level)
-            rows.append(row._asdict() | {"term": term, "kind": "reference" * _is_reference(row)})
+            rows.append(row._asdict() | {"term": term, "kind": "reference" * _is_reference(row), "bold": is_number})
     return pd.DataFrame(rows)
 
 

@@ -32,7 +32,7 @@ def _follow_up(tables: ManuscriptTables) -> Finding:
     left_out = "; ".join(f"{row.reason} ({row.left_out:,})" for row in flow[flow["left_out"] > 0].itertuples())
     return Finding(
         f"Of {count(everyone['n'], 'patient')}, {everyone['events']:,} had the event; {followed}.",
-        (f"Free of it were {all_of(shares)}. " if shares else "")
+        (f"Survival was {all_of(shares)}. " if shares else "")
         + (f"Left out of some or all analyses: {left_out}." if left_out else "Nobody was left out."),
         "Who was analysed, and for how long?",
         "flow",
@@ -74,7 +74,7 @@ def _subgroups(tables: ManuscriptTables) -> Finding | None:
         headline = f"The effect of {name} shows no clear difference by {listing(tests['by'].unique(), 4)}"
         headline += f" ({'lowest ' * (n > 1)}interaction {p_value(top['p_interaction'])})."
     ratios = [
-        f"{shorten(row.subgroup, 24)}, {comparison_in(tables, row)}, {interval(row.hr, row.lower, row.upper)}"
+        f"{comparison_in(tables, row)}, {interval(row.hr, row.lower, row.upper)} in {shorten(row.subgroup, 24)}"
         for row in tests[tests["by"] == top["by"]].dropna(subset="hr").head(6).itertuples()
     ]
     detail = f"Hazard ratios by {shorten(top['by'], 30)}: {'; '.join(ratios)}. " if ratios else ""
@@ -134,7 +134,7 @@ def _sections(tables: ManuscriptTables, printed: dict[str, pd.DataFrame]) -> lis
     captions, pictures = _captions(tables), []
     shown = [Table(captions[name], table, f"{name}.tsv") for name, table in printed.items()]
     if tables.flow["left_out"].any():
-        size = (5.2, flow_height(tables.flow))
+        size = (3.8, flow_height(tables.flow))
         pictures.append(Picture("flow", "Who was left out, and why.", [panel(flow_diagram, tables.flow)], size))
     if len(tables.subgroups):
         rows, first = subgroup_forest(tables), next(tables.subgroups.itertuples())
