@@ -16,6 +16,9 @@ _NODES_A_UNIT = 4
 _REACH = 9 * _NODES_A_UNIT
 """Nodes beyond which a kernel is 0 or 1 in double precision."""
 _STENCIL = 8
+_PAIRS = ((2.0, 6.0, 12.0, 1 / 144), (0.0, 6.0, 12.0, -1 / 240), (0.0, 2.0, 12.0, 1 / 720), (0.0, 2.0, 6.0, -1 / 5040))
+"""For each pair of a stencil's nodes, from the middle outwards: the other pairs' offsets, and Lagrange's scale."""
+_MISSING = -(2**30)
 # R reads the normal distribution from a table, cutting its argument off at these steps.
 _STEPS_A_UNIT = 1000
 _NORMAL_TABLE = ndtr(np.arange(10 * _STEPS_A_UNIT + 1) / _STEPS_A_UNIT)
@@ -43,11 +46,12 @@ class Gaussian:
         if not many.all():
             sums[~many] = _over_pairs(values[~many], ordered[~many], width[~many], _NORMAL_TABLE)
         if many.any():
-            nodes = values[many] - (ordered[many, :1] - 2 * width[many, None])
-            nodes *= _NODES_A_UNIT / width[many, None]
+            rows = slice(None) if many.all() else many
+            nodes = values[rows] - (ordered[rows, :1] - 2 * width[rows, None])
+            nodes *= _NODES_A_UNIT / width[rows, None]
             distance = np.arange(_REACH, -_REACH - 1, -1) / _NODES_A_UNIT
             # On average R's table is half a step short.
-            sums[many] = _over_grid(nodes, nodes, ndtr(distance - np.sign(distance) / (2 * _STEPS_A_UNIT))[None])
+            sums[rows] = _over_grid(nodes, nodes, ndtr(distance - np.sign(distance) / (2 * _STEPS_A_UNIT))[None])
         _redo_isolated(values, width, _NORMAL_TABLE, sums)
         return _log_odds(sums)
 
@@ -140,38 +144,59 @@ def _over_pairs(values: np.ndarray, ordered: np.ndarray, width: np.ndarray, tabl
 
 @kernel
 def _over_grid(sources: np.ndarray, targets: np.ndarray, band: np.ndarray) -> np.ndarray:
-    """Both are in nodes. ``band`` holds the kernel from each node, or from any, to the nodes within its reach."""
-    sums = np.full(sources.shape, np.nan)
+    """Both are in nodes. ``band`` holds the kernel from each node to the nodes within its reach.
+
+    A band of one row serves every node, and then the targets are the sources.
+    """
+    sums, samples = np.empty(sources.shape), sources.shape[1]
+    starts, weights = np.empty(samples, np.int32), np.empty((_STENCIL, samples))
     for gene in range(len(sources)):
-        first, last = int(np.nanmin(sources[gene])) - _STENCIL // 2, int(np.nanmax(sources[gene])) + _STENCIL
-        mass, smooth = np.zeros(last - first + 2 * _REACH), np.empty(last - first)
-        for place in sources[gene]:
-            if not np.isnan(place):
-                start, weights = _stencil(place)
+        first, nodes = _stencils(sources[gene], starts, weights)
+        mass, smooth = np.zeros(nodes + 2 * _REACH), np.empty(nodes)
+        for sample in range(samples):
+            if starts[sample] != _MISSING:
+                start = np.uint64(starts[sample] - first + _REACH)
                 for k in range(_STENCIL):
-                    mass[np.uint64(start - first + _REACH + k)] += weights[k]
+                    mass[start + np.uint64(k)] += weights[k, sample]
         passed = 0.0
-        for node in range(last - first):
-            smooth[node] = passed + np.dot(band[min(first + node, len(band) - 1)], mass[node : node + band.shape[1]])
-            passed += mass[node]
-        for sample, place in enumerate(targets[gene]):
-            if not np.isnan(place):
-                (start, weights), total = _stencil(place), 0.0
+        for node in range(nodes):
+            smooth[node], passed = passed, passed + mass[node]
+        if len(band) == 1:
+            for k, share in enumerate(band[0]):
+                shifted = mass[k:]
+                for node in range(nodes):
+                    smooth[node] += share * shifted[node]
+        else:
+            for node in range(nodes):
+                smooth[node] += np.dot(band[min(first + node, len(band) - 1)], mass[node : node + band.shape[1]])
+            _stencils(targets[gene], starts, weights)
+        for sample in range(samples):
+            total = np.nan
+            if starts[sample] != _MISSING:
+                start, total = np.uint64(starts[sample] - first), 0.0
                 for k in range(_STENCIL):
-                    total += weights[k] * smooth[np.uint64(start - first + k)]
-                sums[gene, sample] = total
+                    total += weights[k, sample] * smooth[start + np.uint64(k)]
+            sums[gene, sample] = total
     return sums
 
 
 @kernel
-def _stencil(place: float) -> tuple[int, tuple[float, ...]]:
-    """Give the first of the eight nodes around ``place``, and Lagrange's weights for them."""
-    t = place - int(place)
-    # Each pair of nodes at the same distance from the middle gives one factor.
-    a, b, c, d = t * (t - 1), (t + 1) * (t - 2), (t + 2) * (t - 3), (t + 3) * (t - 4)
-    inner, second = b * c * d * (1 / 144), a * c * d * (1 / 240)
-    third, outer = a * b * d * (1 / 720), a * b * c * (1 / 5040)
-    return int(place) - 3, (
-        outer * (4 - t), third * (t - 3), second * (2 - t), inner * (t - 1),
-        inner * -t, second * (t + 1), third * -(t + 2), outer * (t + 3),
-    )  # fmt: skip
+def _stencils(places: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> tuple[int, int]:
+    """Fill in the first of the eight nodes around each place, and Lagrange's weights for them.
+
+    Gives the first node and the length of a grid that holds them all. The loops are plain, so that they are vectorised.
+    """
+    for i in range(len(places)):
+        starts[i] = _MISSING if np.isnan(places[i]) else np.int32(places[i]) - 3
+    lowest, highest = 2**31 - 1, _MISSING
+    for i in range(len(places)):
+        lowest, highest = min(lowest, lowest if starts[i] == _MISSING else starts[i]), max(highest, starts[i])
+    for pair in range(_STENCIL // 2):
+        left, right, (b, c, d, scale) = weights[3 - pair], weights[4 + pair], _PAIRS[pair]
+        for i in range(len(places)):
+            t = places[i] - np.floor(places[i])
+            # Each other pair of nodes at the same distance from the middle gives one factor.
+            middle = t * (t - 1)
+            others = (middle - b) * (middle - c) * (middle - d) * scale
+            left[i], right[i] = others * (t - 1 - pair), others * -(t + pair)
+    return lowest - 1, max(0, highest - lowest + _STENCIL + 4)

@@ -54,8 +54,9 @@ class Scorer:
 
     def _gsva(self, ranks: Ranks, genes: np.ndarray, found: np.ndarray) -> np.ndarray:
         by_gene = self.sets.tocsc()
-        starts, owners = by_gene.indptr.astype(np.int64), by_gene.indices.astype(np.int64)
-        return _excursions(ranks.position, genes[:, 0], np.ascontiguousarray(found), starts, owners)
+        members = np.repeat(np.arange(by_gene.shape[1], dtype=np.uint32), np.diff(by_gene.indptr))
+        owners = by_gene.indices.astype(np.uint32)
+        return _excursions(ranks.position, genes[:, 0], np.ascontiguousarray(found), members, owners)
 
 
 @cache
@@ -84,26 +85,34 @@ def _areas(
 
 @kernel
 def _excursions(
-    position: np.ndarray, genes: np.ndarray, found: np.ndarray, starts: np.ndarray, owners: np.ndarray
+    position: np.ndarray, genes: np.ndarray, found: np.ndarray, members: np.ndarray, owners: np.ndarray
 ) -> np.ndarray:
-    """Walk all sets at once. A walk peaks just after one of its genes, and is lowest just before one."""
-    scores = np.empty(found.shape)
+    """Walk all sets at once. A walk peaks just after one of its genes, and is lowest just before one.
+
+    The pairs of a member and its owner are first put in the order of the walk, by counting.
+    """
+    scores, places, sets = np.empty(found.shape), np.empty_like(members), np.empty_like(owners)
     for i in range(len(position)):
-        ordered, state = np.zeros(genes[i] + 1, np.int64), np.zeros((5, found.shape[1]))
+        free, state = np.zeros(position.shape[1] + 1, np.uint32), np.zeros((5, found.shape[1]))
         total, climbed, met, top, bottom = state[0], state[1], state[2], state[3], state[4]
-        for gene, place in enumerate(position[i]):
-            if place:
-                ordered[place] = gene
-                for entry in range(starts[gene], starts[gene + 1]):
-                    total[owners[entry]] += abs(genes[i] / 2 + 1 - place)
-        for place in range(1, genes[i] + 1):
-            for entry in range(starts[ordered[place]], starts[ordered[place] + 1]):
-                s = owners[entry]
-                fallen = (place - 1 - met[s]) / (genes[i] - found[i, s])
-                bottom[s] = min(bottom[s], climbed[s] - fallen)
-                climbed[s] += abs(genes[i] / 2 + 1 - place) / total[s]
-                top[s] = max(top[s], climbed[s] - fallen)
-                met[s] += 1
+        own, middle, taken = position[i], genes[i] / 2 + 1, np.uint32(0)
+        for entry in range(len(members)):
+            place = np.uint32(own[members[entry]])
+            free[place] += 1
+            total[owners[entry]] += abs(middle - place) if place else 0.0
+        for place in range(len(free)):
+            free[place], taken = taken, np.uint32(taken + free[place])
+        for entry in range(len(members)):
+            place = np.uint32(own[members[entry]])
+            places[free[place]], sets[free[place]] = place, owners[entry]
+            free[place] += 1
+        for entry in range(free[0], len(members)):
+            s = sets[entry]
+            fallen = (places[entry] - 1.0 - met[s]) / (genes[i] - found[i, s])
+            bottom[s] = min(bottom[s], climbed[s] - fallen)
+            climbed[s] += abs(middle - places[entry]) / total[s]
+            top[s] = max(top[s], climbed[s] - fallen)
+            met[s] += 1
         for s in range(len(total)):
             scores[i, s] = top[s] + bottom[s] if total[s] else np.nan
     return scores
