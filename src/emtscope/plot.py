@@ -9,6 +9,8 @@ from emtscope.atlas.placing.profile import sample_profile as sample_profile
 from emtscope.cells.figures import cell_map as cell_map
 from emtscope.cells.figures import cell_plane as cell_plane
 from emtscope.cells.figures import shares_by_sample as shares_by_sample
+from emtscope.circuits.matching.figures import match_shares as match_shares
+from emtscope.circuits.matching.figures import matched_samples as matched_samples
 from emtscope.circuits.steady.figures import coexistence as coexistence
 from emtscope.circuits.steady.figures import dose_series as dose_series
 from emtscope.circuits.steady.figures import network as network

@@ -1,7 +1,7 @@
 """What to simulate: a network, where its models come from, and how they are cut into chunks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypedDict
 
@@ -70,6 +70,8 @@ class Plan:
     seed: int
     ranges: pd.DataFrame | None
     replayed: Source | None
+    spans: Spans = field(default_factory=Spans)
+    """What the ranges were made from, unless they or the models were given."""
 
     def drawing(self, models: int) -> "Plan":
         """Give the plan with another number of random models. Replayed ones stay as they are."""
@@ -103,7 +105,7 @@ class Plan:
 
 def plan_of(network: NetworkLike, models: int | None, usual_models: int, options: ModelOptions) -> Plan:
     """Read and check what was asked for."""
-    stated: dict = {name: value for name, value in options.items() if value is not None}
+    stated: dict = {name: value for name in ModelOptions.__annotations__ if (value := options.get(name)) is not None}
     starts, seed = stated.pop("starts", USUAL_STARTS), stated.pop("seed", 0)
     for name, value, most in (("models", models, MOST_MODELS), ("starts", starts, MOST_STARTS)):
         if value is not None and (value % 1 or not 1 <= value <= most):
@@ -114,11 +116,10 @@ def plan_of(network: NetworkLike, models: int | None, usual_models: int, options
     if "parameters" in stated:
         held = count_given(stated["parameters"])
         return Plan(loaded, int(min(held, models or held)), starts, seed, None, stated["parameters"])
-    if "ranges" in stated:
-        ranges = given_ranges(loaded, stated["ranges"])
-    else:
-        ranges = half_functional_ranges(loaded, Spans(**stated))
-    return Plan(loaded, int(models or usual_models), starts, seed, ranges, None)
+    given = stated.pop("ranges", None)
+    spans = Spans(**stated)
+    ranges = half_functional_ranges(loaded, spans) if given is None else given_ranges(loaded, given)
+    return Plan(loaded, int(models or usual_models), starts, seed, ranges, None, spans)
 
 
 def load_network(network: NetworkLike) -> Network:

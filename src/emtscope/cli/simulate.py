@@ -9,9 +9,11 @@ import emtscope
 from emtscope.circuits.choices import Format, Scaling
 from emtscope.cli.command import Output, command, option
 from emtscope.cli.network import NetworkArgument
+from emtscope.core.options import SampleOptions
 from emtscope.core.wording import shorten
 
 _MODELS, _RANGES, _PERTURB, _PHENOTYPES = "Models", "Parameter ranges", "Perturbations", "Phenotypes"
+_MATCH = "Match with real samples"
 _NUMBER = r"(\d*\.?\d+(?:[eE][-+]?\d+)?)"
 
 
@@ -39,7 +41,7 @@ def _stream(output: Output, **options: Any) -> None:
                 folder.rmdir()
 
 
-@command(_stream, "seed", "threads", "scheduler")
+@command(_stream, "seed", "threads", "scheduler", "clinical", SampleOptions)
 def simulate(
     *,
     network: NetworkArgument,
@@ -78,6 +80,8 @@ def simulate(
     scaling: Annotated[
         Scaling, option(_PHENOTYPES, "NAME", "nci60-balanced, nci60 or raw: how levels enter the EMT metric.")
     ] = "nci60-balanced",
+    match: Annotated[Path | None, option(_MATCH, "EXPR", "Real samples to set the states against.")] = None,
+    group: Annotated[str | None, option(_MATCH, "COLUMN", "Their groups, in place of three clusters.")] = None,
     format: Annotated[Format, option("Output", None, "With racipe, also write that program's files.")] = "tsv",
 ) -> None:
     """Simulate a gene network with random parameters (RACIPE), and sort its stable states into phenotypes.

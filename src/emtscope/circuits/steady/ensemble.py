@@ -11,6 +11,8 @@ from typing import Unpack
 import pandas as pd
 
 from emtscope.circuits.choices import Format, Scaling
+from emtscope.circuits.matching.match import Match, run_match
+from emtscope.circuits.matching.samples import samples_to_match
 from emtscope.circuits.notes import notes_on
 from emtscope.circuits.perturb import USUAL_FOLD, Folds, Perturbation, every_single, forced_genes, named_perturbations
 from emtscope.circuits.phenotypes import Phenotypes
@@ -22,9 +24,15 @@ from emtscope.circuits.steady.naming import phenotypes_for
 from emtscope.circuits.steady.screen import USUAL_SCREEN_MODELS, Screen, run_screen
 from emtscope.circuits.steady.stores import InMemory, OnDisk
 from emtscope.circuits.steady.tally import Tally
+from emtscope.cohort.load import Clinical, Expression
 from emtscope.core.errors import InputError
+from emtscope.core.options import SampleOptions
 from emtscope.core.public import public
 from emtscope.report.result import Result
+
+
+class _Options(ModelOptions, SampleOptions, total=False):
+    """Which models to simulate, and how to read the samples to match them with."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +61,8 @@ class Ensemble(
         What defines the phenotypes: ``clusters.names[clusters.of(log2)[0]]`` names the first row of any levels.
     first_levels, first_phenotypes
         The first rows of ``levels`` and ``state_phenotypes``: a random sample, which the figures show.
-    screen
-        The ``Screen``, if one was asked for.
+    screen, match
+        The ``Screen`` and the ``Match``, if one was asked for.
     """
 
     plan: Plan
@@ -70,6 +78,7 @@ class Ensemble(
     first_phenotypes: pd.DataFrame | None
     screen: Screen | None
     store: InMemory | OnDisk
+    match: Match | None = None
 
     @cached_property
     def states(self) -> pd.DataFrame:
@@ -108,12 +117,15 @@ def simulate(
     clusters: int | None = None,
     e_genes: Sequence[str] = (),
     m_genes: Sequence[str] = (),
+    match: "Expression | None" = None,
+    clinical: Clinical = None,
+    group: str | None = None,
     scaling: Scaling = "nci60-balanced",
     format: Format = "tsv",
     scratch: str | Path | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
-    **options: Unpack[ModelOptions],
+    **options: Unpack[_Options],
 ) -> Ensemble:
     """Draw random models of a gene network, find their stable states, and sort those into phenotypes.
 
@@ -145,6 +157,8 @@ def simulate(
         How many phenotypes to look for.
     e_genes, m_genes
         The genes at the two ends of the axis that names the phenotypes, in place of the network's two teams.
+    match, group
+        Expression data of real samples to set the states against, and a column of their groups in place of clusters.
     scaling
         How levels are put on the scale of the EMT metric.
     format
@@ -168,6 +182,7 @@ def simulate(
     singles = every_single(plan.network, screen_kinds, screen_fold) if screen or screen_kinds else []
     if singles and applied:
         raise InputError("A screen perturbs the unperturbed network. Run it apart from other perturbations.")
+    samples = samples_to_match(plan.network, match, clinical, group, options, perturbed=bool(applied))
     files, folds = Files.of(plan, applied, format), doses_for(applied, doses)
     found, why_not = phenotypes_for(plan, workers, clusters=clusters, e_genes=e_genes, m_genes=m_genes)
     store = InMemory(files) if scratch is None else OnDisk(files, _new_folder_in(Path(scratch)))
@@ -180,6 +195,8 @@ def simulate(
     if singles:
         smaller = plan.drawing(USUAL_SCREEN_MODELS) if models is None else plan
         screened = run_screen(smaller, singles, found, why_not, workers)
+    first = tally.first_states()
+    matched = None if samples is None else run_match(plan, samples, *first, found, workers)
     return Ensemble(
         plan,
         tuple(applied),
@@ -190,10 +207,12 @@ def simulate(
         run_doses(plan, applied, folds, found, workers),
         found,
         why_not,
-        *tally.first_states(),
+        *first,
         screened,
         store,
-        notes=tuple(notes_on(plan, found, applied, singles)),
+        match=matched,
+        notes=(*notes_on(plan, found, applied, singles), *(matched.notes if matched else ())),
+        inputs=matched.inputs if matched else (),
     )
 
 

@@ -46,6 +46,10 @@ def ensemble_report(ensemble: Ensemble) -> Report:
     if screen is not None:
         tables["screen"] = screen.table
         findings[:0] = screen.report.findings
+    if ensemble.match is not None:
+        tables |= ensemble.match.report.tables
+        findings[:0] = ensemble.match.report.findings
+        methods += ensemble.match.report.methods
     if labels is not None and (ensemble.perturbations or screen):
         methods.append(_SHIFT)
     record = _record(plan) | {"perturbations": list(map(str, ensemble.perturbations)), "scaling": ensemble.scaling}
@@ -128,6 +132,7 @@ def _sections(ensemble: Ensemble) -> list[Section]:
         Section("Stable states", (), [counts], [numbers]),
         *_phenotype_sections(ensemble),
         *_perturbation_sections(ensemble),
+        *([] if ensemble.match is None else ensemble.match.report.sections()),
         *([] if ensemble.screen is None else [_screen_section(ensemble.screen)]),
     ]
 

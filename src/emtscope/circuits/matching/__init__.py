@@ -1,0 +1,1 @@
+"""Set simulated states against real samples, beside networks with shuffled signs."""
