@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from emtscope.stats.by_row import by_row
 from emtscope.stats.compiled import kernel
 
 
@@ -35,7 +36,7 @@ class Censored:
     @cached_property
     def weight(self) -> np.ndarray:
         """For each event, one over the chance of being uncensored just before it; zero for the other patients."""
-        return _event_weights(self.time, self.event)
+        return by_row(_event_weights, self.time, self.event)
 
 
 @kernel

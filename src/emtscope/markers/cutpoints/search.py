@@ -42,7 +42,7 @@ class Search:
 
         A residual varies as much as its patient is likely to have the event, so patients are weighted by that.
         """
-        n, eta, timeline = len(self.values), linear(self.x, self.base.fit), self.timeline
+        n, eta, timeline = len(self.values), linear(self.x, self.base.fit.coef), self.timeline
         typical = np.logaddexp.reduce(log_cumulative_hazard(timeline.time, timeline.event, eta, False)) - np.log(n)
         weight = -np.expm1(-np.exp(np.clip(eta + typical, *_LOG_HAZARDS)))[self.order]
         root = np.sqrt(weight / weight.mean())[:, None]
@@ -69,7 +69,7 @@ class Search:
 
 def _residuals(timeline: Timeline, x: np.ndarray, model: RiskModel) -> np.ndarray:
     """Give observed less expected events; without predictors these are the log-rank scores."""
-    eta = linear(x, model.fit)
+    eta = linear(x, model.fit.coef)
     return timeline.event - np.exp(eta + log_cumulative_hazard(timeline.time, timeline.event, eta, False))
 
 
@@ -80,7 +80,7 @@ def largest_under_null(search: Search, rng: np.random.Generator) -> float:
     theirs to the outcome, which shuffling the marker would break.
     """
     timeline, n = search.timeline, len(search.values)
-    by_risk = (np.log(rng.standard_exponential(n)) - linear(search.x, search.base.fit)).argsort()
+    by_risk = (np.log(rng.standard_exponential(n)) - linear(search.x, search.base.fit.coef)).argsort()
     rows = reassign(timeline.event, by_risk, rng.permutation(n))
     x, residuals = search.x.take(rows, axis=0), np.empty(n)
     residuals[rows] = _residuals(timeline, x, timeline.fit(x, search.base.start))

@@ -198,7 +198,7 @@ def judge_increment(
 
     required = [marker.stated * sign for sign in signs.values()]
     nested = NestedModels(timeline, [(fit.x, fit.model) for fit in fits.values()], edges, required)
-    drawn = resampler.repeat(resample_increment, nested, resamples, len(timeline.time)) if resamples else None
+    drawn = resampler.repeat_together(resample_increment, nested, resamples, len(timeline.time)) if resamples else None
     estimates = {}
     for i, (form, label) in enumerate(labels.items()):
         before, after = predicted[BASE], predicted[form]

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from emtscope.core.errors import InputError
 from emtscope.core.parallel import chunk_rng, map_chunks
 from emtscope.core.progress import advance
 from emtscope.core.spelling import option
-from emtscope.markers.increment.risk_models import STATISTICS, RiskModel, Timeline
+from emtscope.markers.increment.risk_models import STATISTICS, Prediction, RiskModel, Timeline, linear, risks
 
 _Shared = TypeVar("_Shared")
 _CHUNK = 25
+# The patients of resamples that are worked on together, few enough to stay in the processor's cache.
+_MOST_STACKED = 20_000
 _MOST_RESAMPLES = 100_000
 # With fewer patients, threads spend their time waiting for the interpreter's lock.
 _WORTH_THREADS = 3000
@@ -41,14 +44,24 @@ class Resampler:
         self, once: Callable[[_Shared, np.random.Generator], Any], shared: _Shared, times: int, patients: int
     ) -> np.ndarray:
         """Give ``times`` results of ``once``, stacked."""
+        return self.repeat_together(partial(_one_by_one, once), shared, times, patients)
+
+    def repeat_together(
+        self, some: Callable[[_Shared, np.random.Generator, int], Any], shared: _Shared, times: int, patients: int
+    ) -> np.ndarray:
+        """Give the same of a function that makes several results at once."""
         chunks = [(start, min(_CHUNK, times - start)) for start in range(0, times, _CHUNK)]
-        return np.concatenate(self.map(_repeat, (once, shared, self.seed), chunks, patients))
+        return np.concatenate(self.map(_repeat, (some, shared, self.seed, patients), chunks, patients))
 
 
-def _repeat(job: tuple[Callable, object, int], chunk: tuple[int, int]) -> np.ndarray:
-    once, shared, seed = job
-    rng = chunk_rng(seed, chunk[0])
-    return np.array([once(shared, rng) for _ in range(chunk[1])])
+def _repeat(job: tuple[Callable, object, int, int], chunk: tuple[int, int]) -> np.ndarray:
+    (some, shared, seed, patients), (start, size) = job, chunk
+    rng, together = chunk_rng(seed, start), max(_MOST_STACKED // patients, 1)
+    return np.concatenate([some(shared, rng, min(together, size - done)) for done in range(0, size, together)])
+
+
+def _one_by_one(once: Callable, shared: object, rng: np.random.Generator, times: int) -> np.ndarray:
+    return np.array([once(shared, rng) for _ in range(times)])
 
 
 def check_resamples(keyword: str, times: int, fewest: int = 10) -> None:
@@ -74,28 +87,46 @@ class NestedModels:
     """For each form, the sign that its coefficient must have to count; 0 if either will do."""
 
 
-def resample_increment(nested: NestedModels, rng: np.random.Generator) -> np.ndarray:
-    """Refit every model to one resample. For each form, give the ``STATISTICS`` on it and on the original patients.
+class _Refits(NamedTuple):
+    """One model refitted to each of some resamples."""
+
+    coef: np.ndarray
+    aliased: np.ndarray
+    diverges: np.ndarray
+    on_drawn: Prediction
+    on_original: Prediction
+
+
+def resample_increment(nested: NestedModels, rng: np.random.Generator, times: int) -> np.ndarray:
+    """Refit every model to each resample. For each form, give the ``STATISTICS`` on it and on the original patients.
 
     They are NaN where the resample cannot judge the marker. A last column tells whether a coefficient diverged; the
     risks then stand at their limits, and dropping such resamples would narrow the intervals.
     """
-    original, cuts = nested.timeline, nested.risk_cuts
-    found = np.full((len(nested.models) - 1, 2, len(STATISTICS) + 1), np.nan)
-    rows = drawn_rows(len(original.time), rng)
-    drawn = original.take(rows)
-    if not (drawn.event.any() and drawn.control.any()):
+    original, n = nested.timeline, len(nested.timeline.time)
+    found = np.full((times, len(nested.models) - 1, 2, len(STATISTICS) + 1), np.nan)
+    rows = np.sort(rng.integers(n, size=(times, n)))
+    usable = np.flatnonzero(original.event[rows].any(axis=1) & original.control[rows].any(axis=1))
+    if not len(usable):
         return found
-    fits = []
-    for x, model in nested.models:
-        theirs = x.take(rows, axis=0)
-        refitted = drawn.fit(theirs, model.start)
-        fits.append((refitted.fit, drawn.predict(refitted, theirs, cuts), original.predict(refitted, x, cuts)))
-    base, base_drawn, base_original = fits[0]
-    for form, sign, (fit, on_drawn, on_original) in zip(found, nested.signs, fits[1:], strict=True):
-        if sign * fit.coef[-1] < 0:
-            on_drawn, on_original = base_drawn, base_original
-        if not fit.aliased[len(base.coef) :].all():
-            form[:, :-1] = drawn.compare(base_drawn, on_drawn), original.compare(base_original, on_original)
-            form[:, -1] = base.diverges.any() or fit.diverges.any()
+    drawn = original.take(rows := rows[usable])
+    base, *others = (_refit(nested, x, model, drawn, rows) for x, model in nested.models)
+    for form, (sign, new) in enumerate(zip(nested.signs, others, strict=True)):
+        wrong_way, judged = sign * new.coef[:, -1] < 0, ~new.aliased[:, base.coef.shape[1] :].all(axis=1)
+        pairs = (drawn, base.on_drawn, new.on_drawn), (original, base.on_original, new.on_original)
+        for side, (patients, before, after) in enumerate(pairs):
+            for kept, own in zip(before, after, strict=True):
+                own[wrong_way] = kept[wrong_way]  # type: ignore[index]
+            statistics = np.column_stack([*patients.compare(before, after), base.diverges | new.diverges])
+            found[usable[judged], form, side] = statistics[judged]
     return found
+
+
+def _refit(nested: NestedModels, x: np.ndarray, model: RiskModel, drawn: Timeline, rows: np.ndarray) -> _Refits:
+    fits = drawn.fit_each(x.take(rows, axis=0), model.start)
+    coef, aliased, diverges = (np.array([getattr(fit, name) for fit in fits]) for name in _Refits._fields[:3])
+    # A resample's patients are among the original ones, so their risks are picked and not computed again.
+    eta, own = linear(x, coef), rows + len(x) * np.arange(len(rows))[:, None]
+    predicted = eta, *risks(eta + drawn.log_hazard(eta.take(own)), nested.risk_cuts)
+    on_drawn = drawn.measure(*(values.take(own) for values in predicted))
+    return _Refits(coef, aliased, diverges.any(axis=1), on_drawn, nested.timeline.measure(*predicted))

@@ -74,15 +74,14 @@ def ranking(
 
 
 @kernel
-def net_moves(event: np.ndarray, before: np.ndarray, after: np.ndarray, overall: float) -> tuple[float, float]:
-    """Give the event and non-event NRI (Pencina et al. 2011) of categories or risks; ``overall`` is everyone's risk."""
-    n = len(event)
-    direction = np.empty(n, dtype=np.int64)
-    for i in range(n):
+def net_moves(event: np.ndarray, before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+    """Give the net numbers of events that move up and of others that move down (Pencina et al. 2011)."""
+    direction = np.empty(len(event), dtype=np.int64)
+    for i in range(len(event)):
         direction[i] = (after[i] > before[i]) + 2 * (after[i] < before[i])
     size, risk = group_risks(event, direction, 3)
     events = size[1] * risk[1] - size[2] * risk[2]
-    return events / (n * overall), (size[2] - size[1] + events) / (n * (1 - overall))
+    return events, size[2] - size[1] + events
 
 
 @kernel
