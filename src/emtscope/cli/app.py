@@ -91,4 +91,6 @@ def main() -> None:
         if ending.code == 128 + signal.SIGINT:
             # Scratch files are gone by now, and Python would wait for threads that cannot be interrupted.
             os._exit(128 + signal.SIGINT)
+        # Nor need they be searched as Python shuts down.
+        gc.freeze()
         raise

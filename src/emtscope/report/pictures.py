@@ -11,6 +11,7 @@ from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
+from emtscope.report.fonts import font_family
 from emtscope.report.parts import Picture
 from emtscope.report.style import MOST_NAMED_POINTS, SETTINGS, point_names
 
@@ -24,13 +25,13 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def save_picture(picture: Picture, folder: Path) -> str:
     """Write the PNG and the PDF, and give the SVG element."""
     # Text stays text on the page. The salt keeps the names of shapes apart between figures, and the same in each run.
-    settings = SETTINGS | {"svg.fonttype": "none", "svg.hashsalt": picture.name}
+    settings = SETTINGS | {"svg.fonttype": "none", "svg.hashsalt": picture.name, "font.family": font_family()}
     with mpl.rc_context(settings), warnings.catch_warnings():
         # A script that the font lacks is drawn as boxes in the files; the page still spells it.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = _drawn(picture)
         box = figure.get_tightbbox().padded(0.08)
-        figure.savefig(folder / f"{picture.name}.png", dpi=_DPI, bbox_inches=box, pil_kwargs={"compress_level": 3})
+        figure.savefig(folder / f"{picture.name}.png", dpi=_DPI, bbox_inches=box, pil_kwargs={"compress_level": 2})
         figure.savefig(folder / f"{picture.name}.pdf", dpi=_DPI, bbox_inches=box, metadata={"CreationDate": None})
         return _as_svg(figure, box, picture.caption)
 
@@ -38,7 +39,7 @@ def save_picture(picture: Picture, folder: Path) -> str:
 def _drawn(picture: Picture) -> Figure:
     rows, (width, height) = picture.rows, picture.panel_size
     columns, gap = -(-len(picture.panels) // rows), 0.3 if picture.share_y else 0.8
-    figure = Figure(figsize=(columns * (width + gap) - gap, rows * (height + _ROW_GAP) - _ROW_GAP))
+    figure = Figure(figsize=(columns * (width + gap) - gap, rows * (height + _ROW_GAP) - _ROW_GAP), dpi=_DPI)
     spacing = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": gap / width, "hspace": _ROW_GAP / height}
     grid = figure.add_gridspec(rows, columns, **spacing)
     for place, draw in enumerate(picture.panels):
