@@ -1,12 +1,25 @@
 """The sections of a study, in the order of its report. A new one is a module with a ``SECTION``, and a line here."""
 
-from emtscope.study import atlas, cells, groups, increment, mixture, pathways, prognosis, scores, signature, stroma
+from emtscope.study import (
+    atlas,
+    cells,
+    groups,
+    increment,
+    manuscript,
+    mixture,
+    pathways,
+    prognosis,
+    scores,
+    signature,
+    stroma,
+)
 
 SECTIONS = [
     scores.SECTION,
     stroma.SECTION,
     groups.SECTION,
     prognosis.SECTION,
+    manuscript.SECTION,
     mixture.SECTION,
     increment.SECTION,
     pathways.SECTION,

@@ -16,7 +16,7 @@ from emtscope.cells.states import CellStates
 from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import read_outcome
 from emtscope.clinical.patients import normal_tissue, patients_of
-from emtscope.clinical.variables import covariates_of, grouping, measured
+from emtscope.clinical.variables import grouping, measured
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.load import Clinical, Expression, load_cohort
 from emtscope.core.choices import Calibration, SampleType
@@ -28,7 +28,9 @@ from emtscope.core.spelling import option
 from emtscope.core.wording import all_of
 from emtscope.mixtures.result import Mixture
 from emtscope.outcomes.curves import Curves
+from emtscope.outcomes.direction import signed_covariates
 from emtscope.outcomes.groups import GroupComparison, control_group
+from emtscope.outcomes.manuscript.tables import ManuscriptTables, requested
 from emtscope.outcomes.times import Time, end_of_axis
 from emtscope.pairs.fitting.fit import PairFit
 from emtscope.pairs.signature import Signature
@@ -124,6 +126,11 @@ class Study(SampleResult, command="study", title="EMT study", presenter="emtscop
         return getattr(self.prognosis, "hazard_ratios", None)
 
     @property
+    def manuscript(self) -> ManuscriptTables | None:
+        """The ``flow`` of patients, their ``characteristics``, ``follow_up``, ``rates``, ``ratios``, ``subgroups``."""
+        return getattr(self.sections.get("manuscript"), "numbers", None)
+
+    @property
     def increments(self) -> ScoreIncrements | None:
         """What each of the ``scores`` adds to the covariates."""
         return self.sections.get("increments")
@@ -165,6 +172,9 @@ def run_study(
     covariates: Sequence[str] = (),
     horizon: float | None = None,
     max_time: Time | None = None,
+    describe: Sequence[str] = (),
+    rates_at: Time | Sequence[Time] = (),
+    subgroups: Sequence[str] = (),
     lead: str | None = None,
     scores: Sequence[str] = (),
     e_genes: Sequence[str] = (),
@@ -224,13 +234,18 @@ def run_study(
     >>> study = emtscope.run_study(counts, clinical, time="os_months", event="status", group="subtype")
     >>> ratios = study.prognosis.ratios("cancer_emt")
     """
-    _check_request(options, adjusted=bool(covariates), horizon=horizon, lone_control=control is not None and not group)
+    _check_request(
+        options,
+        adjusted=bool(covariates or describe or subgroups),
+        horizon=horizon,
+        lone_control=control is not None and not group,
+    )
     # Every file and column is read first, so that a misspelt name fails before the work.
     model = None if model is None else as_model(model)
     gene_sets = None if sets is None else load_gene_sets(sets)
     atlas = None if atlas is None else as_atlas(atlas)
     signature = None if signature is None else as_signature(signature)
-    named, notes = [group, purity, colour_by, label_by, *covariates], list[Note]()
+    named, notes = [group, purity, colour_by, label_by, *covariates, *describe, *subgroups], list[Note]()
     scoring: dict[str, Any] = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
     cohort = load_cohort(data, clinical, options, columns=named, scoring=scoring)
     samples, bulk, followed = cohort.samples, not cohort.facts.single_cell, options.get("time") is not None
@@ -241,7 +256,10 @@ def run_study(
     among = with_outcome(samples, options, named) if bulk else np.ones(len(samples), dtype=bool)
     groups = None if group is None else grouping(samples, group, notes, among=among)
     control = None if groups is None else control_group(groups, control)
-    adjusters = covariates_of(samples, covariates, notes, among=among)
+    adjusters = signed_covariates(samples, covariates, notes, among)
+    shown = requested(
+        samples, notes, describe=[*covariates, *describe], subgroups=subgroups, rates_at=rates_at, among=among
+    )
     stroma = None if purity is None else StromalContent(measured(samples, purity, notes, among=among), is_purity=True)
     outcome = read_outcome(samples, options) if followed else None
     patient = options.get("patient") if outcome is None else outcome.patient
@@ -284,6 +302,7 @@ def run_study(
         covariates=adjusters,
         horizon=horizon,
         max_time=None if outcome is None else end_of_axis(max_time, outcome),
+        requested=shown if followed else None,
         sets=gene_sets,
         atlas=atlas,
         signature=signature,
@@ -296,7 +315,7 @@ def run_study(
 def _check_request(options: OutcomeOptions, *, adjusted: bool, horizon: float | None, lone_control: bool) -> None:
     asked = adjusted or horizon is not None or any(options.get(name) for name in ("time", "event", "start"))
     if asked and not (options.get("time") and options.get("event")):
-        further = all_of([option(name) for name in ("start", "covariates", "horizon")])
+        further = all_of([option(name) for name in ("start", "covariates", "horizon", "describe", "subgroups")])
         raise InputError(f"Survival analysis, with its {further}, needs {option('time')} and {option('event')}.")
     if lone_control:
         raise InputError(f"{option('control')} names a value of {option('group')}. Give both.")

@@ -10,6 +10,7 @@ import pandas as pd
 from emtscope.atlas.model import Atlas
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.cohort.model import Dataset
+from emtscope.outcomes.manuscript.tables import Requested
 from emtscope.pairs.signature import Signature
 from emtscope.report.result import Result
 from emtscope.scores.cancer.spread import Spread, cancer_spread
@@ -38,6 +39,8 @@ class StudyInputs:
     horizon: float | None
     max_time: float | None
     """Where figures of survival curves end."""
+    requested: Requested | None
+    """What the tables of a manuscript are to show, if there is an outcome."""
     sets: dict[str, list[str]] | None
     atlas: Atlas | None
     signature: Signature | None

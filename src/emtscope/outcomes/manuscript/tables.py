@@ -148,9 +148,11 @@ def manuscript_tables(
             )
         within = within_subgroups(model, subgroups, notes) if subgroups else within
     modelled = [] if model is None else model.variables
+    # Groups that are drawn but not modelled, as a score's classes are, keep nobody out of the model.
+    in_flow = [c for c in of_curves if c is strata or not modelled or any(c.name == v.name for v in modelled)]
     return ManuscriptTables(
         by,
-        patient_flow(outcome, read, of_curves, modelled),
+        patient_flow(outcome, read, in_flow, modelled),
         characteristics(described, members),
         follow_up(outcome, members, interval),
         rates(outcome, members, times, interval),
