@@ -180,5 +180,5 @@ def test_colon_study(reference, run):
     assert done.table("medians")["events"].sum() == led.dropna(subset="pfi_days")["pfi_event"].sum()
     assert done.table("groups").loc["mu", "n"].sum() == clinical["cms_consortium"].count()
     assert done.table("stroma").loc["mu", "spearman"] == pytest.approx(0.88, abs=0.02)
-    assert "too small to compare" in done.said
+    assert "do not differ measurably" in done.printed
     assert "CDH1 in 99.1%" in done.said

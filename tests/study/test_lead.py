@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import emtscope
+from emtscope.datasets.simulate import marker_genes
+from emtscope.scores.cancer.model import background
 from emtscope.stats.partial_f import partial_f
 
 OUTCOME = {"time": "os_months", "event": "status"}
@@ -143,3 +145,13 @@ def test_real_cohorts(reference, cohort, options, words):
     files = reference / f"{cohort}_counts.tsv.gz", reference / f"{cohort}_samples.tsv"
     told = " ".join(answers(emtscope.run_study(*files, **options)).values())
     assert all(part in told for part in words)
+
+
+def test_a_lead_that_lacks_many_tumours_is_a_caution(counts):
+    stromal = marker_genes()["fibroblast"] + background().panel.index[background().panel["marker"] != ""].tolist()
+    gapped = counts.astype(float)
+    gapped.loc[stromal, counts.columns[:2]] = np.nan
+    with pytest.warns(
+        emtscope.EmtscopeWarning, match="leave out 2 of 12 samples, for which cancer-cell EMT is withheld"
+    ):
+        emtscope.run_study(gapped)

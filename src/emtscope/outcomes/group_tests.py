@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # It loads scipy.stats, which is slow, on first use.
 
 DUNNETT = "Dunnett"
 # Ranks of 3 against 3 cannot give p under 0.1, nor those of 5 against 5 survive the correction for a few pairs.
@@ -41,13 +41,15 @@ def suited_test(samples: list[pd.Series]) -> GroupTest:
         name, test = ("Welch t", _welch) if two else ("Brown-Forsythe ANOVA", _brown_forsythe)
         varied = any(map(np.ptp, columns))
     elif table is None:
-        name, test = ("Mann-Whitney", stats.mannwhitneyu) if two else ("Kruskal-Wallis", stats.kruskal)
+        name, test = ("Mann-Whitney", scipy.stats.mannwhitneyu) if two else ("Kruskal-Wallis", scipy.stats.kruskal)
         varied = np.ptp(np.concatenate(columns)) > 0
     elif table.shape[1] < _FEWEST_FOR_RANKS:
-        name, test = ("paired t", stats.ttest_rel) if two else ("repeated-measures ANOVA", _repeated_measures)
+        name, test = ("paired t", scipy.stats.ttest_rel) if two else ("repeated-measures ANOVA", _repeated_measures)
         varied = np.ptp(table - table[0], axis=1).max() > 1e-12
     else:
-        name, test = ("Wilcoxon signed-rank", stats.wilcoxon) if two else ("Friedman", stats.friedmanchisquare)
+        name, test = (
+            ("Wilcoxon signed-rank", scipy.stats.wilcoxon) if two else ("Friedman", scipy.stats.friedmanchisquare)
+        )
         varied = np.ptp(table, axis=0).any()
     statistic, p = test(*columns)[:2] if varied else (np.nan, np.nan)
     return GroupTest(name, sum(map(len, columns)), float(statistic), float(p), table is not None)
@@ -58,10 +60,10 @@ def dunnett(treated: list[pd.Series], control: pd.Series) -> list[GroupTest]:
     sizes = np.array([len(sample) for sample in treated])
     statistic = p = np.full(len(treated), np.nan)
     if any(np.ptp(sample.to_numpy()) for sample in (control, *treated)):
-        found = stats.dunnett(*treated, control=control, random_state=0)
+        found = scipy.stats.dunnett(*treated, control=control, random_state=0)
         statistic = found.statistic
         # The integral is numerical, and too rough for small p; Bonferroni's bound is then nearly exact.
-        alone = 2 * stats.t.sf(np.abs(statistic), sizes.sum() + len(control) - len(sizes) - 1)
+        alone = 2 * scipy.stats.t.sf(np.abs(statistic), sizes.sum() + len(control) - len(sizes) - 1)
         bound = alone * len(sizes)
         p = np.where(bound < 1e-3, bound, np.clip(found.pvalue, alone, bound))
     return [GroupTest(DUNNETT, n + len(control), *result) for n, *result in zip(sizes, statistic, p, strict=True)]
@@ -69,7 +71,7 @@ def dunnett(treated: list[pd.Series], control: pd.Series) -> list[GroupTest]:
 
 def _welch(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
     moments = [moment for group in (a, b) for moment in (group.mean(), group.std(ddof=1), len(group))]
-    return stats.ttest_ind_from_stats(*moments, equal_var=False)
+    return scipy.stats.ttest_ind_from_stats(*moments, equal_var=False)
 
 
 def _brown_forsythe(*groups: np.ndarray) -> tuple[float, float]:
@@ -77,11 +79,11 @@ def _brown_forsythe(*groups: np.ndarray) -> tuple[float, float]:
     n, means, variances = np.array([(len(group), group.mean(), group.var(ddof=1)) for group in groups]).T
     shares = (1 - n / n.sum()) * variances
     statistic = n @ (means - np.average(means, weights=n)) ** 2 / shares.sum()
-    return statistic, stats.f.sf(statistic, len(n) - 1, shares.sum() ** 2 / (shares**2 / (n - 1)).sum())
+    return statistic, scipy.stats.f.sf(statistic, len(n) - 1, shares.sum() ** 2 / (shares**2 / (n - 1)).sum())
 
 
 def _repeated_measures(*groups: np.ndarray) -> tuple[float, float]:
     within = np.array(groups) - np.mean(groups, axis=0)
     (k, n), effects = within.shape, within.mean(axis=1, keepdims=True)
     statistic = n * (n - 1) * (effects**2).sum() / ((within - effects) ** 2).sum()
-    return statistic, stats.f.sf(statistic, k - 1, (k - 1) * (n - 1))
+    return statistic, scipy.stats.f.sf(statistic, k - 1, (k - 1) * (n - 1))

@@ -2,9 +2,13 @@
 
 from itertools import combinations
 
+import pandas as pd
+
 from emtscope.cells.sections import planes_picture
+from emtscope.clinical.patients import normal_tissue
 from emtscope.report.parts import Picture, Section, Table, panel
 from emtscope.scores import figures
+from emtscope.scores.cancer.spread import CANCER_EMT
 from emtscope.scores.marks import COLOUR, mark
 from emtscope.scores.method import ScoreMethod
 from emtscope.scores.of_cells import CELL_SCORES
@@ -20,7 +24,11 @@ def scores_section(scores: Scores) -> Section:
     if "position" in scores.main:
         # The E-M plane shows its parts, and the position of a spot is no state.
         shown = [method for method in shown if method.name not in CELL_SCORES or method.class_borders]
-    own = [method.section(table) for method in shown if method.section is not None]
+    own = [
+        method.section(_tumours(table, scores) if method.of_cancer_cells else table)
+        for method in shown
+        if method.section is not None
+    ]
     pictures = [picture for section in own for picture in section.pictures]
     states, by = scores.cells, mark(table, COLOUR)
     if (
@@ -55,6 +63,11 @@ def scores_section(scores: Scores) -> Section:
             Table("Genes found for each score.", scores.coverage.fillna(""), "coverage.tsv"),
         ],
     )
+
+
+def _tumours(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
+    normal = normal_tissue(scores.samples)
+    return table if table[CANCER_EMT][~normal].count() == 0 else table[~normal]
 
 
 def _spectrum(scores: Scores, methods: list[ScoreMethod]) -> Picture:

@@ -1,7 +1,7 @@
 """Tests of independence in a table of counts of any size."""
 
 import numpy as np
-from scipy import stats
+import scipy  # It loads scipy.stats, which is slow, on first use.
 from scipy.special import gammaln
 
 CHI_SQUARED, FISHER, SIMULATED_FISHER = "chi-squared", "Fisher exact", "Fisher, simulated"
@@ -18,15 +18,15 @@ def independence(counts: np.ndarray) -> tuple[str, float]:
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2:
         return "", np.nan
-    if stats.contingency.expected_freq(counts).min() >= _FEWEST_EXPECTED:
-        return CHI_SQUARED, float(stats.chi2_contingency(counts, correction=False).pvalue)
+    if scipy.stats.contingency.expected_freq(counts).min() >= _FEWEST_EXPECTED:
+        return CHI_SQUARED, float(scipy.stats.chi2_contingency(counts, correction=False).pvalue)
     rows, columns = sorted((np.sort(counts.sum(axis=0)), np.sort(counts.sum(axis=1))), key=len)
     log_factorial = gammaln(np.arange(counts.sum() + 1) + 1)
     observed = -log_factorial[counts].sum() + _AS_LIKELY
     if (every := _log_weights(rows, columns, log_factorial)) is not None:
         weights = np.exp(every - every.max())
         return FISHER, float(weights[every <= observed].sum() / weights.sum())
-    tables = stats.random_table(rows, columns, seed=0)
+    tables = scipy.stats.random_table(rows, columns, seed=0)
     drawn = (tables.rvs(_AT_ONCE).astype(int) for _ in range(SIMULATED_TABLES // _AT_ONCE))
     as_rare = sum(int((-log_factorial[some].sum(axis=(1, 2)) <= observed).sum()) for some in drawn)
     return SIMULATED_FISHER, (as_rare + 1) / (SIMULATED_TABLES + 1)
