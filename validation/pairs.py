@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import emtscope
-from emtscope.pairs.fitting.fit import PairFit
+from emtscope.pairs.fitting.result import PairFit
 from emtscope.stats.concordance import concordance
 from emtscope.stats.cox import fit_cox
 

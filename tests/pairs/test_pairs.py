@@ -366,7 +366,7 @@ def test_counts_and_their_tpm_give_one_signature_and_the_same_votes():
     clinical["stage"] = 1 + (clinical["true_emt"] > 0.1) + 1 * (clinical["true_emt"] > 0.85)
     rates = counts.div(exon_lengths().reindex(counts.index).fillna(exon_lengths().median()), axis=0)
     tpm, columns = rates / rates.sum() * 1e6, {"stage": "stage", "time": "os_months", "event": "status"}
-    fits = [emtscope.fit_pairs(data, clinical, **columns, genes=["ZEB1"], **QUICK) for data in (counts, tpm)]
+    fits = [emtscope.fit_pairs(data, clinical, **columns, genes=["CDH1"], **QUICK) for data in (counts, tpm)]
     pd.testing.assert_frame_equal(fits[0].steps, fits[1].steps)
     published = pd.DataFrame(fits[0].pairs.to_dict())
     for signature in (fits[0].signature, fits[1].signature, published):

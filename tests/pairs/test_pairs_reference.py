@@ -62,10 +62,12 @@ def test_the_portable_signature_and_its_failure_on_another_platform(fit, folder,
 
     emtscope.write_signature(found.signature, tmp_path / "signature.json")
     outcome = "--clinical", folder / "gse24549_samples.tsv", "--time=dfs_days", "--event=dfs_event"
-    done = run("pairs", "predict", folder / "gse24549_log2.tsv.gz", "--signature", tmp_path, *outcome)
+    predict = "pairs", "predict", folder / "gse24549_log2.tsv.gz", "--signature", tmp_path
+    assert run(*predict).table("risk")["risk"].isna().all()
+    done = run(*predict, "--threshold=64", *outcome)
     assert done.table("performance")["c"].iloc[0] == pytest.approx(0.5173, abs=5e-5)
     assert done.table("cox").iloc[0][["hr", "lower", "upper"]].tolist() == pytest.approx([1.22, 0.54, 2.75], abs=5e-3)
-    counts = emtscope.predict_risk(emtscope.read_expression(folder / "gse50760_counts.tsv.gz"), found.signature)
+    counts = emtscope.predict_risk(folder / "gse50760_counts.tsv.gz", found.signature, threshold=64)
     ours = pd.concat([found.risk, done.table("risk"), counts.table])
     stored = expected(folder, "votes.tsv").set_index("sample").loc[ours.index]
     assert ours["votes"].tolist() == stored["votes"].tolist()

@@ -1,5 +1,6 @@
 """The option ``--cohorts``, which stands in the place of a command's expression data."""
 
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ import emtscope
 from emtscope.cli.command import Output, option
 from emtscope.core.errors import InputError
 from emtscope.core.options import EXPRESSION
+from emtscope.core.spelling import flag
 
 TABLE_HELP = "A table with a row a cohort: cohort, expression, clinical, time, event."
 CohortsTable = Annotated[Path | None, option(EXPRESSION, "FILE", f"{TABLE_HELP} In place of EXPR.", "--cohorts")]
@@ -28,9 +30,9 @@ def files_or_table(function: str, keyword: str = "data", *, of_table: str = "") 
         files = options.pop(keyword, None)
         if (table is None) == (not files):
             raise InputError("Give either expression data (EXPR) or a table of cohorts (--cohorts FILE).")
-        if table is None:
-            output.present(lambda: getattr(emtscope, function)(files, **options))
-        else:
-            output.present(lambda: getattr(emtscope, of_table or function)(emtscope.read_cohorts(table), **options))
+        called = getattr(emtscope, function if table is None else of_table or function)
+        if unknown := [flag(name) for name in options if name not in inspect.signature(called).parameters]:
+            raise InputError(f"{unknown[0]} does not go with {'EXPR' if table is None else '--cohorts'}. Leave it out.")
+        output.present(lambda: called(files if table is None else emtscope.read_cohorts(table), **options))
 
     return run

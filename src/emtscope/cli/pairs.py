@@ -5,28 +5,39 @@ from typing import Annotated
 
 import typer
 
+from emtscope.cli.cohorts import CohortsTable, ExpressionOrTable, files_or_table
 from emtscope.cli.command import Expression, command, option
 from emtscope.core.choices import Ties
-from emtscope.core.options import SURVIVAL, SampleOutcomeOptions
-from emtscope.pairs.choices import Adjustment
+from emtscope.core.options import SURVIVAL, SampleOptions, SampleOutcomeOptions
+from emtscope.pairs.choices import Adjustment, Screen
 
 app = typer.Typer(
-    help="Fit a gene-pair risk signature, or apply one.\n\n"
+    help="Fit a gene-pair risk signature, calibrate it for a platform, or apply it.\n\n"
     "Example: emtscope pairs predict new.tsv --signature out/signature.json"
 )
-_SCREEN, _FILTER, _CHECKS, _SIGNATURE = "Screen", "Cox filter", "Validation", "Signature"
-_SHARED = SampleOutcomeOptions, "clinical", "covariates", "seed"
+_PAIRS, _CHECKS, _SIGNATURE = "Choice of pairs", "Validation", "Signature"
+_SCREEN, _FILTER = "Screen by stage", "Its Cox filter"
+_IgnoreUnits = Annotated[
+    bool, option(_SIGNATURE, None, "Apply it even to values that order genes otherwise.", "--ignore-units")
+]
+_SHARED = SampleOutcomeOptions, "clinical", "covariates", "drop_shared", "seed", "threads", "scheduler"
 
 
 @app.command()
-@command("fit_pairs", *_SHARED, "threads", "scheduler", required=["time", "event"])
+@command(files_or_table("fit_pairs"), *_SHARED)
 def fit(
     *,
-    data: Expression,
-    stage: Annotated[str, option(_SCREEN, "COLUMN", "Tumour stage.")],
+    data: ExpressionOrTable = None,
+    table: CohortsTable = None,
+    screen: Annotated[
+        Screen | None,
+        option(_PAIRS, None, "By outcome, or by stage as in the paper, which is the default with --stage."),
+    ] = None,
+    max_pairs: Annotated[int, option(_PAIRS, "N", "How many pairs the screen by outcome takes.")] = 100,
+    stage: Annotated[str | None, option(_SCREEN, "COLUMN", "Tumour stage.")] = None,
     genes: Annotated[Path | None, option(_SCREEN, "FILE", "The EMT genes; the built-in lists by default.")] = None,
     restrict_genes: Annotated[
-        Path | None, option(_SCREEN, "FILE", "Use only these genes, such as those of another platform.")
+        Path | None, option(_PAIRS, "FILE", "Use only these genes, such as those of another platform.")
     ] = None,
     late: Annotated[list[str] | None, option(_SCREEN, "LIST", "The metastatic stages; III,IV by default.")] = None,
     early: Annotated[list[str] | None, option(_SCREEN, "LIST", "The stages to compare with; I by default.")] = None,
@@ -39,36 +50,55 @@ def fit(
     cox_p: Annotated[float, option(_FILTER, "P", "The level of the Wald test.")] = 0.05,
     ties: Annotated[Ties, option(_FILTER, None, "The method for tied times.")] = "efron",
     folds: Annotated[int, option(_CHECKS, "N", "Folds of the cross-validation.")] = 5,
-    cv_repeats: Annotated[int, option(_CHECKS, "N", "How often it is repeated; 0 for none.")] = 10,
-    shuffles: Annotated[int, option(_CHECKS, "N", "Fits to shuffled outcomes; 0 for none.")] = 100,
+    cv_repeats: Annotated[int, option(_CHECKS, "N", "How often it is repeated by stage; 0 for none.")] = 10,
+    shuffles: Annotated[
+        int | None, option(_CHECKS, "N", "Fits to shuffled outcomes: 100 by stage, 20 by outcome; 0 for none.")
+    ] = None,
 ) -> None:
-    """Find gene pairs whose order goes with stage and outcome. Each EXPR is a cohort; the first is trained on.
+    """Find gene pairs whose order within a tumour goes with outcome. Each EXPR is a cohort.
 
-    Example: emtscope pairs fit fpkm.tsv --clinical clinical.tsv --stage stage --time days --event relapse -o out
+    Example: emtscope pairs fit --cohorts cohorts.tsv --screen outcome -o out
     """
 
 
 @app.command()
-@command("evaluate_signature", *_SHARED)
-def predict(
+@command("calibrate_signature", SampleOptions, "clinical")
+def calibrate(
     *,
     data: Expression,
+    signature: Annotated[Path, option(_SIGNATURE, "FILE", "A signature.json, or a table of 'high' and 'low' genes.")],
+    share: Annotated[
+        float | None, option(_SIGNATURE, "X", "The share of tumours at high risk; by default that in training.")
+    ] = None,
+    ignore_units: _IgnoreUnits = False,
+) -> None:
+    """Set a signature's threshold for a new platform, from 30 or more of its tumours. No outcomes are needed.
+
+    Example: emtscope pairs calibrate arrays.tsv --signature out/signature.json -o calibrated
+    """
+
+
+@app.command()
+@command(files_or_table("evaluate_signature", of_table="evaluate_in_cohorts"), *_SHARED)
+def predict(
+    *,
+    data: ExpressionOrTable = None,
+    table: CohortsTable = None,
     signature: Annotated[
         list[Path],
         option(_SIGNATURE, "FILE", "A signature.json, or a table of 'high' and 'low' genes. Repeatable."),
     ],
     threshold: Annotated[
-        list[float] | None, option(_SIGNATURE, "K", "The least votes that mean high risk; one for each signature.")
+        list[float] | None,
+        option(_SIGNATURE, "K", "The least votes that mean high risk, on any platform; one a signature."),
     ] = None,
-    ignore_units: Annotated[
-        bool, option(_SIGNATURE, None, "Apply it even to values that order genes otherwise.", "--ignore-units")
-    ] = False,
+    ignore_units: _IgnoreUnits = False,
     compare: Annotated[
         list[str] | None, option(SURVIVAL, "LIST", "Columns of other scores; higher must mean riskier.")
     ] = None,
     horizon: Annotated[float | None, option(SURVIVAL, "TIME", "For the AUC; the median time by default.")] = None,
 ) -> None:
-    """Call each sample high or low risk by a signature; with outcomes, test the calls.
+    """Call each sample high or low risk by a signature; with outcomes, test it, and pool several cohorts.
 
     Example: emtscope pairs predict new.tsv --signature out/signature.json -o risk
     """

@@ -17,13 +17,13 @@ from emtscope.core.options import SampleOutcomeOptions
 from emtscope.core.public import public
 from emtscope.core.spelling import either, option
 from emtscope.core.wording import all_of, count, listing, shorten
-from emtscope.meta.align import NO_EVENTS, Marker, aligned
+from emtscope.meta.align import NO_EVENTS, aligned
 from emtscope.meta.markers import SIGNATURE, Markers, Request, read_markers, score_of
 from emtscope.meta.models import ALONE, BOTH, COVARIATES, estimate_rows
+from emtscope.meta.words import Words, words_of
 from emtscope.outcomes.pooled.tables import ESTIMATE_COLUMNS, Pooled, pool_cohorts
 from emtscope.pairs.store import SignatureSource, as_signature
 from emtscope.report.result import Result
-from emtscope.scores.cancer.method import CANCER_CELLS
 from emtscope.scores.catalogue import SCORES
 from emtscope.scores.stroma import STROMA
 
@@ -59,13 +59,15 @@ class MetaAnalysis(Result, command="meta", title="Meta-analysis", presenter="emt
     chosen_by_p: bool
     """Whether the lead was chosen for its p-value, as no marker was named."""
     adjustments: Mapping[str, str]
-    labels: Mapping[str, str]
-    axis_labels: Mapping[str, str]
-    subjects: Mapping[str, str]
-    """Who each marker's hazard ratio is about, as 'a more mesenchymal tumour'."""
+    words: Mapping[str, Words]
     of_sets: bool
     citations: Mapping[str, Sequence[Citation]]
     """Of each score, by its label."""
+
+    @property
+    def axis_labels(self) -> dict[str, str]:
+        """What each marker's hazard ratio is of."""
+        return {marker: words.axis for marker, words in self.words.items()}
 
     @property
     def table(self) -> pd.DataFrame:
@@ -158,17 +160,13 @@ def meta_analysis(
         )
     lead = _lead(pooled, COVARIATES if covariates else ALONE, by_p=not names)
     notes += _gaps(pooled, found, [lead[0]] if by_default else pooled.heterogeneity["marker"].tolist())
-    words = {term: _words(marker, term) for marker in each for term in marker.terms}
-    labels, axis_labels, subjects = ({term: own[i] for term, own in words.items()} for i in range(3))
     return MetaAnalysis(
         pooled,
         _cohorts(found),
         lead,
         not names,
         adjustments,
-        labels,
-        axis_labels,
-        subjects,
+        {term: words_of(marker, term) for marker in each for term in marker.terms},
         bool(listed),
         {own.label: own.citations for marker in each if marker.source == "score" and (own := score_of(marker.name))},
         notes=tuple(notes),
@@ -177,8 +175,8 @@ def meta_analysis(
 
 
 def _default_markers() -> list[str]:
-    others = [method.name for method in SCORES if method.made_for != "cell-line" and method is not CANCER_CELLS]
-    return [CANCER_CELLS.name, STROMA, *others]
+    methods = sorted((one for one in SCORES if one.made_for != "cell-line"), key=lambda one: not one.of_cancer_cells)
+    return [methods[0].name, STROMA, *(method.name for method in methods[1:])]
 
 
 def _adjustments(
@@ -232,20 +230,6 @@ def _lead(pooled: Pooled, model: str, *, by_p: bool) -> tuple[str, str]:
     own = next(rows for rows in (known[known["model"] == model], known) if len(rows))
     first = own.loc[own["p"].idxmin()] if by_p else own.iloc[0]
     return first["marker"], first["model"]
-
-
-def _words(marker: Marker, term: str) -> tuple[str, str, str]:
-    """Give a term's label, that of its axis, and whom its ratio is about."""
-    method, name = score_of(marker.name) if marker.source == "score" else None, shorten(term, 40)
-    if marker.per != "SD":
-        label = f"{name} {marker.per}" if term != marker.name else f"{name}, {marker.per}"
-        return label, f"Hazard ratio, {label}", name
-    if method is not None:
-        label = method.label + ", negated" * (method.direction < 0)
-        return label, f"Hazard ratio per SD of {method.label}, toward mesenchymal", "a more mesenchymal score"
-    label = {STROMA: "Stroma", SIGNATURE: "The signature"}.get(term, name)
-    subject = {STROMA: "more stroma", SIGNATURE: "a higher vote count"}.get(term, f"higher {name}")
-    return label, f"Hazard ratio per SD of {'the votes' if term == SIGNATURE else name}", subject
 
 
 def _cohorts(cohorts: Mapping[str, Markers]) -> pd.DataFrame:

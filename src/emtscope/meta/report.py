@@ -5,12 +5,10 @@ import pandas as pd
 from emtscope.core.citations import Cited, paragraph
 from emtscope.core.wording import all_of, count, estimate, interval, listing
 from emtscope.meta.analysis import MetaAnalysis
-from emtscope.meta.markers import SIGNATURE
 from emtscope.meta.models import ALONE, BOTH, COVARIATES
 from emtscope.outcomes.citations import COX_1972
 from emtscope.outcomes.pooled.words import POOLING, agreement, is_clear, robustness, support, verdict
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section, Table
-from emtscope.scores.cancer.method import CANCER_CELLS
 from emtscope.scores.stroma import STROMA
 
 _MOST_FORESTS, _MOST_ROWS, _MOST_TOLD = 5, 20, 3
@@ -19,11 +17,10 @@ _MOST_FORESTS, _MOST_ROWS, _MOST_TOLD = 5, 20, 3
 def meta_report(result: MetaAnalysis) -> Report:
     """Answer for the lead marker, then for the others."""
     marker, model = result.lead
-    one, label = result.pooled.of(marker, model), result.labels[marker]
+    one, words = result.pooled.of(marker, model), result.words[marker]
     adjusted = "" if model == ALONE else f", {result.adjustments[model]}"
-    label = label[0].lower() + label[1:] if marker in (CANCER_CELLS.name, STROMA, SIGNATURE) else label
-    question = f"Does {label} predict outcome{adjusted}?"
-    first = Finding(verdict(one, result.subjects[marker]), support(one), question, "forest")
+    question = f"Does {words.spoken} predict outcome{adjusted}?"
+    first = Finding(verdict(one, words.when_high), support(one), question, "forest")
     others = _other_markers(result)
     findings = [first, *_beyond_stroma(result), *agreement(one), *robustness(one)]
     # Of many gene sets the best always looks good, so the count of discoveries comes first.
@@ -60,7 +57,7 @@ def _beyond_stroma(result: MetaAnalysis) -> list[Finding]:
 def _same_model(result: MetaAnalysis) -> pd.DataFrame:
     summary = result.pooled.summary
     own = summary[summary["model"] == result.lead[1]]
-    return own.assign(label=own["marker"].map(result.labels))
+    return own.assign(label=own["marker"].map(lambda marker: result.words[marker].label))
 
 
 def _other_markers(result: MetaAnalysis) -> list[Finding]:
@@ -102,7 +99,7 @@ def _methods(result: MetaAnalysis) -> list[str]:
         "The stromal score is the mean log2 expression of the fibroblast genes that a cohort has."
         * (result.adjustments.get(STROMA) == f"adjusted for {STROMA}" and STROMA in set(result.table["model"])),
         "The false discovery rate, q, is Benjamini and Hochberg's, over the markers of a model."
-        * (len(result.labels) > 1),
+        * (len(result.words) > 1),
     ]
     return [paragraph(cox, *further), POOLING]
 
@@ -113,7 +110,7 @@ def _sections(result: MetaAnalysis) -> list[Section]:
     (lead, model), pooled, rows = result.lead, result.pooled, _same_model(result)
 
     def words(marker: str, model: str) -> tuple[str, str]:
-        return f"{result.labels[marker]}, {result.adjustments[model]}", result.axis_labels[marker]
+        return f"{result.words[marker].label}, {result.adjustments[model]}", result.words[marker].axis
 
     one = pooled.of(lead, model)
     pictures = [figures.by_cohort_picture(one, *words(lead, model))]
@@ -139,7 +136,7 @@ def _sections(result: MetaAnalysis) -> list[Section]:
     endpoints = all_of(result.cohorts["time"].dropna().unique().tolist()[:8])
     about = f"Pooling supposes that the cohorts' outcomes mean much the same. Their times are {endpoints}."
     return [
-        Section(result.labels[lead], pictures=pictures),
+        Section(result.words[lead].label, pictures=pictures),
         Section("All markers", pictures=further, tables=figures.pooled_tables(pooled)),
         Section("The cohorts", [about], tables=[Table("Patients with an outcome.", result.cohorts, "cohorts.tsv")]),
     ]

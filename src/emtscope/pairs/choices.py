@@ -2,4 +2,5 @@
 
 from typing import Literal
 
+Screen = Literal["stage", "outcome"]
 Adjustment = Literal["bh", "none"]

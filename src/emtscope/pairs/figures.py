@@ -7,30 +7,32 @@ from matplotlib.ticker import MaxNLocator
 
 from emtscope.core.errors import InputError
 from emtscope.core.wording import interval, shorten
-from emtscope.pairs.fitting.fit import PairFit, require_pairs
+from emtscope.pairs.fitting.result import PairFit, require_pairs
 from emtscope.pairs.predict import Risk
 from emtscope.pairs.validation.signatures import Signatures
 from emtscope.report.style import GREY, INK, axes, colours, styled
 
 _MOST_BINS = 40
-_SHUFFLED = "Training, outcomes shuffled"
+_SHUFFLED = "outcomes shuffled"
 
 
 @styled
 def optimism(fit: PairFit, *, ax: Axes | None = None) -> Axes:
     """Draw the C-index of each cross-validation and of each shuffled outcome, against that of training."""
-    ax, rng = axes(ax), np.random.default_rng(0)
+    ax, rng, by_outcome = axes(ax), np.random.default_rng(0), fit.settings["screen"] == "outcome"
     rows = {
         "Held-out patients": require_pairs(fit).cross_validation["c"],
         "Training patients": fit.performance.set_index("statistic").loc[["training_c"], "estimate"],
-        _SHUFFLED: fit.shuffles["c"],
+        f"{'Held-out' if by_outcome else 'Training'}, {_SHUFFLED}": fit.shuffles["c"],
     }
     rows = {name: c for name, c in rows.items() if len(c)}
     for row, (name, c) in enumerate(rows.items()):
-        jitter, shuffled = rng.uniform(-0.22, 0.22, len(c)) * (len(c) > 1), name == _SHUFFLED
+        jitter, shuffled = rng.uniform(-0.22, 0.22, len(c)) * (len(c) > 1), name.endswith(_SHUFFLED)
         ax.scatter(c, row + jitter, s=12 if shuffled else 22, color=GREY if shuffled else INK, alpha=0.7, linewidths=0)
     ax.axvline(0.5, color=GREY, linewidth=0.8, linestyle="--")
-    ax.set(xlabel="Harrell's C of the call (0.5 = chance)", ylim=(len(rows) - 0.5, -0.5))
+    ax.set(
+        xlabel=f"Harrell's C of the {'votes' if by_outcome else 'call'} (0.5 = chance)", ylim=(len(rows) - 0.5, -0.5)
+    )
     _label_rows(ax, list(rows))
     return ax
 
@@ -38,7 +40,9 @@ def optimism(fit: PairFit, *, ax: Axes | None = None) -> Axes:
 @styled
 def threshold_sweep(fit: PairFit, *, ax: Axes | None = None) -> Axes:
     """Draw the training C-index of every vote threshold, with the chosen one marked."""
-    ax, sweep = axes(ax), require_pairs(fit).thresholds
+    if (sweep := require_pairs(fit).thresholds).empty:
+        raise InputError("Pairs chosen by outcome take the median of the votes, so no other threshold was tried.")
+    ax = axes(ax)
     best = sweep.loc[sweep["c"].idxmax()]
     ax.step(sweep["threshold"], sweep["c"], where="mid", color=INK, linewidth=1.2)
     ax.plot(best["threshold"], best["c"], "o", color=INK, markersize=5)
@@ -57,7 +61,7 @@ def votes(risk: Risk | Signatures, *, ax: Axes | None = None) -> Axes:
     values, pairs = table["votes"].to_numpy(float), int(risk.pairs["found"].sum())
     border = risk.threshold if risk.weighted else np.ceil(risk.threshold) - 0.5
     width = -(-pairs // _MOST_BINS)
-    whole = np.arange(border % width - width, pairs + width + 0.5, width) if np.isfinite(border) else np.empty(0)
+    whole = np.arange(np.nan_to_num(border, nan=-0.5) % width - width, pairs + width + 0.5, width)
     edges = np.histogram_bin_edges(values, _MOST_BINS // 2) if risk.weighted else whole
     calls = table["risk"].fillna("no call")
     shades = dict(zip(["low", "high", "no call"], [*colours(["low", "high"]), GREY], strict=True))

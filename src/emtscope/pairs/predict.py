@@ -1,5 +1,6 @@
 """Apply a gene-pair signature. Each sample's votes and call depend on that sample alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -19,15 +20,17 @@ from emtscope.core.options import SampleOptions
 from emtscope.core.public import public
 from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing
+from emtscope.pairs.platforms import nearest_platforms
 from emtscope.pairs.recognition import recognise
-from emtscope.pairs.rule import LEAST_COVERAGE, CallRule, predict_option
+from emtscope.pairs.rule import LEAST_COVERAGE, CallRule, calibrate_command, predict_option
 from emtscope.pairs.signature import Kind, Signature
 from emtscope.pairs.store import SignatureSource, as_signature
 from emtscope.pairs.values import KIND_NAMES, kind_of_values, order_cautions, ordered_values, with_best_lengths
 from emtscope.report.inputs import InputSummary
 from emtscope.report.result import SampleResult
 
-_SHIFTED = 0.2
+_SHIFTED, _MOSTLY = 0.2, 0.9
+_OTHER_KIND = "other-kind-of-values"
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,13 @@ class Risk(
     threshold, rule
         The threshold for a sample with all the pairs found, and where it comes from.
     training_high_risk
-        The share of the training patients at high risk under those; NaN for a published table.
+        The share at high risk, under those, of the patients that the threshold was set on; NaN if they are not known.
     seen
         Whether each sample is recognised as one that the signature was made from: in ``training``, or ``screened``.
     described
         Which samples the findings describe: the tumours, without normal tissue.
+    calibrated
+        False if over a tenth of those are of no platform that the threshold was set on, and so have no call.
     """
 
     table: pd.DataFrame
@@ -65,6 +70,7 @@ class Risk(
     weighted: bool
     seen: pd.DataFrame
     described: np.ndarray
+    calibrated: bool = True
 
     @property
     def cautions(self) -> tuple[Note, ...]:
@@ -95,15 +101,16 @@ def predict_risk(
 ) -> Risk:
     """Count each sample's votes for high risk: one where a pair's gene ``high`` exceeds its gene ``low``.
 
-    ``evaluate_signature`` also tests the calls against outcomes.
+    A sample of a platform on which the signature was neither trained nor calibrated gets votes but no call.
+    ``evaluate_signature`` also tests votes and calls against outcomes.
 
     Parameters
     ----------
     signature
         The result of ``fit_pairs`` or ``read_signature``, a table ``high low [weight]``, or the path of a signature.
     threshold
-        The least votes that mean high risk. By default the signature's or, where pairs are missing, the one that keeps
-        its training share of high risk. A table that states none takes half of the pairs, and with weights none.
+        The least votes that mean high risk, on any platform. By default the signature's or, where pairs are missing,
+        the one that keeps its share of high risk. A table that states none takes half of the pairs; with weights, none.
     ignore_units
         Apply the signature even to values whose genes are known to stand in another order than in training.
 
@@ -126,12 +133,12 @@ def predict_risk(
 def call_risk(cohort: Cohort, signature: Signature, threshold: float | None = None, ignore_units: bool = False) -> Risk:
     """Do the work of ``predict_risk``. The result's notes are its own, without those on the input."""
     notes = list[Note]()
-    values = _values(with_own_names(cohort), signature, ignore_units, notes)
+    values = signature_values(with_own_names(cohort), signature, signature.all_genes, ignore_units, notes)
     pairs = pd.DataFrame([(pair.high, pair.low) for pair in signature.pairs], columns=["high", "low"])
     high, low = (values.columns.get_indexer(pairs[side]) for side in pairs)
     held = values.notna().any().to_numpy()
     pairs["found"] = found = held[high] & held[low]
-    _check_coverage(cohort, signature, threshold, found, values.columns[~held], notes)
+    _check_coverage(cohort, signature, threshold, found, values.columns[~held].intersection(signature.genes), notes)
     if signature.leads:
         told = (
             "The signature's file has format 1, from which a training patient's outcome can be worked out. Before "
@@ -139,17 +146,17 @@ def call_risk(cohort: Cohort, signature: Signature, threshold: float | None = No
         )
         notes.append(Note("signature-format-1", told))
 
-    rule = CallRule(signature, threshold)
+    anywhere = threshold is not None or not (signature.platforms or _is_table_of_other_kind(signature, cohort, notes))
+    rules = [CallRule(signature, threshold, platform, anywhere=anywhere) for platform in (*signature.platforms, None)]
+    nearest = np.full(len(values), -1) if anywhere else nearest_platforms(signature.platforms, values)
     rows, votes = [], []
-    for sample in values.to_numpy():
+    for sample, platform in zip(values.to_numpy(), nearest, strict=True):
         margin = sample[high] - sample[low]
-        rows.append(rule.judge(margin, found))
+        rows.append(rules[platform].judge(margin, found))
         votes.append(margin[found] > 0)
     table = pd.DataFrame(rows, cohort.samples.index, ["votes", "risk", "pairs", "threshold", "note"])
     table = table if signature.weighted else table.astype({"votes": "Int64"})
 
-    usual = rule.threshold(found)
-    share = float(np.mean(rule.training[:, found].sum(axis=1) >= usual)) if signature.patients else np.nan
     seen = recognise(signature, cohort.values, np.array(votes), found).set_axis(table.index)
     if known := int(seen.any(axis=1).sum()):
         table = table.assign(**seen)
@@ -161,7 +168,13 @@ def call_risk(cohort: Cohort, signature: Signature, threshold: float | None = No
         notes.append(caution("training-samples", told))
     described = ~normal_tissue(cohort.samples)
     described |= not described.any()
-    calls = table["risk"][described].dropna()
+    known_platform = (nearest >= 0) | anywhere
+    voted = described & table["votes"].notna().to_numpy()
+    calibrated = bool(known_platform[voted].sum() >= _MOSTLY * voted.sum())
+    if not calibrated:
+        notes.append(_uncalibrated(signature, int((voted & ~known_platform).sum()), int(voted.sum())))
+    rule = rules[np.bincount(nearest[nearest >= 0]).argmax() if (nearest >= 0).any() else -1]
+    usual, share, calls = rule.threshold(found), rule.share(found), table["risk"][described].dropna()
     if len(calls) and abs((high_risk := (calls == "high").mean()) - share) > max(_SHIFTED, len(calls) ** -0.5):
         told = (
             f"The share of high risk, {high_risk:.0%}, is far from the {share:.0%} in training: the threshold may not "
@@ -169,7 +182,30 @@ def call_risk(cohort: Cohort, signature: Signature, threshold: float | None = No
             "otherwise."
         )
         notes.append(caution("high-risk-share", told))
-    return Risk(table, pairs, usual, rule.source(found), share, signature.weighted, seen, described, notes=tuple(notes))
+    # Its platforms say more of whether the threshold suits these values than their kind does.
+    if threshold is None and (len(signature.platforms) > 1 or not calibrated or rule.source(found) == "calibrated"):
+        notes = [note for note in notes if note.code != _OTHER_KIND]
+    source = rule.source(found)
+    return Risk(table, pairs, usual, source, share, signature.weighted, seen, described, calibrated, notes=tuple(notes))
+
+
+def _is_table_of_other_kind(signature: Signature, cohort: Cohort, notes: list[Note]) -> bool:
+    """A fit's table of pairs, without its signature.json, knows no more of its platform than the kind of values."""
+    fitted = signature.threshold is not None and not signature.patients
+    known = "unknown" not in (signature.kind, kind_of_values(cohort))
+    return fitted and known and any(note.code == _OTHER_KIND for note in notes)
+
+
+def _uncalibrated(signature: Signature, unknown: int, samples: int) -> Note:
+    who = f"All {samples:,} samples get" if unknown == samples else f"{unknown:,} of {samples:,} samples get"
+    known = listing((one.name for one in signature.platforms), 3) or KIND_NAMES[signature.kind]
+    who = "The sample gets" if samples == 1 else who
+    return caution(
+        "platform-not-calibrated",
+        f"{who} votes but no call, being unlike the tumours that the threshold was set on "
+        f"({known}). Thresholds do not carry over between platforms: "
+        f"run {calibrate_command()} on 30 or more tumours of this one.",
+    )
 
 
 def _check_coverage(
@@ -193,9 +229,11 @@ def _check_coverage(
             notes.append(caution("threshold-for-fewer-pairs", told))
 
 
-def _values(cohort: Cohort, signature: Signature, ignore_units: bool, notes: list[Note]) -> pd.DataFrame:
-    """Give samples by the signature's genes, made as like its training values as they can be."""
-    genes, fitted, kind = match_genes(signature.genes, cohort), signature.kind, kind_of_values(cohort)
+def signature_values(
+    cohort: Cohort, signature: Signature, names: Sequence[str], ignore_units: bool, notes: list[Note]
+) -> pd.DataFrame:
+    """Give samples by the named genes, made as like the signature's training values as they can be."""
+    genes, fitted, kind = match_genes(names, cohort), signature.kind, kind_of_values(cohort)
     per_length = kind == "counts" and fitted != "counts" and (has_lengths(cohort) or not ignore_units)
     if per_length:
         cohort = _with_lengths(cohort, signature, genes, notes)
@@ -204,7 +242,7 @@ def _values(cohort: Cohort, signature: Signature, ignore_units: bool, notes: lis
     notes += order_cautions(cohort)
     local = list(dict.fromkeys(genes.values()))
     values = pd.DataFrame(ordered_values(cohort, local, per_length=per_length), columns=local)
-    return values.reindex(columns=[genes.get(name, "") for name in signature.genes]).set_axis(signature.genes, axis=1)
+    return values.reindex(columns=[genes.get(name, "") for name in names]).set_axis(names, axis=1)
 
 
 def _check_kind(kind: Kind, signature: Signature, source: str, ignore_units: bool, notes: list[Note]) -> None:
@@ -231,7 +269,7 @@ def _check_kind(kind: Kind, signature: Signature, source: str, ignore_units: boo
         notes.append(caution("not-length-corrected", told))
     elif kind != fitted and (signature.patients or fitted != "unknown"):
         told = f"{mismatch}. Genes can stand in another order there, so the calls may not carry over."
-        notes.append(caution("other-kind-of-values", told))
+        notes.append(caution(_OTHER_KIND, told))
 
 
 def _with_lengths(cohort: Cohort, signature: Signature, genes: dict[str, str], notes: list[Note]) -> Cohort:

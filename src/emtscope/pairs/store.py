@@ -11,13 +11,13 @@ import pandas as pd
 from emtscope.core.errors import InputError
 from emtscope.io.clinical import read_clinical_table
 from emtscope.io.saved import read_saved, write_saved
-from emtscope.pairs.signature import Signature, Tumour
+from emtscope.pairs.signature import Platform, Signature, Tumour
 from emtscope.pairs.table import from_table, whole_if_same
 from emtscope.tables.source import read_head
 
 
 class Fitted(Protocol):
-    """The result of ``fit_pairs``."""
+    """The result of ``fit_pairs`` or ``calibrate_signature``."""
 
     @property
     def signature(self) -> Signature | None:
@@ -112,10 +112,20 @@ def _read_json(path: Path) -> Signature:
         "its training patients do not fit its pairs": bool(signature.patients and threshold is None)
         or any(abs(lead) > 1e9 for lead in signature.leads),
         "its votes do not fit its pairs": any(len(own) != len(pairs) or own.strip("01") for own in votes),
+        "a platform is out of order": not all(_is_sound(platform, len(pairs)) for platform in signature.platforms),
     }
     if fault := next((fault for fault, found in faults.items() if found), None):
         raise InputError(f"{path} is damaged: {fault}. Give the file as emtscope wrote it.")
     return signature
+
+
+def _is_sound(platform: Platform, pairs: int) -> bool:
+    return (
+        bool(platform.orders)
+        and all(order.is_sound for order in platform.orders)
+        and all(len(own) == pairs and not own.strip("01-") for own in platform.votes)
+        and (not platform.votes or 0 <= (platform.share or -1) <= 1)
+    )
 
 
 def as_signature(source: object) -> Signature:

@@ -32,7 +32,7 @@ from emtscope.outcomes.direction import signed_covariates
 from emtscope.outcomes.groups import GroupComparison, control_group
 from emtscope.outcomes.manuscript.tables import ManuscriptTables, requested
 from emtscope.outcomes.times import Time, end_of_axis
-from emtscope.pairs.fitting.fit import PairFit
+from emtscope.pairs.fitting.result import PairFit
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import as_signature
 from emtscope.pairs.validation.signatures import Signatures

@@ -9,19 +9,23 @@ import pandas as pd
 from emtscope.clinical.columns import levels, text
 from emtscope.clinical.patients import one_per_patient
 from emtscope.clinical.where import matching
+from emtscope.cohort.bulk import bulk_samples
 from emtscope.cohort.failed_samples import flat_samples, incomplete_samples
 from emtscope.cohort.gene_matching import match_genes
+from emtscope.cohort.gene_matrix import with_own_names
 from emtscope.cohort.lengths import has_lengths
 from emtscope.cohort.model import Cohort
 from emtscope.cohort.named_genes import GeneList, emt_genes, gene_names
+from emtscope.cohort.several import CohortSource
 from emtscope.core.errors import InputError
-from emtscope.core.notes import Note
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import OutcomeOptions
 from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.pairs.choices import Adjustment
 from emtscope.pairs.fitting.screen import MOST_SAMPLES, as_ranks, screen
-from emtscope.pairs.values import floored_log2, ordered_values
+from emtscope.pairs.values import floored_log2, kind_of_values, order_cautions, ordered_values, with_best_lengths
+from emtscope.report.inputs import InputSummary
 
 _MOST_PAIRS = 2_000_000_000
 
@@ -33,6 +37,21 @@ class StageGroups:
     cohort: Cohort
     late: np.ndarray
     early: np.ndarray
+
+
+def load_for_pairs(source: CohortSource, notes: list[Note], columns: Sequence[str] = ()) -> tuple[Cohort, InputSummary]:
+    """Read a cohort, and give its counts their gene lengths."""
+    read = bulk_samples(source.load(columns))
+    cohort = with_best_lengths(with_own_names(read), notes)
+    notes += order_cautions(cohort)
+    if kind_of_values(cohort) == "counts" and not has_lengths(cohort):
+        told = (
+            f"{cohort.facts.source} has too few genes to be known for read counts, so it was not corrected for gene "
+            "length and the pairs will hold only for such counts. If they are read counts, give "
+            f"{option('units', cohort.facts.units)}."
+        )
+        notes.append(caution("not-length-corrected", told))
+    return cohort, InputSummary.of(read, source.name)
 
 
 def in_stages(cohort: Cohort, column: str, stages: Sequence[str], keyword: str) -> np.ndarray:

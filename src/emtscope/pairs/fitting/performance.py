@@ -8,6 +8,7 @@ import pandas as pd
 from emtscope.core.errors import NotComputableError
 from emtscope.pairs.fitting.discovery import StageGroups
 from emtscope.pairs.fitting.training_group import TrainingGroup
+from emtscope.pairs.signature import Signature
 from emtscope.stats.concordance import Concordance, concordance
 from emtscope.stats.cox import fit_cox
 from emtscope.stats.normal import Z_95
@@ -25,10 +26,15 @@ def limits(c: float, se: float) -> tuple[float, float, float]:
 
 
 def summary(
-    staged: StageGroups, group: TrainingGroup, risk: pd.DataFrame, held_out: pd.DataFrame, shuffled: pd.DataFrame
+    staged: StageGroups,
+    group: TrainingGroup,
+    risk: pd.DataFrame,
+    signature: Signature,
+    held_out: pd.DataFrame,
+    shuffled: pd.DataFrame,
 ) -> pd.DataFrame:
     """Give ``statistic estimate lower upper``. For the shuffles, the limits hold their middle 95%."""
-    high = (risk["risk"] == "high").to_numpy()[group.rows]
+    high = risk["votes"].to_numpy(float, na_value=np.nan)[group.rows] >= (signature.threshold or 0)
     c, rows = concordance(group.time, group.event, high), dict[str, tuple[float, ...]]()
     if len(held_out):
         rows["cross_validated_c"] = limits(held_out["c"].mean(), held_out["se"].mean())
@@ -45,6 +51,11 @@ def summary(
         screened = (staged.late | staged.early) & np.isfinite(votes)
         area = roc(votes[screened], staged.late[screened])
         rows["stage_auc"] = area.auc, area.lower, area.upper
+    return statistics_table(rows)
+
+
+def statistics_table(rows: dict[str, tuple[float, ...]]) -> pd.DataFrame:
+    """Give ``statistic estimate lower upper``, of rows that may lack their limits."""
     columns = ["statistic", "estimate", "lower", "upper"]
     return pd.DataFrame([dict(zip(columns, (name, *row), strict=False)) for name, row in rows.items()], columns=columns)
 

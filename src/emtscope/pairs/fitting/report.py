@@ -10,13 +10,15 @@ from emtscope.core.spelling import either, option
 from emtscope.core.wording import all_of, count, interval, p_value
 from emtscope.outcomes.citations import COX_1972
 from emtscope.pairs.citations import WANG_2020
-from emtscope.pairs.fitting.fit import PairFit
+from emtscope.pairs.fitting.result import PairFit
+from emtscope.pairs.outcome.report import outcome_report
 from emtscope.pairs.store import FILE, write_signature
 from emtscope.pairs.table import to_table
 from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 
 # With fewer, p cannot fall under the level.
 _FEWEST_SHUFFLES = round(1 / SIGNIFICANT)
+_HELD_OUT = "Do the calls predict outcome in new patients?"
 _STEPS = {
     "late": "Tumours of the late stages",
     "early": "Tumours of the early stages",
@@ -39,6 +41,8 @@ _STEPS = {
 
 def fit_report(fit: PairFit) -> Report:
     """Lead with the cross-validated and shuffled figures; if no pair is left, with the step that removed the last."""
+    if fit.settings["screen"] == "outcome":
+        return outcome_report(fit)
     steps = fit.steps.assign(meaning=fit.steps["step"].map(_STEPS))
     tables = {"pairs": fit.pairs, "steps": steps, "screen": fit.screen}
     record: dict[str, object] = {"seed": fit.seed, "settings": fit.settings, "pairs": len(fit.pairs)}
@@ -101,7 +105,7 @@ def _checks(fit: PairFit) -> list[Finding]:
             f"The Cox filter and the threshold were redone in {count(len(repeats), 'repeat')} of {settings['folds']} "
             f"folds, which gave {repeats['c'].min():.2f} to {repeats['c'].max():.2f}. The interval is approximate."
         )
-        findings.append(Finding(f"Cross-validated C is {interval(*c)}{_verdict(fit)}.", detail))
+        findings.append(Finding(f"Cross-validated C is {interval(*c)}{_verdict(fit)}.", detail, _HELD_OUT, "optimism"))
     if len(fit.shuffles):
         p, training = figures["estimate"][["shuffled_p", "training_c"]]
         verdict = "exceeds what chance gives" if p < SIGNIFICANT else "could be chance"
@@ -111,8 +115,15 @@ def _checks(fit: PairFit) -> list[Finding]:
             f"Shuffled outcomes reach a median training C of {figures['estimate']['shuffled_c']:.2f}, so the real "
             f"{training:.2f} {verdict} ({p_value(p)}, {count(len(fit.shuffles), 'shuffle')})."
         )
-        findings.append(Finding(headline, f"They keep a median of {fit.shuffles['pairs'].median():,.0f} pairs."))
-    return findings or [Finding("The signature was neither cross-validated nor tested against shuffled outcomes.")]
+        findings.append(
+            Finding(
+                headline,
+                f"They keep a median of {fit.shuffles['pairs'].median():,.0f} pairs.",
+                "Could the fit be chance?",
+            )
+        )
+    untested = "The signature was neither cross-validated nor tested against shuffled outcomes."
+    return findings or [Finding(untested, question=_HELD_OUT)]
 
 
 def _training(fit: PairFit) -> Finding:
@@ -132,6 +143,7 @@ def _training(fit: PairFit) -> Finding:
         f"{hr}, and C is "
         f"{estimate['training_c']:.2f} ({estimate['training_c_ties_dropped']:.2f} without tied calls). The votes tell "
         f"the screen's late from its early tumours with AUC {auc}.",
+        "What is the signature?",
     )
 
 
@@ -144,6 +156,7 @@ def _funnel(fit: PairFit) -> Finding:
         f"pairs. Of those, {_each(fit, 'significant')} passed the screen at {_level(fit)}{overlap}; "
         f"{_each(fit, 'prognostic')} then passed the Cox filter.",
         f"The screen compared {_each(fit, 'late')} late with {_each(fit, 'early')} early tumours.",
+        "What did each step leave?",
     )
 
 
@@ -172,7 +185,11 @@ def _why_empty(fit: PairFit) -> Finding:
             f"{_each(fit, 'patients')} training patients ({_each(fit, 'events')} events). Widen "
             f"{option('train_where')}, or raise {option('cox_p')}"
         )
-    return Finding(f"There is no signature: {why}.", "That is a usual result, and no limit was relaxed to avoid it.")
+    return Finding(
+        f"There is no signature: {why}.",
+        "That is a usual result, and no limit was relaxed to avoid it.",
+        "What was found?",
+    )
 
 
 def _methods(fit: PairFit) -> list[str]:

@@ -1,15 +1,16 @@
 """Apply gene-pair signatures to a cohort and test their calls against its outcomes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Self, TypeAlias, Unpack
 
 from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import read_outcome
 from emtscope.clinical.variables import covariates_of, measured
 from emtscope.cohort.bulk import bulk_samples
 from emtscope.cohort.load import Clinical, Expression, load_cohort
+from emtscope.cohort.model import Cohort
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note
 from emtscope.core.options import SampleOutcomeOptions
@@ -22,13 +23,74 @@ from emtscope.pairs.validation.signatures import Signatures, judge_signatures
 from emtscope.report.inputs import InputSummary
 from emtscope.tables.table import make_unique
 
+SeveralSignatures: TypeAlias = SignatureSource | Sequence[SignatureSource] | Mapping[str, SignatureSource]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What is asked of a cohort; the fields are the options of ``evaluate_signature``."""
+
+    signatures: dict[str, Signature]
+    covariates: Sequence[str]
+    compare: Sequence[str]
+    horizon: float | None
+    thresholds: Sequence[float]
+    ignore_units: bool
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        signature: SeveralSignatures,
+        covariates: Sequence[str],
+        compare: Sequence[str],
+        horizon: float | None,
+        threshold: float | Sequence[float] | None,
+        ignore_units: bool,
+        seed: int,
+    ) -> Self:
+        """Open the signatures."""
+        signatures = _by_name(signature)
+        thresholds = [] if threshold is None else list(threshold) if isinstance(threshold, Sequence) else [threshold]
+        if len(thresholds) > len(signatures):
+            raise InputError(
+                f"{option('threshold')} has more values than there are signatures. Give one each, in order."
+            )
+        return cls(signatures, covariates, compare, horizon, thresholds, ignore_units, seed)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that it names."""
+        return [*self.covariates, *self.compare]
+
+    def check(self, options: SampleOutcomeOptions) -> None:
+        """Refuse half an outcome."""
+        time, event = options.get("time"), options.get("event")
+        needs_outcome = options.get("start") or self.columns or self.horizon is not None
+        if (time is None) != (event is None) or (time is None and needs_outcome):
+            needing = all_of([option(name) for name in ("start", "covariates", "compare", "horizon")])
+            raise InputError(f"Give both {option('time')} and {option('event')}, which {needing} need.")
+
+    def run(self, cohort: Cohort, options: SampleOutcomeOptions) -> Signatures:
+        """Call the samples and, if the options name an outcome, judge the calls."""
+        notes, among = list[Note](), with_outcome(cohort.samples, options, self.columns)
+        adjusters = covariates_of(cohort.samples, self.covariates, notes, among=among)
+        scores = [measured(cohort.samples, name, notes, among=among) for name in self.compare]
+        outcome = None if options.get("event") is None else read_outcome(cohort.samples, options)
+        notes += outcome.notes if outcome else ()
+        result = judge_signatures(
+            cohort, self.signatures, outcome, adjusters, scores, thresholds=self.thresholds,
+            ignore_units=self.ignore_units, horizon=self.horizon, seed=self.seed,
+        )  # fmt: skip
+        return replace(result, notes=(*notes, *result.notes))
+
 
 @public
 def evaluate_signature(
     data: Expression,
     clinical: Clinical = None,
     *,
-    signature: SignatureSource | Sequence[SignatureSource] | Mapping[str, SignatureSource],
+    signature: SeveralSignatures,
     covariates: Sequence[str] = (),
     compare: Sequence[str] = (),
     horizon: float | None = None,
@@ -66,33 +128,10 @@ def evaluate_signature(
     >>> tested = emtscope.evaluate_signature(counts, clinical, signature=pairs, time="os_months", event="status")
     >>> c = tested.judgement.performance[["marker", "c", "lower", "upper"]]
     """
-    time, event = options.get("time"), options.get("event")
-    needs_outcome = options.get("start") or covariates or compare or horizon is not None
-    if (time is None) != (event is None) or (time is None and needs_outcome):
-        needing = all_of([option(name) for name in ("start", "covariates", "compare", "horizon")])
-        raise InputError(f"Give both {option('time')} and {option('event')}, which {needing} need.")
-    signatures = _by_name(signature)
-    thresholds = [] if threshold is None else list(threshold) if isinstance(threshold, Sequence) else [threshold]
-    if len(thresholds) > len(signatures):
-        raise InputError(f"{option('threshold')} has more values than there are signatures. Give one each, in order.")
-    cohort, notes = bulk_samples(load_cohort(data, clinical, options, columns=[*covariates, *compare])), list[Note]()
-    among = with_outcome(cohort.samples, options, [*covariates, *compare])
-    adjusters = covariates_of(cohort.samples, covariates, notes, among=among)
-    scores = [measured(cohort.samples, name, notes, among=among) for name in compare]
-    outcome = None if event is None else read_outcome(cohort.samples, options)
-    notes += outcome.notes if outcome else ()
-    result = judge_signatures(
-        cohort,
-        signatures,
-        outcome,
-        adjusters,
-        scores,
-        thresholds=thresholds,
-        ignore_units=ignore_units,
-        horizon=horizon,
-        seed=seed,
-    )
-    return replace(result, notes=(*notes, *result.notes), inputs=(InputSummary.of(cohort),))
+    request = Evaluation.of(signature, covariates, compare, horizon, threshold, ignore_units, seed)
+    request.check(options)
+    cohort = bulk_samples(load_cohort(data, clinical, options, columns=request.columns))
+    return replace(request.run(cohort, options), inputs=(InputSummary.of(cohort),))
 
 
 def _by_name(given: object) -> dict[str, Signature]:

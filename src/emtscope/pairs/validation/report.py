@@ -11,7 +11,7 @@ from emtscope.outcomes.citations import BLANCHE_2013, COX_1972, UNO_2007
 from emtscope.outcomes.report import curve_finding, curve_tables, kaplan_meier
 from emtscope.pairs.citations import WANG_2020
 from emtscope.pairs.predict import Risk
-from emtscope.pairs.rule import predict_option
+from emtscope.pairs.rule import UNCALIBRATED, calibrate_command, predict_option
 from emtscope.pairs.validation.risk_outcome import RESAMPLES, Judgement
 from emtscope.pairs.validation.signatures import Signatures
 from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
@@ -19,6 +19,7 @@ from emtscope.report.parts import Finding, Picture, Report, Section, Table, pane
 _RULES = {
     "saved": "",
     "given": ", as given",
+    "calibrated": ", as calibrated for this platform",
     "share": ", which keeps the training share of high risk with the pairs found",
     "refitted": ", refitted on the training patients for the pairs found",
     "half": ", which is half of them, as its table gives none ({option} sets another)",
@@ -36,7 +37,8 @@ def signatures_report(result: Signatures) -> Report:
     for number, (name, risk) in enumerate(result.risks.items(), 1):
         ending = f"_{number}" if number > 1 else ""
         tables |= {f"risk{ending}": risk.table.reset_index(), f"pairs_found{ending}": risk.pairs}
-        findings += [Finding(_lead(result, name) + told) for told in _calls(risk)]
+        own_findings = [Finding(_lead(result, name) + told) for told in _calls(risk)]
+        findings += _asking(result, own_findings, "Who is at high risk?", "votes") if number == 1 else own_findings
         records[name] = {
             "pairs": len(risk.pairs),
             "found": int(risk.pairs["found"].sum()),
@@ -48,10 +50,19 @@ def signatures_report(result: Signatures) -> Report:
     if (judgement := result.judgement) is not None:
         own = {"cox": judgement.cox, "performance": judgement.performance, "differences": judgement.differences}
         tables |= {result.prefix + name: table for name, table in (curve_tables(judgement.curves) | own).items()}
-        findings += _outcome(judgement, result)
+        tested, *compared = _outcome(judgement, result)
+        figure = "concordance" if judgement.curves is None else "survival_curves"
+        findings += _asking(result, [tested], "Does the signature predict outcome?", figure)
+        findings += _asking(result, compared, "How does it compare?", "forest")
         methods += _methods(judgement)
     record = {"seed": result.seed, "signatures": records}
     return Report(tables, findings, lambda: _sections(result), methods, record=record)
+
+
+def _asking(result: Signatures, findings: list[Finding], question: str, figure: str) -> list[Finding]:
+    """Let the first finding open the report, unless that is a study's, which has its own questions."""
+    asking = [first._replace(question=question, figure=figure) for first in findings[:1]]
+    return findings if result.prefix else [*asking, *findings[1:]]
 
 
 def _lead(result: Signatures, name: str) -> str:
@@ -65,6 +76,10 @@ def _calls(risk: Risk) -> list[str]:
     pairs = count(len(held), "pair") if held.all() else f"{held.sum():,} of its {count(len(held), 'pair')}"
     if risk.rule == "none":
         return [f"The signature's weighted votes come from {pairs}. Calls need {threshold}."]
+    if risk.rule == UNCALIBRATED and table["votes"].count():
+        span = f"The votes run from {table['votes'].min():g} to {table['votes'].max():g}"
+        span = f"{shorten(table.index[0])} has {table['votes'].iloc[0]:g} votes" if len(table) == 1 else span
+        return [f"There are no calls on this platform until you run {calibrate_command()}. {span}, from {pairs}."]
     found = []
     if called:
         training = "" if np.isnan(risk.training_high_risk) else f", against {risk.training_high_risk:.0%} in training"
@@ -150,7 +165,7 @@ def _sections(result: Signatures) -> list[Section]:
     name, risk = next(iter(result.risks.items()))
     prefix, pictures = result.prefix, []
     if risk.table["votes"][risk.described].count():
-        line = "" if risk.rule == "none" else " The dashed line is the threshold."
+        line = "" if np.isnan(risk.threshold) else " The dashed line is the threshold."
         caption = f"The {shorten(name, 30)} votes of each sample.{line}"
         pictures.append(Picture("votes", caption, [panel(votes, risk)], (4.6, 2.4)))
     tables = [Table("Votes and calls.", risk.table.reset_index(), "risk.tsv")]

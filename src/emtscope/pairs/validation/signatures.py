@@ -95,7 +95,7 @@ def _markers(risks: Mapping[str, Risk], scores: Sequence[pd.Series]) -> tuple[pd
     """Give samples by calls, votes and scores, and which of these are calls."""
     markers, calls = {}, []
     for name, risk in risks.items():
-        if risk.table["risk"].count():
+        if risk.calibrated and risk.table["risk"].count():
             calls.append(f"{name} call")
             markers[f"{name} call"] = risk.table["risk"].map({"low": 0.0, "high": 1.0})
         markers[f"{name} votes"] = risk.comparable_votes
