@@ -12,7 +12,7 @@ import emtscope
 from emtscope.atlas.fitting.gene_lists import STABLE
 from emtscope.genes.reference import typical
 
-GENES, SETS = 10_000, 50
+GENES, SETS, FEW = 10_000, 50, 500
 NAMES = {"gsva": "GSVA", "poisson": "GSVA, Poisson", "ssgsea": "ssGSEA", "singscore": "singscore"}
 
 
@@ -38,9 +38,12 @@ def ours(method: str, samples: int) -> float:
     options = {"method": "gsva", "kernel": "poisson", "units": "counts"} if method == "poisson" else {"method": method}
     data, sets = np.exp2(data).round() if method == "poisson" else data, gene_sets(data.columns)
     emtscope.score_pathways(data.head(300), sets, **options)
-    start = time.process_time()
-    assert emtscope.score_pathways(data, sets, threads=1, **options).table.notna().all(axis=None)
-    return time.process_time() - start
+    seconds = []
+    for _ in range(3 if samples <= FEW else 1):
+        start = time.process_time()
+        assert emtscope.score_pathways(data, sets, threads=1, **options).table.notna().all(axis=None)
+        seconds.append(time.process_time() - start)
+    return float(np.median(seconds))
 
 
 def peer(method: str, samples: int) -> float:
@@ -67,32 +70,38 @@ def place(samples: int) -> float:
     return time.process_time() - start
 
 
-def row(step: str, samples: int, cost: tuple[float, float], against: str = " | ", growth: str = "") -> None:
-    print(f"| {step} | {samples:,} | {cost[0]:.2f} | {against} | {growth} | {cost[1]:,.0f} |")
+def row(step: str, samples: int, cost: tuple[float, float], against: str = "", growth: str = "") -> str:
+    return f"| {step} | {samples:,} | {cost[0]:.2f} | {against} | {growth} | {cost[1]:,.0f} |"
 
 
 def main() -> None:
-    print("# Pathways and the atlas\n")
-    print(
-        f"CPU time on one thread from a DataFrame of {GENES:,} simulated, unrounded genes to the scores of {SETS} "
-        "sets, once imports and compilation are done. The peer is gseapy. An atlas has three cohorts and is fitted "
-        "with all its diagnostics; placing includes ASIS and neighbourhoods. Peak memory includes the data.\n"
-    )
-    print("| Step | Samples | CPU, s | gseapy, s | Times faster | Growth at ten times | Peak MB |")
-    print("|---|---|---|---|---|---|---|")
+    rows, claims = [], {}
     for method, name in NAMES.items():
-        small, against = alone(ours, method, 500), " | "
+        small, against = alone(ours, method, FEW), ""
         if method in ("gsva", "ssgsea"):
-            seconds = alone(peer, method, 500)[0] if find_spec("gseapy") else None
-            against = "not measured | " if seconds is None else f"{seconds:.1f} | {seconds / small[0]:.0f}"
-        row(name, 500, small, against)
+            seconds = alone(peer, method, FEW)[0] if find_spec("gseapy") else None
+            against = "not measured" if seconds is None else f"{seconds:.1f}"
+            claims[f"{name} is faster than gseapy's"] = f"{seconds / small[0]:.0f} times" if seconds else against
+        rows.append(row(name, FEW, small, against))
         if method != "singscore":
-            large = alone(ours, method, 5000)
-            row(name, 5000, large, growth=f"{large[0] / small[0]:.1f}")
+            large = alone(ours, method, 10 * FEW)
+            rows.append(row(name, 10 * FEW, large, growth=f"{large[0] / small[0]:.1f}"))
+            if method == "gsva":
+                claims["GSVA of ten times as many samples takes longer by"] = f"{large[0] / small[0]:.1f} times"
     for step, case, samples in (("Fit an atlas", fit, 1100), ("Place samples", place, 200)):
         small, large = alone(case, samples), alone(case, 10 * samples)
-        row(step, samples, small)
-        row(step, 10 * samples, large, growth=f"{large[0] / small[0]:.1f}")
+        rows += [row(step, samples, small), row(step, 10 * samples, large, growth=f"{large[0] / small[0]:.1f}")]
+        claims[f"{step}: CPU time for {10 * samples:,} samples"] = f"{large[0]:.0f} s"
+    print("# Pathways and the atlas\n\n| Claim | Result |\n|---|---|")
+    print(*(f"| {claim} | {result} |" for claim, result in claims.items()), sep="\n")
+    print(
+        f"\nCPU time on one thread from a DataFrame of {GENES:,} simulated, unrounded genes to the scores of {SETS} "
+        f"sets, once imports and compilation are done; emtscope's for {FEW} samples is the median of three runs. An "
+        "atlas has three cohorts and is fitted with all its diagnostics; placing includes pathway scores and "
+        "neighbourhoods. Peak memory includes the data.\n"
+    )
+    print("| Step | Samples | CPU, s | gseapy, s | Growth at ten times | Peak MB |\n|---|---|---|---|---|---|")
+    print(*rows, sep="\n")
 
 
 if __name__ == "__main__":

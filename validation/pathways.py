@@ -1,7 +1,9 @@
 """Pathway scores against R, and atlases against reference answers and held-out samples of four breast cohorts."""
 
+import io
 import os
 import warnings
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -28,14 +30,8 @@ BREAST = {
 }
 OTHERS = {"Colon, counts": "colorectal/tcga_coad_counts", "Colon, arrays": "colorectal/gse24549_log2"}
 WITH_ER = ("SCAN-B", "TCGA", "GSE3143")
-# LISI and the three ER AUCs, from an independent NumPy version of the default recipe on the published panel.
-INDEPENDENT = {
-    ("TCGA", "GSE3143"): "1.68; 0.969, 0.949, 0.877",
-    ("SCAN-B", "TCGA"): "1.51; 0.971, 0.954, 0.879",
-    ("SCAN-B", "GSE3143"): "1.61; 0.963, 0.945, 0.870",
-    tuple(BREAST): "2.58; 0.968, 0.948, 0.880",
-    ("SCAN-B",): "1.00; 0.970, 0.951, 0.876",
-}
+TRAININGS = [("TCGA", "GSE3143"), ("SCAN-B", "TCGA"), ("SCAN-B", "GSE3143"), tuple(BREAST), ("SCAN-B",)]
+Claims = dict[str, str]
 SPLITS = 100
 
 
@@ -71,7 +67,7 @@ def title(names: tuple[str, ...]) -> str:
     return "All four" if len(names) == len(BREAST) else " + ".join(names)
 
 
-def against_references() -> None:
+def against_references() -> Claims:
     rows = []
     for words, name, method, answer in (
         ("GSVA, Gaussian, SCAN-B", "SCAN-B", "gsva", "gsva_gaussian_scanb"),
@@ -83,22 +79,32 @@ def against_references() -> None:
         theirs = expected(answer)
         data = cohort(name).select(cohort(name).samples.index.isin(theirs.index))
         ours = emtscope.score_pathways(data, SETS, method=method, kernel="poisson" if name == "TCGA" else "auto")
-        rows.append((words, "R", gap(ours.table, theirs)))
+        rows.append(
+            (words, "singscore 1.29 in R" if method == "singscore" else "GSVA 1.46 in R", gap(ours.table, theirs))
+        )
+    claims = {f"Largest difference from R: {words}": difference for words, _, difference in rows}
     for model, names in (("A", ("TCGA", "GSE3143")), ("B", ("SCAN-B", "GSE3143"))):
         fit = emtscope.fit_atlas({name: cohort(name) for name in names}, recipe="paper", panel="published")
         placed = [emtscope.place_in_atlas(cohort(name), fit, sets=SETS if model == "B" else None) for name in BREAST]
         theirs, ours = expected(f"ember_{model}_coordinates"), pd.concat([each.coordinates for each in placed])
-        rows.append((f"Paper's recipe on {title(names)}: PC1 to PC6, four cohorts", "NumPy and the authors' R",
+        rows.append((f"Paper's recipe on {title(names)}: PC1 to PC6, four cohorts", "The paper's R functions",
                      gap(ours.filter(like="PC"), theirs.filter(like="PC"))))  # fmt: skip
-        rows.append(("The same: LISI", "NumPy and harmonypy", gap(fit.samples["lisi"], theirs["lisi_pc34"])))
+        rows.append(("The same: LISI", "harmonypy 0.0.10", gap(fit.samples["lisi"], theirs["lisi_pc34"])))
     stored = expected("ember_B_neighbourhood").loc[fit.samples.index]
     found = neighbourhoods(fit.coordinates, stored[["score"]], radius=1).set_index("sample")
     columns = stored[["neighbours", "neighbour_mean", "neighbour_sd"]].set_axis(["neighbours", "mean", "sd"], axis=1)
-    rows.append(("The same: neighbours, their mean and SD", "NumPy", gap(found[columns.columns], columns)))
+    rows.append(("The same: neighbours, their mean and SD", "Direct calculation", gap(found[columns.columns], columns)))
     asis = pd.concat([each.pathways.uncalibrated for each in placed])
-    rows.append(("The same: ASIS", "NumPy and the authors' R", gap(asis, expected("asis_scores")[asis.columns])))
+    rows.append(("The same: ASIS", "The paper's R functions", gap(asis, expected("asis_scores")[asis.columns])))
+    print(
+        "## Against other programs\n\nThe paper is that of EMBER (Ronchi et al. 2024). Its R functions project samples on "
+        "given loadings, so the stored answers were fitted by separate NumPy code, and checked with those functions and "
+        "harmonypy to within 1e-5. LISI is the effective number of cohorts among a sample's neighbours, and ASIS the "
+        "paper's pathway score of a single sample.\n"
+    )
     table(("Result", "Reference", "Largest difference"), *rows)
     against_the_paper(fit, placed[0])
+    return claims
 
 
 def against_the_paper(paper: AtlasFit, placed: Placement) -> None:
@@ -108,20 +114,23 @@ def against_the_paper(paper: AtlasFit, placed: Placement) -> None:
         rho = placement.pathways.asis.corrwith(expected("gsva_gaussian_scanb"), method="spearman")
         slopes = fit.missing_genes.query("axis == 'x' and share == 0.3").groupby("removed")["slope"].mean()
         columns.append((
-            f"median {rho.median():.3f}, lowest {rho.min():.2f}", f"{fit.stability['jaccard'].mean():.2f}",
+            f"{rho.median():.3f}", f"{rho.min():.2f}",
+            f"{fit.stability['jaccard'].mean():.2f}",
             f"{slopes['at random']:.2f}", f"{slopes['heaviest in the map']:.2f}",
         ))  # fmt: skip
     print(
+        "## Against the paper\n\n"
         "The authors' loadings are not available, so their figures are set beside atlases of SCAN-B and GSE3143. Their "
         "finding that missing genes do no harm does not reproduce: counting them as zero shrinks the map.\n"
     )
-    figures = ("ASIS against GSVA on SCAN-B, Spearman", "Jaccard index after refitting",
+    figures = ("Spearman of ASIS with GSVA on SCAN-B, median of the sets", "The same, lowest",
+               "Jaccard index after refitting",
                "Slope of x without 30% of the genes, at random", "The same, the heaviest genes")  # fmt: skip
-    published = ("0.83 to 0.98, selected sets", "0.74", "", "no effect")
+    published = ("", "0.83, of selected sets", "0.74", "", "no effect")
     table(("Figure", "Paper", "Paper's recipe", "Default recipe"), *zip(figures, published, *columns, strict=True))
 
 
-def mixing_and_er(names: tuple[str, ...], panel: str | None) -> tuple[str, AtlasFit]:
+def mixing_and_er(names: tuple[str, ...], panel: str | None) -> tuple[list[str], AtlasFit]:
     keep_ids, areas = panel is not None, []
     fit = emtscope.fit_atlas({name: cohort(name, keep_ids) for name in names}, panel=panel)
     for name in WITH_ER:
@@ -129,25 +138,27 @@ def mixing_and_er(names: tuple[str, ...], panel: str | None) -> tuple[str, Atlas
         x = (fit if name in names else emtscope.place_in_atlas(data, fit)).coordinates["x"][data.samples.index]
         area = roc(x.to_numpy(), (data.samples["er"] == "positive").to_numpy()).auc
         areas.append(f"{max(area, 1 - area):.3f}")
-    return f"{fit.samples['lisi'].mean():.2f}; {', '.join(areas)}", fit
+    return [f"{fit.samples['lisi'].mean():.2f}", *areas], fit
 
 
-def default_recipe() -> None:
+def default_recipe() -> Claims:
     print(
-        "The default recipe: mean LISI; ER AUC of `x` in SCAN-B, TCGA and GSE3143, whether or not they trained it. "
-        "The independent version did not correct TCGA's counts for gene length.\n"
+        "## The default recipe\n\nThe AUC is that of the axis `x` for oestrogen receptor (ER) status, in each cohort "
+        "whether or not it trained the atlas. The slope compares `x` without a random 30% of the genes to `x` with all.\n"
     )
     rows = []
-    for names, independent in INDEPENDENT.items():
-        published, fit = mixing_and_er(names, "published")
-        slopes = fit.missing_genes.query("axis == 'x' and share == 0.3 and removed == 'at random'")["slope"]
-        own = mixing_and_er(names, None)[0]
-        rows.append((title(names), independent, published, f"{slopes.min():.2f} to {slopes.max():.2f}", own))
-    table(("Cohorts", "Independent version", "Published panel", "Slope of x without 30%", "Own panel"), *rows)
+    for names in TRAININGS:
+        for panel in ("published", None):
+            figures, fit = mixing_and_er(names, panel)
+            slopes = fit.missing_genes.query("axis == 'x' and share == 0.3 and removed == 'at random'")["slope"]
+            rows.append((title(names), panel or "own", *figures, f"{slopes.mean():.2f}"))
+    table(("Cohorts", "Panel", "Mean LISI", *(f"AUC, {name}" for name in WITH_ER), "Slope"), *rows)
+    return {"Lowest AUC of an atlas's first axis for ER status": min(area for row in rows for area in row[3:6])}
 
 
-def held_out() -> None:
+def held_out() -> Claims:
     print(
+        "## Held-out samples\n\n"
         "Atlases of half of each cohort, and samples that they never saw. The thresholds behind the verdicts were "
         "chosen with these cohorts in view, so expect less on others. A single sample of another tissue on another "
         "platform often cannot be told from a new platform.\n"
@@ -170,9 +181,11 @@ def held_out() -> None:
             )
             rows.append((title(names), name, len(data.samples), *verdicts, right, within))
     table(("Atlas", "Placed", "Samples", "Familiar", "Foreign", "Neighbours' ER right", "Within 95% interval"), *rows)
+    familiar = min(int(row[3].rstrip("%")) for row in rows if row[1] in row[0].split(" + "))
+    return {"Held-out samples of an atlas's own cohorts that it finds familiar, at least": f"{familiar}%"}
 
 
-def simulations() -> None:
+def simulations() -> Claims:
     rng, counts = np.random.default_rng(0), cohort("TCGA")
     thinned = np.arange(len(counts.samples)) % 2 == 0
     halved = replace(counts, values=rng.binomial(counts.values.astype(int), np.where(thinned, 0.5, 1)[:, None]) * 1.0)
@@ -182,6 +195,7 @@ def simulations() -> None:
         change = (after - before) / before.std()
         shifts.append((change[thinned].mean() - change[~thinned].mean()).abs().median())
     print(
+        "## Depth and false findings\n\n"
         f"Discarding half the reads of every second TCGA sample moves their GSVA scores by a median {shifts[0]:.2f} SD "
         f"under the Poisson kernel, and {shifts[1]:.2f} SD under the Gaussian one.\n"
     )
@@ -194,18 +208,24 @@ def simulations() -> None:
         tests.append(
             compare_close_pairs(points, groups, scores, np.full(scores.shape, -1), placement.radius / 2).pathways
         )
+    false = f"{np.mean([(test['p'] < 0.05).mean() for test in tests]):.1%}"
     print(
         f"In {SPLITS} random splits of 200 SCAN-B samples that depend on `x` alone, close pairs gave p < 0.05 for "
-        f"{np.mean([(test['p'] < 0.05).mean() for test in tests]):.1%} of the pathways, and any q < 0.05 in "
+        f"{false} of the pathways, and any q < 0.05 in "
         f"{np.mean([(test['q'] < 0.05).any() for test in tests]):.0%} of the splits."
     )
+    return {
+        "Shift of GSVA scores at half the depth, in standard deviations": f"{shifts[1]:.2f}",
+        "The same with the Poisson kernel, which is not the default": f"{shifts[0]:.2f}",
+        "Close pairs of samples give p < 0.05 where nothing differs": false,
+    }
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
+    with redirect_stdout(io.StringIO()) as details:
+        claims = against_references() | default_recipe() | held_out() | simulations()
     print("# Pathways and the atlas\n")
-    print("Hallmark 7.0 and SET ER/PR on SCAN-B, TCGA-BRCA, GSE3143 and GSE31448. R is GSVA 1.46 and singscore 1.29.\n")
-    against_references()
-    default_recipe()
-    held_out()
-    simulations()
+    table(("Claim", "Result"), *claims.items())
+    print("The sets are Hallmark 7.0 and SET ER/PR, and the cohorts SCAN-B, TCGA-BRCA, GSE3143 and GSE31448.\n")
+    print(details.getvalue())

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from emtscope.report.style import INK, axes, styled
-from emtscope.scores.library.report import correlations
+from emtscope.scores.library.agreement import correlations
 from emtscope.scores.score import Scores
 
 _MOST_WRITTEN = 10

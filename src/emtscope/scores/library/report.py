@@ -5,19 +5,11 @@ import pandas as pd
 
 from emtscope.core.wording import count
 from emtscope.report.parts import Finding, Picture, Section, Table, panel
+from emtscope.scores.library.agreement import correlations, with_stroma
 from emtscope.scores.score import Scores
 
 _FIGURE = "score_correlations"
-_FEWEST, _MOST = 10, 20_000
 _ALIKE, _UNLIKE = 0.7, 0.4
-
-
-def correlations(scores: Scores) -> pd.DataFrame:
-    """Give Spearman's correlations of the scores, each turned so that high is mesenchymal."""
-    table = scores.table[scores.available]
-    table = table.iloc[:: len(table) // _MOST + 1].loc[:, lambda kept: kept.nunique() > 1]
-    signs = [1 if scores.methods[name].programme else scores.methods[name].direction for name in table]
-    return (table * signs).corr("spearman", min_periods=_FEWEST).dropna(how="all").dropna(axis=1, how="all")
 
 
 def library_findings(scores: Scores, noun: str) -> list[Finding]:
@@ -41,6 +33,10 @@ def library_findings(scores: Scores, noun: str) -> list[Finding]:
     if len(compared) > 2:
         detail = f"Least like the others is {scores.methods[own.idxmin()].label} (median {own.min():.2f}). {detail}"
     headline = f"{verdict}: {count(len(compared), 'EMT score')} rank the {noun}s {order} ({spread})."
+    published = with_stroma(scores).filter([name for name in compared if name in asked]).abs()
+    if median >= _UNLIKE and len(published) and published.median() >= _ALIKE:
+        follow = f"those from gene lists also follow fibroblast genes ({published.median():.2f})"
+        headline = f"{headline[:-1]}, but {follow}, which in tumours means stroma."
     return [Finding(headline, detail, "Do the EMT scores agree?", _FIGURE)]
 
 
@@ -60,6 +56,8 @@ def library_sections(scores: Scores) -> list[Section]:
     ]  # fmt: skip
     columns = ["score", "high in", "genes found", "lowest", "median", "highest", "source", "why it is missing"]
     table = pd.DataFrame(rows, columns=columns).iloc[:, : None if asked.keys() & unavailable else -1]
+    if len(stromal := with_stroma(scores)):
+        table.insert(6, "Spearman with stroma", stromal.reindex(list(asked)).to_numpy())
     caption = "Spearman correlations of the scores. One that is high in epithelial cells is reversed, and marked (-)."
     size = len(correlations(scores))
     side = max(min(0.4 * size, 3.6), 0.18 * size, 1.6)
