@@ -93,23 +93,23 @@ def main() -> None:
 
 {markdown(pd.DataFrame({"Result": claims}), "Claim")}
 
-The other programs scored seven sets in 48 cells of breast cancer lines (Gambardella et al. 2022). AUCell in R breaks ties
-at random, so even the mean of its runs differs a little from the exact mean that emtscope gives.
+The other programs scored seven sets in 48 cells of breast cancer lines (Gambardella et al. 2022). AUCell in R breaks
+ties at random, so even the mean of its runs differs a little from the exact mean that emtscope gives.
 
 ## Depth
 
 Each molecule of {len(cells)} [cells of cancer lines](cells.md) was kept with a chance of one in four, {THINNINGS} times
-over. The shift is the mean absolute change of a line's mean score, as a share of the gap between the cells of epithelial
-(E) and of mesenchymal (M) lines, whose states are model-labelled. Chance alone gives a small shift. The sets are the
-tumour lists of Tan et al. 2014.
+over. The shift is the mean absolute change of a line's mean score, as a share of the gap between the cells of
+epithelial (E) and of mesenchymal (M) lines, whose states are model-labelled. Chance alone gives a small shift. The sets
+are the tumour lists of Tan et al. 2014.
 
 {markdown(methods.map(percent), "Method")}
 
 ## Published scores
 
-Time is that of A549 cells under TGF-β, in 26 bulk arrays (GSE17708). The AUC is the chance that a cell of an M line scores
-higher than one of an E line. Lists that were derived from such experiments have an advantage here. The lists of partial
-EMT and of senescence do not run from E to M, and are left out.
+Time is that of A549 cells under TGF-β, in 26 bulk arrays (GSE17708). The AUC is the chance that a cell of an M line
+scores higher than one of an E line. Lists that were derived from such experiments have an advantage here. The lists
+of partial EMT and of senescence do not run from E to M, and are left out.
 
 {markdown(scores, "Score")}
 

@@ -97,10 +97,11 @@ def against_references() -> Claims:
     asis = pd.concat([each.pathways.uncalibrated for each in placed])
     rows.append(("The same: ASIS", "The paper's R functions", gap(asis, expected("asis_scores")[asis.columns])))
     print(
-        "## Against other programs\n\nThe paper is that of EMBER (Ronchi et al. 2024). Its R functions project samples on "
-        "given loadings, so the stored answers were fitted by separate NumPy code, and checked with those functions and "
-        "harmonypy to within 1e-5. LISI is the effective number of cohorts among a sample's neighbours, and ASIS the "
-        "paper's pathway score of a single sample.\n"
+        "## Against other programs\n\n"
+        "The paper is that of EMBER (Ronchi et al. 2024). Its R functions project samples on given loadings, so the "
+        "stored answers were fitted by separate NumPy code, and checked with those functions and harmonypy to within "
+        "1e-5. LISI is the effective number of cohorts among a sample's neighbours, and ASIS the paper's pathway score "
+        "of a single sample.\n"
     )
     table(("Result", "Reference", "Largest difference"), *rows)
     against_the_paper(fit, placed[0])
@@ -143,8 +144,9 @@ def mixing_and_er(names: tuple[str, ...], panel: str | None) -> tuple[list[str],
 
 def default_recipe() -> Claims:
     print(
-        "## The default recipe\n\nThe AUC is that of the axis `x` for oestrogen receptor (ER) status, in each cohort "
-        "whether or not it trained the atlas. The slope compares `x` without a random 30% of the genes to `x` with all.\n"
+        "## The default recipe\n\n"
+        "The AUC is that of the axis `x` for oestrogen receptor (ER) status, in each cohort whether or not it trained "
+        "the atlas. The slope compares `x` without a random 30% of the genes to `x` with all.\n"
     )
     rows = []
     for names in TRAININGS:
