@@ -9,6 +9,8 @@ from .atlas.store import read_atlas as read_atlas
 from .atlas.store import write_atlas as write_atlas
 from .cells.mixture import CellMixture as CellMixture
 from .cells.states import CellStates as CellStates
+from .circuits.dynamics.signals.lu2013 import Circuit as Circuit
+from .circuits.dynamics.signals.lu2013 import simulate_lu2013 as simulate_lu2013
 from .circuits.matching.match import Match as Match
 from .circuits.published.catalogue import list_networks as list_networks
 from .circuits.steady.ensemble import Ensemble as Ensemble

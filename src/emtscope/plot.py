@@ -9,6 +9,13 @@ from emtscope.atlas.placing.profile import sample_profile as sample_profile
 from emtscope.cells.figures import cell_map as cell_map
 from emtscope.cells.figures import cell_plane as cell_plane
 from emtscope.cells.figures import shares_by_sample as shares_by_sample
+from emtscope.circuits.dynamics.courses.figures import course_shares as course_shares
+from emtscope.circuits.dynamics.courses.figures import gene_courses as gene_courses
+from emtscope.circuits.dynamics.courses.figures import time_course as time_course
+from emtscope.circuits.dynamics.noise.figures import noise_shares as noise_shares
+from emtscope.circuits.dynamics.noise.figures import switching_graph as switching_graph
+from emtscope.circuits.dynamics.signals.figures import bifurcation as bifurcation
+from emtscope.circuits.dynamics.signals.figures import sweep as sweep
 from emtscope.circuits.matching.figures import match_shares as match_shares
 from emtscope.circuits.matching.figures import matched_samples as matched_samples
 from emtscope.circuits.steady.figures import coexistence as coexistence

@@ -181,7 +181,7 @@ def test_a_network_without_states_says_so(run, write):
     done = run("simulate", ring, "--parameters", write("1 1 100 100 100 1 1 1" + " 50 6 0.01" * 3), report=True)
     assert done.table("states").empty
     assert done.table("parameters").iloc[0, :2].tolist() == [0, 1]
-    assert "never settle" in done.said
+    assert "A limit cycle was found in 1 model" in done.said
 
 
 def test_a_taken_folder_is_refused_before_the_work(run, write):
@@ -251,6 +251,9 @@ def test_one_seed_gives_the_same_bytes_anywhere_even_if_a_worker_dies(run, clust
     alone = tables(run(*line, "--threads", 1, out="one").folder)
     assert tables(run(*line, "--threads", 2, out="two").folder) == alone
     assert tables(run(*line, "--scheduler", address, out="dask").folder) == alone
+    line = ["simulate", "nrf8", "--models", 70, "--course", 9, "--signal", "SNAIL", "--ramp", 9, "--starts", 20]
+    line += ["--noise", "0.5,1", "--noise-time", 9, "--cells", 200]
+    assert tables(run(*line, "--scheduler", address, out="moving").folder) == tables(run(*line, "--threads", 1).folder)
 
     def kill_one(task, done, total):
         if task == "Simulating" and done > total / 4 and workers[0].poll() is None:

@@ -7,3 +7,5 @@ Format = Literal["tsv", "racipe"]
 Kind = Literal["knock-down", "over-express", "down-express", "remove-link"]
 Mixing = Literal["log", "linear"]
 Components = Literal["all", "E-M", "E-hybrid", "hybrid-M", "equal-E-M"]
+RampScale = Literal["linear", "log"]
+LU2013 = "lu2013"

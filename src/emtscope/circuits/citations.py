@@ -13,3 +13,8 @@ JIA_2019 = Citation(
 HARI_2022 = Citation(
     "Hari et al. 2022", "Hari K, Ullanat V, Balasubramanian A, Gopalan A, Jolly MK. eLife 2022;11:e76535."
 )
+LU_2013 = Citation(
+    "Lu et al. 2013",
+    "Lu M, Jolly MK, Levine H, Onuchic JN, Ben-Jacob E. MicroRNA-based regulation of epithelial-hybrid-mesenchymal "
+    "fate determination. Proc Natl Acad Sci USA 2013;110:18144.",
+)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
 
+from emtscope.circuits.choices import LU2013
 from emtscope.circuits.given import Source, count_given, given_models, given_ranges
 from emtscope.circuits.network import Network
 from emtscope.circuits.published.catalogue import PUBLISHED, published
@@ -15,7 +17,7 @@ from emtscope.circuits.ranges import Span, Spans, draw_models, half_functional_r
 from emtscope.circuits.topo import links_of, read_topo
 from emtscope.core.errors import InputError
 from emtscope.core.parallel import chunk_rng
-from emtscope.core.spelling import option
+from emtscope.core.spelling import either, option
 from emtscope.tables.source import read_text
 
 NetworkLike: TypeAlias = str | Path | pd.DataFrame
@@ -28,7 +30,12 @@ _WORK_A_CHUNK = 12_000_000
 _MOST_IN_CHUNK = 5_000
 # In starts: a model's parameters take time and memory however few it has.
 _COSTS_AT_LEAST = 64
-_PARAMETERS, _STARTS = range(2)
+
+
+class Stream(IntEnum):
+    """The independent streams of a seed's random numbers."""
+
+    PARAMETERS, STARTS, COURSES, NOISE, SIGNAL = range(5)
 
 
 class ModelOptions(TypedDict, total=False):
@@ -59,6 +66,11 @@ class Chunk(NamedTuple):
     size: int
     given: tuple[np.ndarray, np.ndarray] | None
 
+    @property
+    def numbers(self) -> np.ndarray:
+        """The models' numbers."""
+        return self.first + 1 + np.arange(self.size) if self.given is None else self.given[0]
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -80,7 +92,10 @@ class Plan:
     def chunks(self, runs: int = 1) -> Iterator[Chunk]:
         """Cut the models into chunks, which are smaller if each model is solved several times."""
         work = (len(self.network.source) + len(self.network.genes)) * max(self.starts, _COSTS_AT_LEAST) * runs
-        size = int(np.clip(_WORK_A_CHUNK // work, 1, _MOST_IN_CHUNK))
+        return self.chunks_of(int(np.clip(_WORK_A_CHUNK // work, 1, _MOST_IN_CHUNK)))
+
+    def chunks_of(self, size: int) -> Iterator[Chunk]:
+        """Cut the models into chunks of this size."""
         read = None if self.replayed is None else given_models(self.network, self.replayed, self.models, size)
         for first in range(0, self.models, size):
             yield Chunk(first, min(size, self.models - first), None if read is None else next(read))
@@ -90,14 +105,20 @@ class Plan:
         if chunk.given is not None:
             return chunk.given
         assert self.ranges is not None
-        uniform = self._rng(_PARAMETERS, chunk.first * len(self.ranges)).random((chunk.size, len(self.ranges)))
-        return chunk.first + 1 + np.arange(chunk.size), draw_models(self.network, self.ranges.to_numpy().T, uniform)
+        uniform = self.rng(Stream.PARAMETERS, chunk.first * len(self.ranges)).random((chunk.size, len(self.ranges)))
+        return chunk.numbers, draw_models(self.network, self.ranges.to_numpy().T, uniform)
 
     def starts_of(self, chunk: Chunk) -> np.random.Generator:
         """Give the random numbers of a chunk's starts."""
-        return self._rng(_STARTS, chunk.first * self.starts * len(self.network.genes))
+        return self.rng(Stream.STARTS, chunk.first * self.starts * len(self.network.genes))
 
-    def _rng(self, stream: int, used: int) -> np.random.Generator:
+    def first_models(self, most: int) -> np.ndarray:
+        """Give the parameters of the first models of the same source, even if the plan has fewer."""
+        given = None if self.replayed is None else next(given_models(self.network, self.replayed, most, most))
+        return self.models_of(Chunk(0, most, given))[1]
+
+    def rng(self, stream: Stream, used: int) -> np.random.Generator:
+        """Give a stream's random numbers, after those that earlier models have used."""
         rng = chunk_rng(self.seed, stream)
         rng.bit_generator.advance(used)  # type: ignore[attr-defined]
         return rng
@@ -132,6 +153,9 @@ def load_network(network: NetworkLike) -> Network:
     path, name = Path(network), str(network).lower()
     if name in PUBLISHED and not path.is_file():
         return published(name)
+    if name == LU2013 and not path.is_file():
+        way = either("emtscope simulate lu2013", "emtscope.simulate_lu2013()")
+        raise InputError(f"lu2013 is one circuit with equations of its own, and no network of links. Run {way}.")
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a .topo file, or a built-in network: {', '.join(PUBLISHED)}.")
     return replace(Network.of(str(path), read_topo(read_text(path))), name=Path(path.name.removesuffix(".gz")).stem)

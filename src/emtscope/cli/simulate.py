@@ -1,19 +1,22 @@
 """``emtscope simulate``."""
 
+import inspect
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import emtscope
-from emtscope.circuits.choices import Format, Scaling
+from emtscope.circuits.choices import LU2013, Format, RampScale, Scaling
 from emtscope.cli.command import Output, command, option
 from emtscope.cli.network import NetworkArgument
+from emtscope.core.errors import InputError
 from emtscope.core.options import SampleOptions
+from emtscope.core.spelling import flag
 from emtscope.core.wording import shorten
 
 _MODELS, _RANGES, _PERTURB, _PHENOTYPES = "Models", "Parameter ranges", "Perturbations", "Phenotypes"
-_MATCH = "Match with real samples"
+_MATCH, _COURSES, _NOISE, _SIGNAL = "Match with real samples", "Time courses", "Noise", "Signal"
 _NUMBER = r"(\d*\.?\d+(?:[eE][-+]?\d+)?)"
 
 
@@ -23,13 +26,32 @@ def _span(text: str) -> tuple[float, float]:
     return float(found[1]), float(found[2] or found[1])
 
 
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError(f"give numbers such as 0.1,0.3, not '{shorten(text)}'.") from None
+
+
+def _simulate(output: Output, **options: Any) -> None:
+    if options["network"].lower() != LU2013 or Path(options["network"]).is_file():
+        return _stream(output, **options)
+    own, usual = (inspect.signature(function).parameters for function in (emtscope.simulate_lu2013, emtscope.simulate))
+    given = {name: value for name, value in options.items() if value is not False and value != usual[name].default}
+    if others := given.keys() - own.keys() - {"network", "seed", "threads", "held"}:
+        raise InputError(
+            f"lu2013 is one circuit with fixed parameters. It takes --signal and --ramp, not {flag(min(others))}."
+        )
+    return output.present(emtscope.simulate_lu2013, **{name: given[name] for name in given.keys() & own.keys()})
+
+
 def _stream(output: Output, **options: Any) -> None:
     """Keep the states on disk beside the results. A folder that cannot take them is refused before the long run."""
     from emtscope.circuits.steady.files import PARAMETERS, STATES
     from emtscope.io.output_folder import check_free, scratch_in, writing_to
 
     folder, is_new = output.folder, not output.folder.exists()
-    inputs = [Path(options[name]) for name in ("network", "parameters", "ranges") if name in options]
+    inputs = [Path(options[name]) for name in ("network", "parameters", "ranges", "from_states") if name in options]
     try:
         with writing_to(folder), scratch_in(folder) as scratch:
             check_free(folder, [STATES, PARAMETERS], inputs)
@@ -41,11 +63,13 @@ def _stream(output: Output, **options: Any) -> None:
                 folder.rmdir()
 
 
-@command(_stream, "seed", "threads", "scheduler", "clinical", SampleOptions)
+@command(_simulate, "seed", "threads", "scheduler", "clinical", SampleOptions)
 def simulate(
     *,
     network: NetworkArgument,
-    models: Annotated[int | None, option(_MODELS, "N", "10,000 by default; 1,000 for each run of a screen.")] = None,
+    models: Annotated[
+        int | None, option(_MODELS, "N", "10,000 by default; 1,000 for a screen, course, noise or signal.")
+    ] = None,
     starts: Annotated[int | None, option(_MODELS, "N", "Initial conditions of each model; 200 by default.")] = None,
     parameters: Annotated[Path | None, option(_MODELS, "FILE", "Replay a _parameters.dat or parameters.tsv.")] = None,
     production: Annotated[
@@ -82,6 +106,43 @@ def simulate(
     ] = "nci60-balanced",
     match: Annotated[Path | None, option(_MATCH, "EXPR", "Real samples to set the states against.")] = None,
     group: Annotated[str | None, option(_MATCH, "COLUMN", "Their groups, in place of three clusters.")] = None,
+    course: Annotated[float | None, option(_COURSES, "TIME", "Follow each model from time 0 to this time.")] = None,
+    from_states: Annotated[
+        Path | None,
+        option(_COURSES, "FILE", "Start courses or ramps from these log2 levels, as in states.tsv.", "--from"),
+    ] = None,
+    points: Annotated[int | None, option(_COURSES, "N", "Times to write: 101 of a course, 201 of a ramp.")] = None,
+    noise: Annotated[
+        list[str] | None,
+        option(_NOISE, "LIST", "Noise levels, as multiples of each gene's median level.", parse=_number),
+    ] = None,
+    anneal: Annotated[bool, option(_NOISE, None, "Lower the noise step by step to none.", "--anneal")] = False,
+    cells: Annotated[
+        int | None, option(_NOISE, "N", "Cells of each model; by default 4,096 in all, or 12 each.")
+    ] = None,
+    noise_time: Annotated[
+        float | None, option(_NOISE, "TIME", "Time at each level; 1,000, or 50 in annealing.")
+    ] = None,
+    unscaled_noise: Annotated[
+        bool, option(_NOISE, None, "Give all genes the same noise, as sRACIPE does.", "--unscaled-noise")
+    ] = False,
+    clip_noise: Annotated[
+        bool, option(_NOISE, None, "Set negative levels to 0, as sRACIPE does.", "--clip-noise")
+    ] = False,
+    signal: Annotated[
+        str | None,
+        option(_SIGNAL, "GENE[=LO-HI]", "Multiply this gene's production by 0.01 to 100, and find the folds."),
+    ] = None,
+    held: Annotated[
+        bool, option(_SIGNAL, None, "Instead hold it at those multiples of its median level.", "--held")
+    ] = False,
+    readout: Annotated[str | None, option(_SIGNAL, "GENE", "The gene that shows a switch; ZEB1 by default.")] = None,
+    ramp: Annotated[
+        float | None, option(_SIGNAL, "TIME", "Also raise and lower the signal, in this time in all.")
+    ] = None,
+    ramp_scale: Annotated[
+        RampScale | None, option(_SIGNAL, "NAME", "linear or log; by default log for a range of over 100-fold.")
+    ] = None,
     format: Annotated[Format, option("Output", None, "With racipe, also write that program's files.")] = "tsv",
 ) -> None:
     """Simulate a gene network with random parameters (RACIPE), and sort its stable states into phenotypes.

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 _on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 # The flags that are not their keyword with dashes.
-_FLAGS = {"event_values": "--event-value", "priors": "--prior"}
+_FLAGS = {"from_states": "--from", "event_values": "--event-value", "priors": "--prior"}
 _OPPOSITES = {"single_cell": "--bulk"}
 
 

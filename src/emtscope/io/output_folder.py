@@ -65,6 +65,15 @@ def scratch_in(folder: Path) -> tempfile.TemporaryDirectory:
     return tempfile.TemporaryDirectory(prefix=".emtscope-", dir=folder)
 
 
+def link_files(source: Path, folder: Path) -> None:
+    """Put one folder's files into another too; on the same disk that takes neither time nor space."""
+    for file in source.iterdir():
+        try:
+            (folder / file.name).hardlink_to(file)
+        except OSError:
+            shutil.copy(file, folder)
+
+
 def check_free(folder: Path, names: Iterable[str], inputs: Sequence[Path]) -> None:
     """Refuse to replace files that are not ours or that the run reads."""
     with settled(folder):

@@ -26,6 +26,8 @@ class Batch:
     starts: int
     files: dict[str, bytes]
     """What to append to each file of the results."""
+    unsettled_parameters: np.ndarray | None = None
+    """Those of the models with unsettled starts, which stay for the search for limit cycles."""
     control: Solved | None = None
     """The states of the same models without the perturbations."""
 
@@ -73,5 +75,6 @@ def _solve_chunk(shared: tuple[Plan, Sequence[Perturbation], Render | None], chu
         control = solve(plan.network, parameters, plan.starts, plan.starts_of(chunk))
     parameters = perturbed(plan.network, parameters, perturbations)
     solved = solve(plan.network, parameters, plan.starts, plan.starts_of(chunk))
-    batch = Batch(numbers, parameters, solved, plan.starts, {}, control)
+    batch = Batch(numbers, parameters, solved, plan.starts, {}, control=control)
+    batch = replace(batch, unsettled_parameters=parameters[batch.unsettled > 0])
     return batch if render is None else replace(batch, parameters=None, files=render(batch))

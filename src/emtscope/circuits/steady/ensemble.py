@@ -11,6 +11,10 @@ from typing import Unpack
 import pandas as pd
 
 from emtscope.circuits.choices import Format, Scaling
+from emtscope.circuits.dynamics.cycles.run import Unsettled
+from emtscope.circuits.dynamics.request import USUAL_MOVING_MODELS, DynamicsOptions, take_request
+from emtscope.circuits.dynamics.run import Programme, Summaries, dynamics_notes
+from emtscope.circuits.dynamics.tables import Tables
 from emtscope.circuits.matching.match import Match, run_match
 from emtscope.circuits.matching.samples import samples_to_match
 from emtscope.circuits.notes import notes_on
@@ -31,13 +35,16 @@ from emtscope.core.public import public
 from emtscope.report.result import Result
 
 
-class _Options(ModelOptions, SampleOptions, total=False):
-    """Which models to simulate, and how to read the samples to match them with."""
+class _Options(ModelOptions, DynamicsOptions, SampleOptions, total=False):
+    """Which models to simulate, what to ask of their dynamics, and how to read the samples to match them with."""
 
 
 @dataclass(frozen=True)
 class Ensemble(
-    Result, command="simulate", title="Network simulation", presenter="emtscope.circuits.steady.report:ensemble_report"
+    Result,
+    command="simulate",
+    title="Network simulation",
+    presenter="emtscope.circuits.dynamics.report:simulation_report",
 ):
     """The result of ``simulate``: the stable states of a network's models, and their phenotypes.
 
@@ -63,6 +70,10 @@ class Ensemble(
         The first rows of ``levels`` and ``state_phenotypes``: a random sample, which the figures show.
     screen, match
         The ``Screen`` and the ``Match``, if one was asked for.
+    dynamics
+        The large tables of limit cycles, courses, noise and signals, by name: ``dynamics["folds"]``.
+    summaries
+        What the report tells of those.
     """
 
     plan: Plan
@@ -78,6 +89,8 @@ class Ensemble(
     first_phenotypes: pd.DataFrame | None
     screen: Screen | None
     store: InMemory | OnDisk
+    dynamics: Tables
+    summaries: Summaries
     match: Match | None = None
 
     @cached_property
@@ -130,15 +143,15 @@ def simulate(
     """Draw random models of a gene network, find their stable states, and sort those into phenotypes.
 
     Phenotypes are always those of the unperturbed network, so that a perturbation changes their shares and not what
-    their names mean.
+    their names mean. Starts that never settle are searched for limit cycles.
 
     Parameters
     ----------
     network
         A name from ``list_networks``, a ``.topo`` file, or a table of source, target and type.
     models, starts
-        How many models, and initial conditions of each. By default 10,000 models, or all those of ``parameters``,
-        with 200 starts.
+        How many models, and initial conditions of each. By default 10,000 models (1,000 with ``course``,
+        ``noise`` or ``signal``), or all those of ``parameters``, with 200 starts.
     production, degradation, hill, fold, shrink
         The lowest and highest value of each kind of parameter, and the share of that width to keep.
     ranges, parameters
@@ -161,6 +174,25 @@ def simulate(
         Expression data of real samples to set the states against, and a column of their groups in place of clusters.
     scaling
         How levels are put on the scale of the EMT metric.
+    course, points
+        Also follow each model from time 0 to this time, and give its levels at so many times (101; of a ramp, 201).
+    from_states
+        A file or table of ``model`` and each gene's log2 level, from which courses and ramps start.
+    noise, cells, noise_time
+        Also follow noisy cells, at each of these multiples of the genes' median levels; how many cells of each model
+        (4,096 in all, or 12 each); and for how long at each level (1,000, or 50 in annealing).
+    anneal
+        Lower the noise step by step to none: through the given levels, or from a single one, by default 1.
+    unscaled_noise, clip_noise
+        As in sRACIPE, give all genes the same noise; and set negative levels to zero instead of reflecting them.
+    signal, held
+        Also multiply a gene's production, as ``"GENE"`` by 0.01 to 100 or as ``"GENE=LO-HI"``, and find the folds and
+        the hysteresis. With ``held``, the gene loses its inputs and is held at those multiples of its median level.
+    readout
+        The gene whose passing its median level counts as a switch; ZEB1 where there is one.
+    ramp, ramp_scale
+        Also raise the signal through its range and lower it again, in this time in all: ``"linear"``, or ``"log"``,
+        which is the default for a range of over 100-fold.
     format
         With ``"racipe"``, ``write`` saves that program's files too.
     scratch
@@ -177,20 +209,29 @@ def simulate(
     >>> ensemble = emtscope.simulate("emt26", models=500, starts=32, over_express={"GRHL2": 5})
     >>> shares = ensemble.phenotypes[["phenotype", "basin_share", "unperturbed_basin_share"]]
     """
-    plan, workers = plan_of(network, models, USUAL_MODELS, options), Workers(threads, scheduler)
+    asked, workers = take_request(options), Workers(threads, scheduler)
+    plan = plan_of(network, models, USUAL_MOVING_MODELS if asked else USUAL_MODELS, options)
     applied = named_perturbations(plan.network, knock_down, over_express, down_express, remove_link)
     singles = every_single(plan.network, screen_kinds, screen_fold) if screen or screen_kinds else []
     if singles and applied:
         raise InputError("A screen perturbs the unperturbed network. Run it apart from other perturbations.")
     samples = samples_to_match(plan.network, match, clinical, group, options, perturbed=bool(applied))
     files, folds = Files.of(plan, applied, format), doses_for(applied, doses)
+    programme = Programme.of(asked, plan, applied) if asked else None
     found, why_not = phenotypes_for(plan, workers, clusters=clusters, e_genes=e_genes, m_genes=m_genes)
     store = InMemory(files) if scratch is None else OnDisk(files, _new_folder_in(Path(scratch)))
+    dynamics = Tables(None if scratch is None else _new_folder_in(Path(scratch)))
 
     tally = Tally(plan.network, found, forced_genes(applied), scaling)
-    with closing(solve_plan(plan, applied, store.render, workers)) as batches:
+    with (
+        closing(solve_plan(plan, applied, store.render, workers)) as batches,
+        closing(Unsettled(plan.network)) as unsettled,
+    ):
         for batch in batches:
             store.add(batch, tally.add(batch))
+            unsettled.add(batch)
+        cycles = unsettled.find_cycles(dynamics, workers)
+    summaries = Summaries(cycles) if programme is None else programme.run(cycles, found, dynamics, workers)
     screened = None
     if singles:
         smaller = plan.drawing(USUAL_SCREEN_MODELS) if models is None else plan
@@ -210,8 +251,14 @@ def simulate(
         *first,
         screened,
         store,
+        dynamics,
+        summaries,
         match=matched,
-        notes=(*notes_on(plan, found, applied, singles), *(matched.notes if matched else ())),
+        notes=(
+            *dynamics_notes(summaries),
+            *notes_on(plan, found, applied, singles),
+            *(matched.notes if matched else ()),
+        ),
         inputs=matched.inputs if matched else (),
     )
 

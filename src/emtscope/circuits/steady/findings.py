@@ -15,7 +15,7 @@ _WORTH_NAMING = 0.005
 
 def ensemble_findings(ensemble: Ensemble) -> list[Finding]:
     """Give the findings, the most wanted first."""
-    steps = _phenotypes, _doses, _coexistence, _multistability, _unsettled, _scores
+    steps = _phenotypes, _doses, _coexistence, _multistability, _scores
     return [finding for step in steps if (finding := step(ensemble))]
 
 
@@ -132,17 +132,6 @@ def _multistability(ensemble: Ensemble) -> Finding:
         "More starts find more of the rare states.",
         "How many stable states does a model have?",
         "states_per_model",
-    )
-
-
-def _unsettled(ensemble: Ensemble) -> Finding | None:
-    table = ensemble.multistability
-    if not (moving := table["with_unsettled"].sum()):
-        return None
-    return Finding(
-        f"In {count(moving, 'model')} ({moving / ensemble.plan.models:.1%}) some starts never settle, as in an "
-        "oscillation or a very slow passage. They are not counted as states.",
-        f"{count(table['models'][table['states'] == 0].sum(), 'model')} reached no stable state at all.",
     )
 
 

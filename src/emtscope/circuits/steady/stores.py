@@ -1,6 +1,5 @@
 """Where an ensemble keeps its models and states: in memory, or in files that grow as the models are solved."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from emtscope.circuits.steady.batches import Batch
 from emtscope.circuits.steady.files import PARAMETERS, STATE_PHENOTYPES, STATES, Files
+from emtscope.io.output_folder import link_files
 from emtscope.tables.tsv import header_line, lines
 
 
@@ -30,12 +30,8 @@ class OnDisk:
         return pd.read_csv(self._folder / name, sep="\t", float_precision="round_trip")
 
     def save(self, folder: Path) -> None:
-        """Put the files into another folder too; on the same disk that takes neither time nor space."""
-        for file in self._folder.iterdir():
-            try:
-                (folder / file.name).hardlink_to(file)
-            except OSError:
-                shutil.copy(file, folder)
+        """Put the files into another folder too."""
+        link_files(self._folder, folder)
 
     def _append(self, text: dict[str, bytes]) -> None:
         for name, content in text.items():

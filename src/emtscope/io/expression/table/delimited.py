@@ -67,7 +67,10 @@ def read_delimited(text: Text, orientation: Orientation | None = None, units: St
 
 def from_frame(frame: pd.DataFrame, orientation: Orientation | None, units: StatedUnits | None) -> Matrix:
     """Read a DataFrame by the rules for a file, with its index as the first column."""
-    names, frame = [clean(str(name)) for name in frame.columns], frame.infer_objects() if object in frame.dtypes.tolist() else frame
+    names, frame = (
+        [clean(str(name)) for name in frame.columns],
+        frame.infer_objects() if object in frame.dtypes.tolist() else frame,
+    )
     of_numbers = {dtype for dtype in set(frame.dtypes) if is_numeric_dtype(dtype) and not is_bool_dtype(dtype)}
     numeric = np.array(
         [dtype in of_numbers and not _describes_rows(name) for name, dtype in zip(names, frame.dtypes, strict=True)],

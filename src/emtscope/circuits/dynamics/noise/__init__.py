@@ -1,0 +1,1 @@
+"""Noisy cells, and how often they switch between stable states."""

@@ -1,0 +1,1 @@
+"""Bifurcation diagrams, hysteresis and ramps along a signal."""
