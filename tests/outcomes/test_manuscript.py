@@ -48,6 +48,14 @@ def test_a_written_interaction_is_tested_as_a_subgroup_is(patients, result):
     assert "Does the effect of group depend on sex?" in written.summary()
 
 
+def test_an_interaction_of_many_small_subgroups_is_withheld(patients):
+    table = patients.assign(ward=[f"w{i % 35}" for i in patients.index])
+    found = emtscope.survival(table, **OUTCOME, group="group", subgroups=["ward", "sex"])
+    tests = found.manuscript.subgroups.groupby("by")[["p_interaction", "p_holm"]].first()
+    assert tests.loc["ward"].isna().all() and tests.loc["sex"].nunique() == 1
+    assert "no-interaction-test" in [note.code for note in found.notes]
+
+
 def test_the_printed_tables_are_text_without_gaps(result, patients, tmp_path):
     table = pd.read_csv(result.write(tmp_path, report=False) / "table1.tsv", sep="\t", dtype=str)
     assert table.notna().all(axis=None)

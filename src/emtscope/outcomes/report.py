@@ -30,6 +30,7 @@ from emtscope.outcomes.times import shown_unit
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section
 
 _MOST_TOLD = 6
+_MOST_WITH_A_RATIO = 4
 
 
 def curve_finding(curves: Curves) -> Finding:
@@ -47,7 +48,7 @@ def curve_finding(curves: Curves) -> Finding:
     p = curves.logrank["p"].iloc[0]
     verdict = "differs" if p < SIGNIFICANT else "shows no clear difference"
     headline = f"Survival {verdict} by {shorten(curves.by)} (log-rank {p_value(p)})"
-    if curves.ratios is not None and curves.ratios["hr"].count():
+    if curves.ratios is not None and curves.ratios["hr"].count() and len(curves.medians) <= _MOST_WITH_A_RATIO:
         top = _furthest(curves.ratios, curves.medians["group"].iloc[-1])
         compared = f"{shorten(top.group, 24)} against {shorten(top.reference, 24)}"
         headline += f": the hazard ratio of {compared} is {interval(top.hr, top.lower, top.upper)}"

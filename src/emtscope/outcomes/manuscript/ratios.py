@@ -20,6 +20,10 @@ _ESTIMATE = ["hr", "lower", "upper", "p"]
 RATIO_COLUMNS = ["model", "variable", "level", "reference", "n", "events", *_ESTIMATE, "p_variable"]
 SUBGROUP_COLUMNS = ["by", "subgroup", *RATIO_COLUMNS[1:-1], "chisq", "df", "p_interaction", "p_holm"]
 
+# With fewer, the likelihood ratio finds interactions with random subgroups.
+_EVENTS_A_TESTED_TERM = 10
+_NO_TEST = (np.nan, np.nan, np.nan)
+
 Row = dict[str, object]
 
 
@@ -97,23 +101,35 @@ def within_subgroups(model: FullModel, subgroups: Sequence[pd.Series], notes: li
 
     ``n`` and ``events`` are of the subgroup's model. The first rows, of all patients, have no ``by``.
     """
-    (exposure, *others), unstable = model.main_effects, list[str]()
+    (exposure, *others), unstable, untested = model.main_effects, list[str](), list[object]()
     rows = list(_exposure_rows(model, [exposure, *others], model.refit([exposure, *others])))
-    tests = [_interaction(model, exposure, factor, others) for factor in subgroups]
-    for factor, (chisq, df, p), corrected in zip(subgroups, tests, holm(np.array(tests)[:, 2]), strict=True):
-        tested = {"by": factor.name, "chisq": chisq, "df": df, "p_interaction": p, "p_holm": corrected}
+    tests = dict[object, float]()
+    for factor in subgroups:
+        own, adjusters = list[Row](), [other for other in others if other.name != factor.name]
         for level in factor.cat.remove_unused_categories().cat.categories:
-            variables = [exposure.where((factor == level).to_numpy()), *(v for v in others if v.name != factor.name)]
+            variables = [exposure.where((factor == level).to_numpy()), *adjusters]
             cox = model.refit(variables)
-            rows += [row | tested | {"subgroup": level} for row in _exposure_rows(model, variables, cox)]
+            own += [row | {"by": factor.name, "subgroup": level} for row in _exposure_rows(model, variables, cox)]
             if cox is not None and any(note.code == FEW_EVENTS for note in cox.notes):
                 unstable.append(f"{factor.name}={level}")
+        comparable = len({row["subgroup"] for row in own if pd.notna(row.get("hr"))}) > 1
+        chisq, df, p = _interaction(model, exposure, factor, adjusters) if comparable else _NO_TEST
+        rows += [row | {"chisq": chisq, "df": df, "p_interaction": p} for row in own]
+        tests[factor.name] = p
+        untested += [factor.name] * bool(np.isnan(p))
+    if untested:
+        told = (
+            f"No test of interaction with {listing(untested)}: it needs two subgroups with a hazard ratio, and "
+            f"{_EVENTS_A_TESTED_TERM} events for each term that it tests. Join small subgroups."
+        )
+        notes.append(caution("no-interaction-test", told))
     if unstable:
         told = (
             f"These subgroups have under five events for each term, so their ratios are unstable: {listing(unstable)}."
         )
         notes.append(caution("few-events-in-subgroups", told))
-    return pd.DataFrame(rows, columns=SUBGROUP_COLUMNS)
+    table = pd.DataFrame(rows, columns=SUBGROUP_COLUMNS)
+    return table.assign(p_holm=table["by"].map(dict(zip(tests, holm(np.array([*tests.values()])), strict=True))))
 
 
 def _exposure_rows(model: FullModel, variables: Sequence[pd.Series], cox: CoxModel | None) -> Iterator[Row]:
@@ -129,7 +145,8 @@ def _interaction(
     model: FullModel, exposure: pd.Series, factor: pd.Series, others: Sequence[pd.Series]
 ) -> tuple[float, float, float]:
     """Give the likelihood-ratio test of the products, in a model that also holds the factor itself."""
-    main = [exposure, factor, *(other for other in others if other.name != factor.name)]
     terms = products(exposure, factor, {})
-    cox = model.refit([*main, *terms])
-    return (np.nan, np.nan, np.nan) if cox is None else cox.likelihood_ratio([str(term.name) for term in terms])
+    if (cox := model.refit([exposure, factor, *others, *terms])) is None:
+        return _NO_TEST
+    test = cox.likelihood_ratio([str(term.name) for term in terms])
+    return test if cox.event.sum() >= _EVENTS_A_TESTED_TERM * test[1] else _NO_TEST

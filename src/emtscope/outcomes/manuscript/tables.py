@@ -135,7 +135,7 @@ def manuscript_tables(
     members = {EVERYONE: in_curves}
     if groups is not None and groups[in_curves].nunique() > 1:
         held = groups[in_curves].cat.remove_unused_categories().cat.categories
-        members |= {level: in_curves & (groups == level).to_numpy() for level in held}
+        members |= {f"{by}={one}" if one == EVERYONE else one: in_curves & (groups == one).to_numpy() for one in held}
     times = sorted({stated_time(time, outcome, "rates_at") for time in asked.rates_at}) or usual_times(outcome)
 
     ratios, within = pd.DataFrame(columns=RATIO_COLUMNS), pd.DataFrame(columns=SUBGROUP_COLUMNS)
