@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import emtscope
 from emtscope.contrast.enrichment import enrich
@@ -57,7 +58,9 @@ def test_mutations_and_copy_number(folder, expected, tcga):
         assert ours.index.equals(theirs.index)
         assert (ours[["case_assayed", "baseline_assayed"]] == sizes).all(axis=None)
         np.testing.assert_array_equal(ours[["case", "baseline"]], theirs[["high", "low"]])
-        np.testing.assert_allclose(ours[theirs.columns[2:]], theirs.iloc[:, 2:], rtol=1e-6)
+        np.testing.assert_allclose(ours["p"], theirs["p"], rtol=1e-6)
+        corrected = stats.false_discovery_control(theirs["p"][ours["tested"]])
+        np.testing.assert_allclose(ours["q"].dropna(), corrected, rtol=1e-6)
     said = " ".join(finding.headline for finding in result.report.findings)
     assert "mutated genes tested, 110 had p < 0.05, but none survives correction" in said
 
