@@ -121,7 +121,7 @@ def test_a_study_has_it_in_tables_findings_figures_and_methods(studies):
     for section in ("scores", "stroma", "groups", "prognosis", "increments"):
         assert "M level" in str(study.sections[section].report.findings)
     figures = drawn(study)
-    for figure in ("stroma", "groups_other_scores", "forest", "score_net_benefit"):
+    for figure in ("stroma", "groups_other_scores", "forest"):
         assert "M level" in figures[figure]
     assert PAPER in study.report.methods[0].works
 

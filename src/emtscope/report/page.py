@@ -19,7 +19,7 @@ def write_page(title: str, report: Report, notes: Sequence[Note], folder: Path, 
     sections = report.sections()
     pictures = {picture.name: picture for section in sections for picture in section.pictures}
     methods = paragraph(*report.methods, f"The analysis used emtscope {__version__}.")
-    script, style = ((files(__package__) / "html" / name).read_text("utf-8") for name in ("tables.js", "page.css"))
+    script, style = ((files(__package__) / "html" / name).read_text("utf-8") for name in ("page.js", "page.css"))
     html = render(
         "page.html.jinja",
         title=title,

@@ -57,7 +57,7 @@ def _lead_or_stroma(result: StudyGroups) -> Finding:
     )
     if result.uncertainty:
         detail += (
-            f" The groups' medians of {lead.spoken} lie within {gap:.2f} of each other, and one tumour's uncertainty "
+            f" The groups' medians of {lead.spoken} span {gap:.2f}, and one tumour's uncertainty "
             f"is {result.uncertainty:.2f}."
         )
     return Finding(

@@ -111,18 +111,19 @@ def _report(result: ScoreIncrements) -> Report:
         told = "is no gain: epithelial tumours fare worse" if wrong else "adds, with mesenchymal tumours faring worse"
         verdict = told if p < SIGNIFICANT else "is not shown to add"
         said.append(f"{result.methods[name].spoken} {verdict} ({p_value(p)}{size})")
-    lead, others = next(iter(statistics)), f"Of the other scores, {'; '.join(said[1:])}. " * (len(said) > 1)
-    finding = Finding(
-        f"In predicting the event by {_by(first)} from {report.base_names(first.patients)}, {said[0]}.",
-        f"{others}The tests are likelihood-ratio tests, not corrected for the number of scores or for stroma. The "
-        "C-index is the share of pairs of patients whose risks are in the right order; its gain is corrected for "
-        "optimism.",
-        f"Does {result.methods[lead].spoken} add to {report.base_names(first.patients)}?" * result.has_lead,
-        "score_net_benefit",
+    told = f"In predicting the event by {_by(first)} from {report.base_names(first.patients)}"
+    detail = (
+        "The test is a likelihood-ratio test, not adjusted for stroma. The C-index is the share of pairs of patients "
+        "whose risks are in the right order; its gain is corrected for optimism."
     )
+    others = said[result.has_lead :]
+    findings = [Finding(f"{told}, {'; '.join(others)}.", "" if result.has_lead else detail)] if others else []
+    if result.has_lead:
+        question = f"Does {result.methods[next(iter(statistics))].spoken} add to {report.base_names(first.patients)}?"
+        findings.insert(0, Finding(f"{told}, {said[0]}.", detail, question, "score_net_benefit"))
     return Report(
         {"score_increment": pd.concat(statistics, names=["score"]).reset_index()},
-        [finding],
+        findings,
         lambda: _sections(result),
         [report.method(first, "each EMT score")],
         record={"increment": {"horizon": first.patients.horizon, "resamples": first.resamples}},
@@ -136,14 +137,17 @@ def _sections(result: ScoreIncrements) -> list[Section]:
         [(result.methods[name].signed_label, own.statistics()) for name, own in result.scores.items()]
     )
     by = _by(next(iter(result.scores.values())))
-    caption = f"Decision curves for the event by {by}. The base model has the covariates alone."
+    caption = (
+        f"Decision curves for the event by {by}: the higher line is the better guide to treating at that risk. The "
+        "base model has the covariates alone."
+    )
     further = either("'emtscope marker increment'", "marker_increment")
-    panels = [panel(decision_curve, own) for own in result.scores.values()]
+    panels = [panel(decision_curve, next(iter(result.scores.values())))]
     return [
         Section(
             "What the scores add",
             [f"{further} on scores.tsv gives reclassification, calibration and cuts."],
-            [Picture("score_net_benefit", caption, panels, (2.6, 1.9), share_y=True, rows=1 + (len(panels) > 3))],
+            [Picture("score_net_benefit", caption, panels, (3.6, 2.4))],
             [Table("With 95% limits; hazard ratios are per standard deviation.", summary, "score_increment.tsv")],
         )
     ]

@@ -73,7 +73,7 @@ def _finding(result: Stroma, correlations: pd.Series) -> Finding:
     )
     return Finding(
         f"{stroma.word.title()} explains {told}.",
-        f"Spearman correlations with {against}: {each}.{reading}",
+        f"Published scores read the whole sample. Spearman correlations with {against}: {each}.{reading}",
         "How much of each score is stroma?",
         _FIGURE,
     )

@@ -36,7 +36,8 @@ def findings(table: pd.DataFrame, scored: Scored, noun: str) -> list[Finding]:
     else:
         headline = _verdict(tumours, spread, noun)
         details = [
-            f"Cancer-cell EMT runs from {state.min():.2f} ({shorten(state.idxmin())}) to {state.max():.2f} "
+            f"Cancer-cell EMT, emtscope's estimate for the cancer cells apart from stroma, runs from "
+            f"{state.min():.2f} ({shorten(state.idxmin())}) to {state.max():.2f} "
             f"({shorten(state.idxmax())}), with a median of {state.median():.2f}; higher is more mesenchymal.",
             f"Clearly apart from the median: {listing(spread.standing_out)}."
             * (bool(spread.standing_out) and not spread.measurable),

@@ -1,4 +1,4 @@
-// A click on a heading sorts its table, and longer tables get a search box.
+// A click on a heading sorts its table, longer tables get a search box, and a click enlarges an answer's figure.
 const SEARCH_FROM = 13;
 const words = new Intl.Collator("en", { numeric: true });
 
@@ -33,4 +33,11 @@ for (const table of document.querySelectorAll("table")) {
     heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading));
   }
   if (table.tBodies[0].rows.length >= SEARCH_FROM) table.parentElement.before(searchBox(table.tBodies[0].rows));
+}
+
+for (const picture of document.querySelectorAll("article svg")) {
+  picture.addEventListener("click", () => {
+    picture.closest("article").classList.toggle("enlarged");
+    picture.scrollIntoView({ block: "nearest" });
+  });
 }
