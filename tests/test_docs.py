@@ -14,14 +14,16 @@ import emtscope
 from emtscope.cli.app import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted((ROOT / "docs").glob("tutorials/*.md"))]
 
 
 def examples(page):
     return re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES[1:] if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES[1:] if examples(page)], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_examples_run(page, demo_files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "demo").mkdir()
@@ -41,7 +43,7 @@ def test_examples_run(page, demo_files, tmp_path, monkeypatch):
                 subprocess.run(line, shell=True, check=True)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_and_options_exist(page):
     text = page.read_text(encoding="utf-8")
     for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
