@@ -22,7 +22,7 @@ def font_family() -> list[str]:
     for weight in ("normal", "bold"):
         options = subset.Options(glyph_names=True, notdef_outline=True, legacy_kern=True, drop_tables=_NOT_NEEDED)
         with subset.load_font(
-            font_manager.findfont(font_manager.FontProperties([_WHOLE], weight=weight)), options
+            font_manager.findfont(font_manager.FontProperties(family=[_WHOLE], weight=weight)), options
         ) as font:
             subsetter = subset.Subsetter(options)
             subsetter.populate(unicodes=_LETTERS)
