@@ -105,3 +105,11 @@ def test_a_gene_is_a_column_of_its_log2_counts_per_million(simulated):
     assert list(kept) == list(vim.index[vim > vim.median()])
     with pytest.raises(emtscope.InputError, match=r"gene\(NOSUCH\) names a gene that"):
         emtscope.score(counts, where="gene(NOSUCH)>1")
+
+
+def test_groups_of_tumours_that_do_not_differ_measurably_get_a_caution(counts):
+    one = counts.iloc[:, 0].to_numpy()[:, None]
+    alike = pd.DataFrame(np.random.default_rng(0).poisson(one, counts.shape), counts.index, counts.columns)
+    with pytest.warns(emtscope.EmtscopeWarning) as raised:
+        emtscope.compare(alike, group="median(cancer_emt)")
+    assert "score-within-uncertainty" in [warning.message.note.code for warning in raised]

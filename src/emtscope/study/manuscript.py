@@ -17,6 +17,11 @@ from emtscope.report.parts import Report, Section
 from emtscope.report.result import Result
 from emtscope.study.section import StudyInputs, StudySection
 
+_UNMEASURABLE = (
+    "The cancer cells of these tumours differ by less than the score's uncertainty, so its groups and hazard ratios "
+    "below cannot be read as effects of EMT."
+)
+
 
 @dataclass(frozen=True)
 class StudyManuscript(
@@ -25,6 +30,7 @@ class StudyManuscript(
     """Table 1, follow-up, rates, hazard ratios, subgroups and the flow of patients, as ``numbers``."""
 
     numbers: ManuscriptTables
+    lead_is_measurable: bool
 
 
 def _run(inputs: StudyInputs, outcome: Outcome, asked: Requested) -> StudyManuscript:
@@ -45,7 +51,8 @@ def _run(inputs: StudyInputs, outcome: Outcome, asked: Requested) -> StudyManusc
         described += [] if any(_is_same(column, other) for other in described) else [column]
     asked, read = replace(asked, described=described), inputs.cohort.facts.notes
     tables = manuscript_tables(outcome, None if groups is None else groups[used], model, asked, read)
-    return StudyManuscript(tables, notes=tables.notes)
+    measurable = inputs.lead_spread is None or bool(inputs.lead_spread.measurable)
+    return StudyManuscript(tables, measurable, notes=tables.notes)
 
 
 def _labelled(column: pd.Series, label: str, **attrs: str) -> pd.Series:
@@ -69,6 +76,7 @@ def _report(result: StudyManuscript) -> Report:
     """Leave the opening questions to the other sections; the answer on subgroups stands beside their figure."""
     report = manuscript_report(result.numbers)
     answer = [finding.headline for finding in report.findings if finding.figure == "subgroups"]
+    answer = answer if result.lead_is_measurable else [_UNMEASURABLE, *answer]
 
     def sections() -> list[Section]:
         return [replace(section, text=[*answer, *section.text]) for section in report.sections()]
