@@ -6,7 +6,7 @@ from emtscope.stats.compiled import kernel
 
 # Larger multiples of one molecule drown in the rounding of a text file.
 _LARGEST_JUDGED, _ROUNDING = 6.5, 0.1
-_JUDGED_A_CELL = 300
+_JUDGED_A_CELL = 200
 
 
 @kernel
@@ -16,24 +16,25 @@ def sum_and_pick(
     """Give each cell's sum over the ``counted`` columns, its least value but 0, and whether it has fractions.
 
     Then the three arrays of a sparse matrix of the columns whose ``gene`` is not negative, under those numbers.
-    ``zero`` is first taken off each value.
+    ``zero`` is first taken off each value; values that need that were logged, and count as having fractions.
     """
     cells = len(starts) - 1
     total, least, fractional = np.empty(cells), np.empty(cells), np.empty(cells, np.bool_)
     picked, genes, ends, n = np.empty_like(values), np.empty_like(column), np.zeros(cells + 1, np.int32), 0
     for cell in range(cells):
         own, columns = values[starts[cell] : starts[cell + 1]], column[starts[cell] : starts[cell + 1]]
-        added, lowest, broken = 0.0, np.float32(np.inf), False
+        added, lowest, broken = 0.0, np.float32(np.inf), zero != 0
         for i in range(len(own)):
             # An unsigned index needs no test for counting from the end.
             value, at = own[i] - zero, np.uint32(columns[i])
             added += value * counted[at]
-            broken |= value != np.rint(value)
             if value < lowest and value != 0:
                 lowest = value
             if gene[at] >= 0:
                 picked[n], genes[n] = value, gene[at]
                 n += 1
+        for i in range(len(own) if zero == 0 else 0):
+            broken |= own[i] != np.rint(own[i])
         total[cell], least[cell], fractional[cell], ends[cell + 1] = added, lowest, broken, n
     return total, least, fractional, picked[:n].copy(), genes[:n].copy(), ends
 

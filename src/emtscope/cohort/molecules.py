@@ -87,7 +87,8 @@ def molecule_bands(cells: Cells, genes: Sequence[str]) -> Iterator[Molecules]:
     kept[cells.rows] = True
     walked = failed = 0
     # A band is one tile of a matrix stored by rows, and all tiles of one stored by columns.
-    for rows, band in [(slice(None), tiles)] if tiles.by_columns else ((tile.rows, [tile]) for tile in tiles):
+    by_rows = ((tile.rows, [tile]) for tile in tiles.read_ahead())
+    for rows, band in [(slice(None), tiles)] if tiles.by_columns else by_rows:
         if (own := kept[rows]).any():
             counts, depth = counter.molecules(band)
             walked, failed = walked + own.sum(), failed + np.isnan(depth[own]).sum()

@@ -2,6 +2,8 @@
 
 import pickle
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import pairwise
 from tempfile import SpooledTemporaryFile
@@ -14,7 +16,7 @@ from emtscope.core.progress import advance
 
 DEEPEST_CELL = 80_000
 """Molecules, in the usual cell of a deep run. The shallowest bulk samples have 100,000 reads."""
-_VALUES_A_TILE = 8_000_000
+_VALUES_A_TILE = 4_000_000
 _BYTES_IN_MEMORY = 200_000_000
 
 
@@ -71,6 +73,15 @@ class Tiles:
         except (OSError, ValueError, IndexError, KeyError) as error:
             raise InputError(f"{self.name} holds a damaged matrix ({error}). Download or write it again.") from error
 
+    def read_ahead(self) -> Iterator[Tile]:
+        """Yield the tiles, while another thread reads the next."""
+        tiles, context = iter(self), copy_context()
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(context.run, next, tiles, None)
+            while (tile := coming.result()) is not None:
+                coming = reader.submit(context.run, next, tiles, None)
+                yield tile
+
     def whole_rows(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
         """Yield bands of cells with all their features: the rows, and the values, columns and starts of a CSR matrix.
 
@@ -99,7 +110,8 @@ class Tiles:
             filled = np.asarray(self.array.group["indptr"] if hasattr(self.array, "group") else self.array.indptr)
         else:
             filled = np.arange(length + 1) * self.array.shape[1]
-        cuts = np.flatnonzero(np.diff(filled[:-1] // _VALUES_A_TILE)) + 1
+        # A tile of some features costs time for every cell, so those are fewer.
+        cuts = np.flatnonzero(np.diff(filled[:-1] // (_VALUES_A_TILE * (1 + self.by_columns)))) + 1
         return [0, *cuts.tolist(), length]
 
     def sum_rows(self, owner: np.ndarray, groups: int, unlog: float | None = None) -> np.ndarray:
@@ -127,7 +139,7 @@ class Tiles:
         places: list[list[int]] = [[] for _ in groups]
         with SpooledTemporaryFile(_BYTES_IN_MEMORY) as waiting:
             try:
-                for rows, _, block in self if len(groups) else ():
+                for rows, _, block in self.read_ahead():
                     by_rows = block.tocsr()
                     for group, own in zip(groups, places, strict=True):
                         if len(inside := group[slice(*group.searchsorted([rows.start, rows.stop]))]):
