@@ -76,10 +76,14 @@ class Tiles:
     def read_ahead(self) -> Iterator[Tile]:
         """Yield the tiles, while another thread reads the next."""
         tiles, context = iter(self), copy_context()
+
+        def read() -> Tile | None:
+            return context.run(lambda: next(tiles, None))
+
         with ThreadPoolExecutor(1) as reader:
-            coming = reader.submit(context.run, next, tiles, None)
+            coming = reader.submit(read)
             while (tile := coming.result()) is not None:
-                coming = reader.submit(context.run, next, tiles, None)
+                coming = reader.submit(read)
                 yield tile
 
     def whole_rows(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:

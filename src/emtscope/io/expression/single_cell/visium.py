@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from io import BytesIO, StringIO
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
 
 from emtscope.core.errors import InputError
 from emtscope.core.wording import shorten
+from emtscope.tables.layout import find_layout, records
 from emtscope.tables.source import read_bytes, read_text
+from emtscope.tables.table import value
 
 _COLUMNS = ["barcode", "in_tissue", "array_row", "array_col", "y", "x"]
 _ENDINGS = [".csv", "_list.csv", ".csv.gz", "_list.csv.gz", ".parquet"]
@@ -30,7 +32,9 @@ def read_positions(path: Path, barcodes: Sequence[str]) -> pd.DataFrame:
         if path.suffix == ".parquet":
             table = pd.read_parquet(BytesIO(read_bytes(path)))
         else:
-            table = pd.read_csv(StringIO("\n".join(read_text(path).lines())), header=None, dtype=str)
+            text = read_text(path)
+            rows = (list(map(value, cells)) for cells, *_ in records(text, find_layout(text).separator))
+            table = pd.DataFrame(rows).dropna(axis=1, how="all").dropna()
         # Space Ranger 2 added a header, which is no spot's barcode.
         table = table.set_axis(_COLUMNS, axis=1).set_index("barcode").reindex(barcodes).apply(pd.to_numeric)
     except ValueError as error:
