@@ -1,6 +1,7 @@
 """Pathway scores against gseapy, and an atlas of 11,000 samples."""
 
 import time
+import warnings
 from importlib.util import find_spec
 
 import numpy as np
@@ -12,6 +13,7 @@ import emtscope
 from emtscope.atlas.fitting.gene_lists import STABLE
 from emtscope.genes.reference import typical
 
+warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
 GENES, SETS, FEW = 10_000, 50, 500
 NAMES = {"gsva": "GSVA", "poisson": "GSVA, Poisson", "ssgsea": "ssGSEA", "singscore": "singscore"}
 
@@ -39,7 +41,7 @@ def ours(method: str, samples: int) -> float:
     data, sets = np.exp2(data).round() if method == "poisson" else data, gene_sets(data.columns)
     emtscope.score_pathways(data.head(300), sets, **options)
     seconds = []
-    for _ in range(3 if samples <= FEW else 1):
+    for _ in range(5 if samples <= FEW else 1):
         start = time.process_time()
         assert emtscope.score_pathways(data, sets, threads=1, **options).table.notna().all(axis=None)
         seconds.append(time.process_time() - start)
@@ -96,7 +98,7 @@ def main() -> None:
     print(*(f"| {claim} | {result} |" for claim, result in claims.items()), sep="\n")
     print(
         f"\nCPU time on one thread from a DataFrame of {GENES:,} simulated, unrounded genes to the scores of {SETS} "
-        f"sets, once imports and compilation are done; emtscope's for {FEW} samples is the median of three runs. An "
+        f"sets, once imports and compilation are done; emtscope's for {FEW} samples is the median of five runs. An "
         "atlas has three cohorts and is fitted with all its diagnostics; placing includes pathway scores and "
         "neighbourhoods. Peak memory includes the data.\n"
     )

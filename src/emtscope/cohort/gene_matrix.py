@@ -109,5 +109,5 @@ def _as_log2(cohort: Cohort, block: np.ndarray) -> np.ndarray:
         depth[depth <= 0] = np.nan
         return np.log2(to_linear(block, facts.scale, added) / depth[:, None] * 1e6 + 1)
     if facts.scale != "linear":
-        return block * np.log2(LOG_BASE[facts.scale])
+        return block if facts.scale == "log2" else block * np.log2(LOG_BASE[facts.scale])
     return np.log2(np.maximum(block, 1) if facts.units == "array" else np.maximum(block, 0) + 1)

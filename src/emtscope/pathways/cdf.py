@@ -39,9 +39,10 @@ class Gaussian:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Smooth genes by samples; every gene must vary."""
-        spread = np.nanstd if np.isnan(values).any() else np.std
-        width, ordered = spread(values, axis=1, ddof=1) / 4, np.sort(values, axis=1)
-        many = (np.diff(ordered, axis=1) > 0).sum(axis=1) >= np.sqrt(_PAIRS_TO_SPARE / self.genes)
+        ordered = np.sort(values, axis=1)
+        spread = np.nanstd if np.isnan(ordered[:, -1]).any() else np.std
+        width = spread(values, axis=1, ddof=1) / 4
+        many = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) >= np.sqrt(_PAIRS_TO_SPARE / self.genes)
         sums = np.empty(values.shape)
         if not many.all():
             sums[~many] = _over_pairs(values[~many], ordered[~many], width[~many], _NORMAL_TABLE)
@@ -87,8 +88,10 @@ def _root(counts: np.ndarray | float) -> np.ndarray:
 
 
 def _log_odds(sums: np.ndarray) -> np.ndarray:
-    share = sums / np.isfinite(sums).sum(axis=1, keepdims=True)
-    return -np.log((1 - share) / share)
+    """Overwrite the sums, by R's own steps, so that its rounding makes the same ties."""
+    sums /= np.count_nonzero(np.isfinite(sums), axis=1, keepdims=True)
+    np.divide(1 - sums, sums, out=sums)
+    return np.negative(np.log(sums, out=sums), out=sums)
 
 
 @kernel

@@ -24,12 +24,12 @@ class Ranks(NamedTuple):
     """From 1 for the highest value; tied values stand in the order of their columns."""
 
 
-def rank_genes(values: np.ndarray) -> Ranks:
-    """Rank each row. A row of equal values has no order, and counts as missing."""
+def rank_genes(values: np.ndarray, *, ties: bool = True) -> Ranks:
+    """Rank each row; one of equal values has no order, and counts as missing. Without ``ties``, only by position."""
     values = np.ascontiguousarray(values, dtype=float)
     order, unfinished = _descending(values, values.view(np.int64))
     order[unfinished] = np.argsort(-values[unfinished], axis=1, kind="stable")
-    return Ranks(*_ranks(values, order))
+    return Ranks(*_ranks(values, order, ties))
 
 
 def blocks(rows: int, width: int) -> Iterator[slice]:
@@ -73,16 +73,21 @@ def _descending(values: np.ndarray, bits: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 @kernel
-def _ranks(values: np.ndarray, order: np.ndarray) -> np.ndarray:
-    ranks = np.zeros((3, *values.shape), np.int32)
+def _ranks(values: np.ndarray, order: np.ndarray, ties: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    position = np.zeros(values.shape, np.int32)
+    lowest, highest = np.zeros_like(position[: len(values) * ties]), np.zeros_like(position[: len(values) * ties])
     for i in range(len(values)):
         row, genes = values[i], order[i]
-        held, start = np.count_nonzero(~np.isnan(row)), 0
-        for stop in range(1, held + 1):
-            if (stop == held or row[genes[stop]] != row[genes[start]]) and stop - start < held:
+        held, start = len(row), 0
+        while held and np.isnan(row[genes[held - 1]]):
+            held -= 1
+        if not held or row[genes[0]] == row[genes[held - 1]]:
+            continue
+        for j in range(held):
+            position[i, genes[j]] = j + 1
+        for stop in range(1, held + 1 if ties else 0):
+            if stop == held or row[genes[stop]] != row[genes[start]]:
                 for j in range(start, stop):
-                    ranks[0, i, genes[j]] = held - stop + 1
-                    ranks[1, i, genes[j]] = held - start
-                    ranks[2, i, genes[j]] = j + 1
+                    lowest[i, genes[j]], highest[i, genes[j]] = held - stop + 1, held - start
                 start = stop
-    return ranks
+    return lowest, highest, position

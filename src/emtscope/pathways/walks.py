@@ -35,9 +35,8 @@ class Scorer:
 
     def score(self, values: np.ndarray) -> np.ndarray:
         """Give samples by sets; NaN where a sample has too few of a set's genes, or no others."""
-        ranks = rank_genes(values)
-        held = ranks.lowest > 0
-        genes = held.sum(axis=1, keepdims=True)
+        ranks = rank_genes(values, ties=self.method != "gsva")
+        held, genes = ranks.position > 0, ranks.position.max(axis=1, keepdims=True).astype(int)
         found = np.tile(np.diff(self.sets.indptr), (len(held), 1)) if held.all() else set_sums(self.sets, held)
         with np.errstate(divide="ignore", invalid="ignore"):
             scores = getattr(self, f"_{self.method}")(ranks, genes, found.astype(float))

@@ -42,7 +42,9 @@ def clean_all(cells: pa.ChunkedArray) -> list[str]:
 
 def name_key(name: object) -> str:
     """Reduce a column's name to its letters and digits, in lower case."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    if (text := str(name)).isascii() and text.isalnum():
+        return text.lower()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def looks_numeric(cell: str) -> bool:

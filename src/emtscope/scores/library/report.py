@@ -18,8 +18,9 @@ def library_findings(scores: Scores, noun: str) -> list[Finding]:
     if not asked:
         return []
     rho = correlations(scores)
-    # Partial EMT is not expected to follow the axis from E to M.
-    compared = [name for name in rho if not scores.methods[name].programme and name in (*asked, *scores.main)]
+    # Partial EMT is not expected to follow the axis from E to M, nor the cancer cells to follow the whole sample.
+    apart = {name for name, method in scores.methods.items() if method.programme or method.of_cancer_cells}
+    compared = [name for name in rho if name not in apart and name in (*asked, *scores.main)]
     if len(compared) < 2 or not set(asked) & set(compared):
         return []
     pairs = rho.loc[compared, compared].mask(np.eye(len(compared), dtype=bool))

@@ -67,10 +67,8 @@ def read_delimited(text: Text, orientation: Orientation | None = None, units: St
 
 def from_frame(frame: pd.DataFrame, orientation: Orientation | None, units: StatedUnits | None) -> Matrix:
     """Read a DataFrame by the rules for a file, with its index as the first column."""
-    names, frame = (
-        [clean(str(name)) for name in frame.columns],
-        frame.infer_objects() if object in frame.dtypes.tolist() else frame,
-    )
+    names = [clean(str(name)) for name in frame.columns]
+    frame = frame.infer_objects() if object in frame.dtypes.tolist() else frame
     of_numbers = {dtype for dtype in set(frame.dtypes) if is_numeric_dtype(dtype) and not is_bool_dtype(dtype)}
     numeric = np.array(
         [dtype in of_numbers and not _describes_rows(name) for name, dtype in zip(names, frame.dtypes, strict=True)],
@@ -84,7 +82,10 @@ def from_frame(frame: pd.DataFrame, orientation: Orientation | None, units: Stat
     labels = frame.loc[:, ~numeric].reset_index(allow_duplicates=True).astype(object)
     labels = labels.where(labels.notna(), "").map(lambda cell: clean(str(cell)))
     labels.columns = make_unique([str(name) for name in labels.columns])
-    values = np.ascontiguousarray(frame.loc[:, numeric].to_numpy(dtype=float, na_value=np.nan).T)
+    # The one copy keeps its layout, since it is not yet known which way the table lies.
+    numbers = frame if numeric.all() else frame.loc[:, numeric]
+    plain = all(isinstance(dtype, np.dtype) for dtype in of_numbers)
+    values = np.array(numbers.to_numpy() if plain else numbers.to_numpy(float, na_value=np.nan), dtype=float).T
     grid = Grid(labels, [name for name, kept in zip(names, numeric, strict=True) if kept], values)
     return from_grid("the DataFrame", "DataFrame", grid, orientation, units)
 
@@ -113,7 +114,16 @@ def from_grid(
     samples = named([name or f"unnamed_{i + 1}" for i, name in enumerate(grid.names)], "sample")
     if grid.about is not None and grid.about.shape[1]:
         samples = grid.about.set_axis(samples.index)
-    return tidy(Matrix(source, format_name, grid.values, samples, features, notes=(*notes, *_annotations(samples))))
+    return tidy(
+        Matrix(
+            source,
+            format_name,
+            np.ascontiguousarray(grid.values),
+            samples,
+            features,
+            notes=(*notes, *_annotations(samples)),
+        )
+    )
 
 
 def described_features(ids: pd.Series | pd.Index, annotations: pd.DataFrame) -> pd.DataFrame:
