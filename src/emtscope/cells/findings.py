@@ -18,10 +18,10 @@ _OF_SAMPLES = {
     "M": ("is mesenchymal", "are mesenchymal"),
 }
 _SET_ASIDE = {
-    DOUBLET: "doublets",
-    LEUKOCYTE: "leukocytes",
-    NEITHER: "neither E nor M",
-    SHALLOW: f"too shallow (under {LEAST_DEPTH} molecules)",
+    DOUBLET: ("doublet", "doublets"),
+    LEUKOCYTE: ("leukocyte", "leukocytes"),
+    NEITHER: ("that is neither E nor M", "that are neither E nor M"),
+    SHALLOW: (f"with under {LEAST_DEPTH} molecules", f"with under {LEAST_DEPTH} molecules"),
 }
 
 
@@ -78,13 +78,13 @@ def _of_several(judged: pd.DataFrame) -> str:
 def _calls(states: CellStates, calls: pd.Series) -> Finding:
     question, total = "Which states are the cells in?", len(states.table)
     e, hybrid, m = (percent(calls[state] / total) for state in STATES)
-    aside = all_of([f"{percent(calls[call] / total)} {what}" for call, what in _SET_ASIDE.items() if calls[call]])
+    aside = all_of([count(calls[call], *what) for call, what in _SET_ASIDE.items() if calls[call]])
     said = f"Of {count(total, 'cell')}, {e} are called epithelial, {hybrid} hybrid and {m} mesenchymal"
     detail = ", ".join(f"{call}: {n:,}" for call, n in calls.sort_index().items() if n) + "."
     if states.described.any():
         sure = (states.table.loc[states.described, PROBABILITIES].to_numpy().max(axis=1) > _SURE).mean()
         detail += f" Of the E, E/M and M calls, {percent(sure)} are over {_SURE:.0%} sure, given the noise of counting."
-    return Finding(f"{said}; set aside are {aside}." if aside else f"{said}.", detail, question, "cell_plane")
+    return Finding(f"{said}, leaving {aside}." if aside else f"{said}.", detail, question, "cell_plane")
 
 
 def _doublets(states: CellStates, calls: pd.Series) -> Finding:
@@ -97,7 +97,7 @@ def _doublets(states: CellStates, calls: pd.Series) -> Finding:
         are = "looks like an E plus an M cell and is" if flagged == 1 else "look like an E plus an M cell and are"
         said = f"Of {count(hybrids, 'cell')} in the hybrid range, {flagged:,} {are} flagged; {calls['E/M']:,} remain."
     else:
-        said = f"None of the {count(hybrids, 'hybrid cell')} is flagged as the sum of an E and an M cell."
+        said = f"No hybrid cell, of {hybrids:,}, is flagged as an E plus an M cell of its own sample."
     return Finding(said, detail, "Are the hybrids doublets?") if hybrids else Finding("No cell is hybrid.")
 
 

@@ -109,9 +109,10 @@ def _report(result: CellGroups) -> Report:
         from emtscope.cells.sections import planes_picture
         from emtscope.outcomes.sections import groups_section
 
-        text = [f"{averaged} are the points."] if result.units else list(comparison.notes)
+        text = [f"{averaged} were tested."] if result.units else list(comparison.notes)
         section = groups_section(comparison, list(result.labels)[:_MOST_DRAWN], text)
-        pictures = list(section.pictures)
+        point = f" Points are means by '{shorten(result.units, 30)}'." if result.units else f" Points are {noun}s."
+        pictures = [replace(picture, caption=picture.caption + point) for picture in section.pictures]
         if states is not None and states.table["e_axis"].count():
             pictures.append(planes_picture(states, result.groups, "planes_by_group"))
         table = Table("The means of each sample in each group.", result.means, "sample_means.tsv")
