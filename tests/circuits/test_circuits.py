@@ -1,5 +1,7 @@
 """The solver, the ranges, perturbations and phenotypes, against slow twins and known answers."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,7 @@ from emtscope.circuits.plan import load_network
 from emtscope.circuits.ranges import Spans, half_functional_ranges
 from emtscope.circuits.sorting.axis import axis_genes, find_axis
 from emtscope.circuits.sorting.tree import find_tree
+from emtscope.circuits.steady.roots import is_stable
 from emtscope.circuits.steady.solver import solve
 
 
@@ -21,6 +24,7 @@ def parameters_of(ensemble, model):
     return ensemble.parameters.iloc[model - 1, 3:].to_numpy(dtype=float)
 
 
+@patch("emtscope.circuits.steady.naming._FOR_TREE", (60, 100_000))
 @settings(max_examples=25)
 @given(st.integers(1, 7), st.floats(0.1, 1), st.integers(0, 1000), st.sampled_from([1, 31, 33, 70]))
 def test_every_state_is_stable_and_every_start_is_counted(genes, density, seed, starts):
@@ -222,3 +226,14 @@ def test_a_gene_beyond_floating_point_is_refused():
     network = pd.DataFrame({"source": [f"g{i}" for i in range(450)], "target": "hub", "type": 2})
     with pytest.raises(InputError, match="450 regulators of hub"):
         emtscope.simulate(network, models=1)
+
+
+def test_stability_is_that_of_the_eigenvalues():
+    rng, verdicts = np.random.default_rng(0), []
+    for n in rng.integers(1, 7, 150):
+        system = np.eye(n) - rng.normal(0, 1.5, (n, n)) * (rng.random((n, n)) < 0.5)
+        decay = 10 ** rng.uniform(-3, 0, n)
+        verdicts.append(np.linalg.eigvals(-decay[:, None] * system).real.max() < 0)
+        with np.errstate(all="ignore"):
+            assert is_stable(np.uintp(n), decay, system, np.empty((n, 2 * n))) == verdicts[-1]
+    assert 0.2 < np.mean(verdicts) < 0.8

@@ -15,6 +15,8 @@ from emtscope.core.wording import shorten
 from emtscope.report.style import CLASS_COLOURS, INK, colours
 
 SIGN_COLOURS = {True: "#44AA99", False: "#882255"}
+CRISP: dict = {"interpolation": "nearest", "interpolation_stage": "data"}
+"""How to show a matrix. Colouring it after it is enlarged is several times as fast as before."""
 _PHENOTYPE_COLOURS = {
     "E": CLASS_COLOURS["E"],
     "hybrid": CLASS_COLOURS["E/M"],
@@ -108,7 +110,7 @@ def _matrix(ax: Axes, network: Network, order: np.ndarray, fills: Sequence[str])
     signs = np.full((len(order), len(order)), np.nan)
     signs[network.source, network.target] = network.activates
     shades = ListedColormap([SIGN_COLOURS[False], SIGN_COLOURS[True]])
-    ax.imshow(signs[np.ix_(order, order)], cmap=shades, vmin=0, vmax=1, interpolation="nearest")
+    ax.imshow(signs[np.ix_(order, order)], cmap=shades, vmin=0, vmax=1, **CRISP)
     ax.set(xlabel="Target", ylabel="Source")
     for axis in (ax.xaxis, ax.yaxis):
         name_genes(axis, network, order, fills)

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from emtscope.circuits.figures import CRISP
 from emtscope.circuits.matching.match import Match
 from emtscope.core.wording import shorten
 from emtscope.report.style import INK, axes, colours, styled, thinned
@@ -34,7 +35,7 @@ def matched_samples(match: Match, *, ax: Axes | None = None) -> Axes:
     groups, z = shown.iloc[:, 0], shown.iloc[:, 1:]
     means = z.groupby(groups.cat.codes.to_numpy()).mean()
     z = z.iloc[np.argsort(groups.cat.codes.to_numpy(), kind="stable"), np.lexsort((-means.max(), means.idxmax()))]
-    image = ax.imshow(z.T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", interpolation="none")
+    image = ax.imshow(z.T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", **CRISP)
     sizes = groups.value_counts(sort=False)
     ends = np.cumsum([0, *sizes]) - 0.5
     for name, colour, start, stop in zip(sizes.index, colours(list(sizes.index)), ends, ends[1:], strict=False):

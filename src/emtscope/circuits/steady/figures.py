@@ -6,9 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from scipy.cluster.hierarchy import leaves_list, linkage
 
-from emtscope.circuits.figures import draw_network, phenotype_colours
+from emtscope.circuits.figures import CRISP, draw_network, phenotype_colours
 from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.steady.ensemble import Ensemble
 from emtscope.circuits.steady.screen import Screen
@@ -25,7 +24,9 @@ SHOWN_SETS = 8
 @styled
 def network(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
     """Draw the genes in a ring, those that vary together side by side; a large network as a matrix."""
-    return draw_network(axes(ax), ensemble.plan.network, _gene_order(ensemble))
+    # A finer order would put the hubs next to each other, where their links cannot be told apart.
+    order = _gene_order(ensemble)
+    return draw_network(axes(ax), ensemble.plan.network, np.concatenate(list(map(np.sort, np.array_split(order, 2)))))
 
 
 @styled
@@ -129,11 +130,11 @@ def dose_series(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
 
 @styled
 def state_heat_map(ensemble: Ensemble, *, ax: Axes | None = None) -> Axes:
-    """Draw the z-scores of a sample of the states, in clusters, against the genes."""
+    """Draw the z-scores of a sample of the states, by phenotype, against the genes."""
     ax, (z, names) = axes(ax), _z_scores(ensemble, 1500)
     order, groups = _gene_order(ensemble), [np.flatnonzero(names == name) for name in _in_order(ensemble, names)]
-    rows = np.concatenate([group[_leaves(np.nan_to_num(z[group]))] for group in groups])
-    image = ax.imshow(z[np.ix_(rows, order)].T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", interpolation="nearest")
+    rows = np.concatenate([group[_by_likeness(z[group])] for group in groups])
+    image = ax.imshow(z[np.ix_(rows, order)].T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", **CRISP)
     ends = np.cumsum([0, *map(len, groups)]) - 0.5
     palette = phenotype_colours(_in_order(ensemble, names))
     for (name, colour), start, stop in zip(palette.items(), ends, ends[1:], strict=False):
@@ -215,7 +216,7 @@ def _legend_above(ax: Axes, handles: list[Patch] | None = None) -> None:
 def _gene_order(ensemble: Ensemble) -> np.ndarray:
     """Put genes that vary together side by side."""
     n = len(ensemble.plan.network.genes)
-    return _leaves(np.nan_to_num(_z_scores(ensemble, 1500)[0]).T) if len(ensemble.first_levels) else np.arange(n)
+    return _by_likeness(_z_scores(ensemble, 1500)[0].T) if len(ensemble.first_levels) else np.arange(n)
 
 
 def _z_scores(ensemble: Ensemble, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -229,12 +230,10 @@ def _z_scores(ensemble: Ensemble, most: int) -> tuple[np.ndarray, np.ndarray]:
     return ensemble.clusters.z_scores(levels.to_numpy()), ensemble.first_phenotypes["phenotype"].to_numpy()[shown]
 
 
-def _leaves(rows: np.ndarray) -> np.ndarray:
-    return (
-        leaves_list(linkage(rows, "average", optimal_ordering=len(rows) <= 200))
-        if len(rows) > 2
-        else np.arange(len(rows))
-    )
+def _by_likeness(rows: np.ndarray) -> np.ndarray:
+    """Order rows along their first principal component."""
+    centred = np.nan_to_num(rows) - np.nan_to_num(rows).mean(axis=0)
+    return np.argsort(np.linalg.svd(centred, full_matrices=False)[0][:, 0], kind="stable")
 
 
 def _in_order(ensemble: Ensemble, names: np.ndarray) -> list[str]:
@@ -243,16 +242,10 @@ def _in_order(ensemble: Ensemble, names: np.ndarray) -> list[str]:
 
 def _scatter(ax: Axes, ensemble: Ensemble, points: np.ndarray, names: np.ndarray) -> dict[str, str]:
     palette = phenotype_colours(_in_order(ensemble, names))
-    size = 16 if len(points) < 300 else 4
-    ax.scatter(
-        points[:, 0],
-        points[:, 1],
-        c=pd.Series(names).map(palette).tolist(),
-        s=size,
-        alpha=0.6,
-        linewidths=0,
-        rasterized=True,
-    )
+    look: dict = {"markersize": 4 if len(points) < 300 else 2, "markeredgewidth": 0, "alpha": 0.6, "rasterized": True}
+    # The rarest go on top. Markers of one colour draw much faster than a scatter plot.
+    for name in pd.Series(names).value_counts().index:
+        ax.plot(*points[names == name].T, "o", color=palette[name], **look)
     if ensemble.clusters is not None:
         handles = [Line2D([], [], marker="o", ls="", color=c, label=shorten(name, 24)) for name, c in palette.items()]
         ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.1)

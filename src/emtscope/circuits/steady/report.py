@@ -152,7 +152,10 @@ def _phenotype_sections(ensemble: Ensemble) -> list[Section]:
         caption = "The states along the axis from E to M."
         pictures.append(Picture("state_axis", caption, [panel(state_axis, ensemble)], (4, 2.2)))
     if varying:
-        caption, height = "A sample of the states, clustered.", min(6.5, 0.6 + 0.135 * len(ensemble.plan.network.genes))
+        caption, height = (
+            "A sample of the states, by phenotype.",
+            min(6.5, 0.6 + 0.135 * len(ensemble.plan.network.genes)),
+        )
         pictures.append(Picture("heat_map", caption, [panel(state_heat_map, ensemble)], (5.6, height)))
     if varying > 1:
         pictures.append(Picture("pca", "Principal components of the z-scores.", [panel(state_pca, ensemble)], (4, 3)))

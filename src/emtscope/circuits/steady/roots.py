@@ -1,45 +1,58 @@
-"""Find the steady state near a point, in double precision, and test whether it is stable."""
+"""Find the steady state near a point, in double precision, and test whether it is stable.
+
+Unsigned indices spare numba its check for negative ones, which prevents vectorising and is slow to compile.
+"""
+
+from typing import Any
 
 import numpy as np
+from numpy import uintp
 
 from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, OFF, ON, ON_DECAY, THRESHOLD, TOP
-from emtscope.stats.compiled import kernel
+from emtscope.stats.compiled import subroutine
 
 _MOST_ITERATIONS = 12
 _CONVERGED = 1e-9
 _MARGIN = 1e-9
+# A disturbance that outlasts so many doublings of time, a billion lifetimes, is not dying away.
+_MOST_SQUARINGS = 32
 
 
-@kernel
+@subroutine
 def stable_root(
-    source: np.ndarray, first_link: np.ndarray, genes: np.ndarray, links: np.ndarray, logs: np.ndarray, within: float
+    source: np.ndarray,
+    first_link: np.ndarray,
+    genes: np.ndarray,
+    links: np.ndarray,
+    logs: np.ndarray,
+    within: float,
+    room: np.ndarray,
 ) -> bool:
-    """Move ``logs`` to a root by Newton's method. Tell whether there is a stable one ``within`` this distance."""
-    n = len(logs)
-    start, system, decay = logs.copy(), np.empty((n, n + 1)), np.empty(n)
+    """Move ``logs`` to a root by Newton's method. Tell whether there is a stable one ``within`` this distance.
+
+    ``room`` has two matrices, each with a row more than there are genes and twice as many columns.
+    """
+    n = uintp(len(logs))
+    system, start, decay, moved = room[0], room[0, n], room[1, n], 0.0
+    for i in range(n):
+        start[i] = logs[i]
     for _ in range(_MOST_ITERATIONS):
         if _linearise(source, first_link, genes, links, logs, system, decay) < _CONVERGED:
-            return _distance(genes, start, logs) < within and _is_stable(decay, system)
-        _solve(system)
+            return moved < within and is_stable(n, decay, system, room[1])
+        _solve(n, n + uintp(1), system)
+        moved = 0.0
         for i in range(n):
             logs[i] += system[i, n]
-        if not _distance(genes, start, logs) < 10 * within:
+            if not np.isfinite(logs[i]):
+                return False
+            floor, ceiling = genes[i, FLOOR], genes[i, CEILING]
+            moved = max(moved, abs(min(max(start[i], floor), ceiling) - min(max(logs[i], floor), ceiling)))
+        if moved >= 10 * within:
             break
     return False
 
 
-@kernel
-def _distance(genes: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
-    farthest = 0.0
-    for i in range(len(a)):
-        if not np.isfinite(b[i]):
-            return np.inf
-        floor, ceiling = genes[i, FLOOR], genes[i, CEILING]
-        farthest = max(farthest, abs(min(max(a[i], floor), ceiling) - min(max(b[i], floor), ceiling)))
-    return farthest
-
-
-@kernel
+@subroutine
 def _linearise(
     source: np.ndarray,
     first: np.ndarray,
@@ -50,74 +63,92 @@ def _linearise(
     decay: np.ndarray,
 ) -> float:
     """Fill ``system`` with the identity less the links' log-gains, beside the residuals; give the largest of these."""
-    n, largest = len(logs), 0.0
-    system.fill(0.0)
+    n, largest = uintp(len(logs)), 0.0
     for i in range(n):
+        for j in range(n):
+            system[i, j] = 0.0
         tends_to, decay[i] = np.exp(genes[i, TOP]), genes[i, DECAY]
-        for link in range(first[i], first[i + 1]):
-            off, on, hill = links[link, OFF], links[link, ON], links[link, HILL]
-            bound = np.exp(min(max(hill * (logs[source[link]] - links[link, THRESHOLD]), -100.0), 100.0))
+        for link in range(uintp(first[i]), uintp(first[i + uintp(1)])):
+            off, on, hill, by = links[link, OFF], links[link, ON], links[link, HILL], uintp(source[link])
+            bound = np.exp(min(max(hill * (logs[by] - links[link, THRESHOLD]), -100.0), 100.0))
             factor = (off + on * bound) / (1 + bound)
             tends_to *= factor
             if links[link, ON_DECAY]:
                 decay[i] /= factor
-            system[i, source[link]] -= hill * bound * (on - off) / ((off + on * bound) * (1 + bound))
+            system[i, by] -= hill * bound * (on - off) / ((off + on * bound) * (1 + bound))
         system[i, i] += 1
         system[i, n] = np.log(tends_to) - logs[i]
         largest = max(largest, abs(system[i, n]))
     return largest
 
 
-@kernel
-def _clear_below(system: np.ndarray, pivot: int) -> None:
-    for row in range(pivot + 1, len(system)):
+@subroutine
+def _clear_below(n: Any, columns: Any, system: np.ndarray, pivot: Any) -> None:
+    for row in range(pivot + uintp(1), n):
         if system[row, pivot] != 0:
             times = system[row, pivot] / system[pivot, pivot]
-            # Unsigned indices spare numba its check for negative ones, which prevents vectorising.
-            for column in range(np.uintp(pivot + 1), np.uintp(system.shape[1])):
+            for column in range(pivot + uintp(1), columns):
                 system[row, column] -= times * system[pivot, column]
 
 
-@kernel
-def _solve(system: np.ndarray) -> None:
-    """Solve for the last column in place. LAPACK's rounding would depend on its threads, and it skips no zeros."""
-    n = len(system)
+@subroutine
+def _solve(n: Any, columns: Any, system: np.ndarray) -> None:
+    """Solve in place for the columns past ``n``. LAPACK skips no zeros, and its threads change its rounding."""
     for pivot in range(n):
         best = pivot
-        for row in range(pivot + 1, n):
+        for row in range(pivot + uintp(1), n):
             if abs(system[row, pivot]) > 4 * abs(system[best, pivot]):
                 best = row
-        if best != pivot:
-            for column in range(pivot, n + 1):
-                system[pivot, column], system[best, column] = system[best, column], system[pivot, column]
-        _clear_below(system, pivot)
-    for row in range(n - 1, -1, -1):
-        rest = system[row, n]
-        for column in range(row + 1, n):
-            rest -= system[row, column] * system[column, n]
-        system[row, n] = rest / system[row, row]
+        for column in range(pivot, pivot if best == pivot else columns):
+            system[pivot, column], system[best, column] = system[best, column], system[pivot, column]
+        _clear_below(n, columns, system, pivot)
+    for column in range(n, columns):
+        for done in range(n):
+            row = n - done - uintp(1)
+            rest = system[row, column]
+            for known in range(row + uintp(1), n):
+                rest -= system[row, known] * system[known, column]
+            system[row, column] = rest / system[row, row]
 
 
-@kernel
-def _is_stable(decay: np.ndarray, system: np.ndarray) -> bool:
-    """Prove stability cheaply if the system is stable even with every loop made positive; else ask the eigenvalues."""
-    n = len(system)
-    worst = system.copy()
+@subroutine
+def is_stable(n: Any, decay: np.ndarray, system: np.ndarray, spare: np.ndarray) -> bool:
+    """Tell whether disturbances die away under the Jacobian, which is ``system`` with its rows times minus ``decay``.
+
+    Most states are stable even with every loop made positive, which is cheap to prove. For the others, the Cayley
+    transform turns decaying modes into shrinking ones, and its powers soon have a norm below 1 or a trace above n.
+    That is several times as fast as the eigenvalues.
+    """
+    pivot, rate = uintp(0), 0.0
     for i in range(n):
+        rate += decay[i] / n
         for j in range(n):
-            if i != j:
-                worst[i, j] = -abs(system[i, j])
-    pivot = 0
-    while pivot < n and worst[pivot, pivot] > _MARGIN:
-        _clear_below(worst, pivot)
-        pivot += 1
+            spare[i, j] = -abs(system[i, j])
+        spare[i, i] = system[i, i]
+    while pivot < n and spare[pivot, pivot] > _MARGIN:
+        _clear_below(n, n, spare, pivot)
+        pivot += uintp(1)
     if pivot == n:
         return True
-    jacobian = np.empty((n, n), np.complex128)
     for i in range(n):
         for j in range(n):
-            jacobian[i, j] = -decay[i] * system[i, j]
-    growth = -np.inf
-    for value in np.linalg.eigvals(jacobian):
-        growth = max(growth, value.real)
-    return growth < -_MARGIN
+            unit, pull = rate * (i == j), decay[i] * system[i, j]
+            spare[i, j], spare[i, n + j] = unit + pull, unit - pull
+    _solve(n, n + n, spare)
+    for _ in range(_MOST_SQUARINGS):
+        norm, trace = 0.0, 0.0
+        for i in range(n):
+            trace += spare[i, n + i]
+            for j in range(n):
+                system[i, j], spare[i, n + j] = spare[i, n + j], 0.0
+                norm += abs(system[i, j])
+        if not abs(trace) < 2 * n or norm < 0.5:
+            return abs(trace) < n
+        for i in range(n):
+            for k in range(n):
+                # Smaller terms change nothing, and could become subnormal numbers, which are slow.
+                times = system[i, k]
+                if abs(times) > 1e-100:
+                    for j in range(n):
+                        spare[i, n + j] += times * system[k, j]
+    return False

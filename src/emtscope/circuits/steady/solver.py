@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emtscope.circuits.equations import DECAY, HILL, TOP, equations_of
-from emtscope.circuits.lanes import WIDTH, aligned
+from emtscope.circuits.lanes import WIDTH, aligned, spread, store
 from emtscope.circuits.network import Network
 from emtscope.circuits.steady.roots import stable_root
 from emtscope.circuits.steady.stepping import (
@@ -22,7 +22,7 @@ from emtscope.circuits.steady.stepping import (
     set_constants,
     set_step,
 )
-from emtscope.stats.compiled import kernel
+from emtscope.stats.compiled import kernel, subroutine
 
 # A start this many fold from a stable state in every gene has reached it.
 _REACHED = 1.05
@@ -52,25 +52,37 @@ class Solved(NamedTuple):
     """Models by two by genes: the log2 levels at which two of a model's unsettled starts were left; else NaN."""
 
 
+class _Room(NamedTuple):
+    levels: np.ndarray
+    tends_to: np.ndarray
+    point: np.ndarray
+    by_gene: np.ndarray
+    by_link: np.ndarray
+    folds: np.ndarray
+    patience: np.ndarray
+    matrices: np.ndarray
+
+
 def solve(network: Network, parameters: np.ndarray, starts: int, rng: np.random.Generator) -> Solved:
     """Find the stable states, drawing ``starts`` numbers for each gene of each model."""
     equations, n = equations_of(network, parameters), len(network.genes)
     # Pages that are never written take no memory.
     roots, reached = np.empty((len(parameters) * starts, n)), np.empty(len(parameters) * starts, np.intp)
     adrift = np.full((len(parameters), 2, n), np.nan)
-    found = _solve_models(
-        network.source,
-        network.first_link,
-        equations.genes,
-        equations.links,
-        equations.links[..., HILL].astype(np.intp),
-        starts,
-        rng,
-        aligned((3, -(-starts // WIDTH) * n, WIDTH), equations.precision),
-        roots,
-        reached,
-        adrift,
+    found, precision = np.empty(len(parameters), np.intp), equations.precision
+    # Room that is made here spares the kernel the code to make it, and so compiles sooner.
+    room = _Room(
+        aligned((-(-starts // WIDTH) * n, WIDTH), precision),
+        aligned((-(-starts // WIDTH) * n, WIDTH), precision),
+        aligned((n, WIDTH), precision),
+        np.empty((n, GENE_CONSTANTS), precision),
+        np.empty((len(network.source), LINK_CONSTANTS), precision),
+        np.empty(starts + WIDTH, precision),
+        np.empty(starts),
+        np.empty((2, n + 1, 2 * n)),
     )
+    wiring, hills = (network.source, network.first_link), equations.links[..., HILL].astype(np.intp)
+    _solve_models(*wiring, equations.genes, equations.links, hills, rng, room, roots, reached, found, adrift)
     model = np.repeat(np.arange(len(parameters)), found)
     order = np.lexsort((-reached[: len(model)], model))
     adrift = (np.log(adrift) + equations.log_unit[:, None]) / np.log(2)
@@ -84,23 +96,21 @@ def _solve_models(
     all_genes: np.ndarray,
     all_links: np.ndarray,
     all_hills: np.ndarray,
-    starts: int,
     rng: np.random.Generator,
-    room: np.ndarray,
+    room: _Room,
     roots: np.ndarray,
     reached: np.ndarray,
+    found: np.ndarray,
     adrift: np.ndarray,
-) -> np.ndarray:
-    n, found = all_genes.shape[1], np.empty(len(all_genes), np.intp)
-    by_gene, by_link = np.empty((n, GENE_CONSTANTS), room.dtype), np.empty((len(source), LINK_CONSTANTS), room.dtype)
-    levels, tends_to, point = room[0], room[1], room[2, :n]
-    folds, patience = np.empty(starts + WIDTH, room.dtype), np.empty(starts)
-    last = np.intp(0)
+) -> None:
+    levels, tends_to, point, by_gene, by_link, folds, patience, matrices = room
+    n, starts, last = len(by_gene), len(patience), np.intp(0)
     for model in range(len(all_genes)):
         genes, links, hills, first = all_genes[model], all_links[model], all_hills[model], last
-        set_constants(genes, links, by_gene, by_link)
-        scatter(genes, starts, rng, levels)
-        patience.fill(_NEARLY_STILL)
+        set_constants(first_link, genes, links, by_gene, by_link)
+        scatter(genes, starts, rng, folds, levels)
+        for start in range(starts):
+            patience[start] = _NEARLY_STILL
         time_left, short_stage = _stages(genes)
         step, steps, moving, waiting, taken = _FIRST_STEP, _LONG_ROUND, starts, 0, 0
         while True:
@@ -126,19 +136,20 @@ def _solve_models(
             state = first
             while moving:
                 if state == last:
-                    fold_apart(by_gene, moving, levels, tends_to, folds)
+                    fold_apart(by_gene, moving, levels, tends_to, n, folds)
                     start = _stillest(moving, folds, patience)
                     if start < 0:
                         break
                     for i in range(n):
                         roots[last, i] = np.log(np.float64(tends_to[start // WIDTH * n + i, start % WIDTH]))
-                    if not stable_root(source, first_link, genes, links, roots[last], _NEW_ROOT_WITHIN):
+                    if not stable_root(source, first_link, genes, links, roots[last], _NEW_ROOT_WITHIN, matrices):
                         _wait_longer(start, moving, folds, patience)
                         break
                     reached[last], last = 0, last + 1
                 for i in range(n):
-                    point[i].fill(np.exp(roots[state, i]))
-                fold_apart(by_gene, moving, levels, point, folds)
+                    folds[0] = np.exp(roots[state, i])
+                    store(point, i, spread(folds[0]))
+                fold_apart(by_gene, moving, levels, point, np.intp(0), folds)
                 for start in range(moving - 1, -1, -1):
                     if folds[start] < _REACHED:
                         moving, reached[state] = moving - 1, reached[state] + 1
@@ -151,10 +162,9 @@ def _solve_models(
                     break
                 state += 1
         found[model] = last - first
-    return found
 
 
-@kernel
+@subroutine
 def _stages(genes: np.ndarray) -> tuple[float, float]:
     """Give the time for long steps, which lets a signal pass every gene and any gene decay; and that for short ones."""
     lifetime, decaying, passing = 0.0, 0.0, 0.0
@@ -164,7 +174,7 @@ def _stages(genes: np.ndarray) -> tuple[float, float]:
     return _LONG_STAGE * lifetime + max(decaying, passing), _SHORT_STAGE * lifetime
 
 
-@kernel
+@subroutine
 def _stillest(moving: int, folds: np.ndarray, patience: np.ndarray) -> int:
     """Choose the start to search from; -1 if none is still enough."""
     best = -1
@@ -174,7 +184,7 @@ def _stillest(moving: int, folds: np.ndarray, patience: np.ndarray) -> int:
     return best
 
 
-@kernel
+@subroutine
 def _wait_longer(failed: int, moving: int, folds: np.ndarray, patience: np.ndarray) -> None:
     """Keep starts that are passing a saddle, or where a state nearly exists, from searching there again and again."""
     for start in range(moving):

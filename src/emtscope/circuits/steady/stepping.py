@@ -3,27 +3,35 @@
 Levels lie in blocks of ``WIDTH`` starts: a row for each gene of the first block, then for each of the next.
 """
 
+from typing import Any
+
 import numpy as np
 
 from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, LONGEST_STEP, OFF, ON, ON_DECAY, THRESHOLD, TOP
 from emtscope.circuits.lanes import WIDTH, higher, load, lower, spread, store
-from emtscope.stats.compiled import kernel
+from emtscope.stats.compiled import subroutine
 
-GENE_CONSTANTS, LINK_CONSTANTS = 8, 5
-_TOP, _FLOOR, _CEILING, _MOVES, _STAYS, _ONE, _ODDS, _MOST_ODDS = range(GENE_CONSTANTS)
+GENE_CONSTANTS, LINK_CONSTANTS = 9, 5
+_TOP, _FLOOR, _CEILING, _MOVES, _STAYS, _ONE, _ODDS, _MOST_ODDS, _DECAY_VARIES = range(GENE_CONSTANTS)
 _PER_THRESHOLD, _LEAST, _ON, _SPAN, _ON_DECAY = range(LINK_CONSTANTS)
 # A power with a lower logarithm has no effect, and could become a subnormal number, which some processors crawl over.
 _NEGLIGIBLE = -40.0
 _STARTS_A_CORNER = 10
+_ROWS_IN_CACHE = 224
 
 
-@kernel
-def set_constants(genes: np.ndarray, links: np.ndarray, by_gene: np.ndarray, by_link: np.ndarray) -> None:
+@subroutine
+def set_constants(
+    first_link: np.ndarray, genes: np.ndarray, links: np.ndarray, by_gene: np.ndarray, by_link: np.ndarray
+) -> None:
     """Fill in what ``advance`` needs of a model, in the precision of the levels."""
     widest = np.log(np.finfo(by_link.dtype).max) - 2
     for i in range(len(genes)):
         by_gene[i, _TOP], by_gene[i, _ONE] = np.exp(genes[i, TOP]), 1
         by_gene[i, _FLOOR], by_gene[i, _CEILING] = np.exp(genes[i, FLOOR]), np.exp(genes[i, CEILING])
+        by_gene[i, _DECAY_VARIES] = 0
+        for link in range(first_link[i], first_link[i + 1]):
+            by_gene[i, _DECAY_VARIES] += links[link, ON_DECAY]
     for i in range(len(links)):
         by_link[i, _PER_THRESHOLD] = np.exp(min(max(-links[i, THRESHOLD], -widest), widest))
         by_link[i, _LEAST] = np.exp(_NEGLIGIBLE / links[i, HILL])
@@ -31,7 +39,7 @@ def set_constants(genes: np.ndarray, links: np.ndarray, by_gene: np.ndarray, by_
         by_link[i, _ON_DECAY] = links[i, ON_DECAY]
 
 
-@kernel
+@subroutine
 def set_step(genes: np.ndarray, step: float, by_gene: np.ndarray) -> None:
     """Set how far each gene moves in a step toward the level that it tends to. This form keeps levels positive."""
     for i in range(len(genes)):
@@ -40,7 +48,7 @@ def set_step(genes: np.ndarray, step: float, by_gene: np.ndarray) -> None:
         by_gene[i, _ODDS], by_gene[i, _MOST_ODDS] = moves / (1 - moves), 1 / max(1 / genes[i, LONGEST_STEP] - 1, 1e-3)
 
 
-@kernel
+@subroutine
 def advance(
     source: np.ndarray,
     first_link: np.ndarray,
@@ -52,44 +60,60 @@ def advance(
     levels: np.ndarray,
     tends_to: np.ndarray,
 ) -> None:
-    """Take steps, gene by gene in place, and leave in ``tends_to`` where each level is heading."""
-    n, one = len(by_gene), spread(by_gene[0, _ONE])
-    for block in range(-(-starts // WIDTH)):
-        row = block * n
-        for _ in range(steps):
-            for i in range(n):
-                product, odds, varies = spread(by_gene[i, _TOP]), spread(by_gene[i, _ODDS]), False
-                for link in range(np.uintp(first_link[i]), np.uintp(first_link[i + 1])):
-                    ratio = load(levels, row + source[link]) * spread(by_link[link, _PER_THRESHOLD])
-                    ratio = higher(ratio, spread(by_link[link, _LEAST]))
-                    bound, power = ratio, hill[link]
-                    while power > 2:
-                        bound, power = bound * (ratio * ratio), power - 2
-                    if power == 2:
-                        bound = bound * ratio
-                    # In this form a power that overflows is harmless.
-                    factor = spread(by_link[link, _ON]) + spread(by_link[link, _SPAN]) / (one + bound)
-                    product = product * factor
-                    if by_link[link, _ON_DECAY]:
-                        odds, varies = odds / factor, True
-                stays, moves = spread(by_gene[i, _STAYS]), spread(by_gene[i, _MOVES])
-                if varies:
-                    # Links speed this gene's degradation, and with it the odds of moving to staying.
-                    odds = lower(odds, spread(by_gene[i, _MOST_ODDS]))
-                    stays, moves = one / (one + odds), odds / (one + odds)
-                store(levels, row + i, load(levels, row + i) * stays + product * moves)
-                store(tends_to, row + i, product)
+    """Take steps, gene by gene in place, and leave in ``tends_to`` where each level is heading.
+
+    A gene must wait for those before it, so the processor is given the same gene of several blocks at once.
+    """
+    n = len(by_gene)
+    rows, together = -(-starts // WIDTH) * n, max(1, _ROWS_IN_CACHE // n) * n
+    for first in range(0, rows, together):
+        for step in range(steps):
+            for i in range(np.uintp(n)):
+                row, links = first, range(np.uintp(first_link[i]), np.uintp(first_link[i + np.uintp(1)]))
+                while row < min(first + together, rows):
+                    product, own = spread(by_gene[i, _TOP]), row + np.intp(i)
+                    for link in links:
+                        product = product * _factor(load(levels, row + source[link]), hill[link], by_link[link])
+                    if step == steps - 1:
+                        store(tends_to, own, product)
+                    if by_gene[i, _DECAY_VARIES]:
+                        # Links speed this gene's degradation, and with it the odds of moving to staying.
+                        odds = spread(by_gene[i, _ODDS])
+                        for link in links:
+                            if by_link[link, _ON_DECAY]:
+                                odds = odds / _factor(load(levels, row + source[link]), hill[link], by_link[link])
+                        odds = lower(odds, by_gene[i, _MOST_ODDS])
+                        store(levels, own, load(levels, own) / (1 + odds) + product * (odds / (1 + odds)))
+                    else:
+                        store(levels, own, load(levels, own) * by_gene[i, _STAYS] + product * by_gene[i, _MOVES])
+                    row += n
 
 
-@kernel
-def fold_apart(by_gene: np.ndarray, starts: int, a: np.ndarray, b: np.ndarray, folds: np.ndarray) -> None:
-    """Give each start's largest fold between ``a`` and ``b``, which may be one block that stands for all.
+@subroutine
+def _factor(level: Any, hill: int, link: np.ndarray) -> Any:
+    """Give a link's factor, in a form in which a power that overflows is harmless. The usual powers need no loop."""
+    ratio = higher(level * link[_PER_THRESHOLD], link[_LEAST])
+    square = ratio * ratio
+    bound = ratio if hill & 1 else square
+    if hill > 2:
+        bound = bound * square
+        if hill > 4:
+            bound = bound * square
+            while hill > 6:
+                bound, hill = bound * square, hill - 2
+    return link[_ON] + link[_SPAN] / (1 + bound)
+
+
+@subroutine
+def fold_apart(
+    by_gene: np.ndarray, starts: int, a: np.ndarray, b: np.ndarray, stride: int | np.intp, folds: np.ndarray
+) -> None:
+    """Give each start's largest fold between ``a`` and ``b``, whose blocks lie ``stride`` rows apart.
 
     Levels beyond the range in which a gene has any effect count as that range's end, so nothing waits for a gene that
     has long been switched off to finish decaying.
     """
     n = len(by_gene)
-    stride = n if len(b) > n else 0
     for block in range(-(-starts // WIDTH)):
         largest = spread(by_gene[0, _ONE])
         for i in range(n):
@@ -100,14 +124,15 @@ def fold_apart(by_gene: np.ndarray, starts: int, a: np.ndarray, b: np.ndarray, f
         store(folds, block, largest)
 
 
-@kernel
-def scatter(genes: np.ndarray, starts: int, rng: np.random.Generator, levels: np.ndarray) -> None:
+@subroutine
+def scatter(genes: np.ndarray, starts: int, rng: np.random.Generator, shuffled: np.ndarray, levels: np.ndarray) -> None:
     """Draw starts log-uniformly over each gene's range, as a Latin hypercube: evenly spaced levels, shuffled.
 
     A small network also starts from every corner, where a basin too small for the others to hit usually lies.
+    ``shuffled`` is room for whole blocks of starts.
     """
-    n, shuffled = len(genes), np.empty(starts)
-    drawn = starts - 2**n if n < 16 and 2**n * _STARTS_A_CORNER <= starts else starts
+    n = len(genes)
+    drawn = starts - (1 << n) if n < 16 and (1 << n) * _STARTS_A_CORNER <= starts else starts
     for i in range(n):
         spacing = 2 * genes[i, TOP] / drawn
         ratio, level = np.exp(spacing), np.exp(spacing * rng.random() - genes[i, TOP])
@@ -118,11 +143,13 @@ def scatter(genes: np.ndarray, starts: int, rng: np.random.Generator, levels: np
             shuffled[other] = level
         for corner in range(starts - drawn):
             shuffled[drawn + corner] = np.exp(genes[i, TOP] * (2 * (corner >> i & 1) - 1))
-        for start in range(-(-starts // WIDTH) * WIDTH):
-            levels[start // WIDTH * n + i, start % WIDTH] = shuffled[min(start, starts - 1)]
+        for start in range(starts, len(shuffled)):
+            shuffled[start] = shuffled[starts - 1]
+        for block in range(-(-starts // WIDTH)):
+            store(levels, block * n + i, load(shuffled, block))
 
 
-@kernel
+@subroutine
 def move(n: int, start: int, to: int, levels: np.ndarray) -> None:
     """Copy one start's ``n`` levels over another's."""
     row, lane = np.uintp(start // WIDTH * n), np.uintp(start % WIDTH)

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.ticker import MaxNLocator
 
-from emtscope.circuits.figures import SIGN_COLOURS, draw_network, name_genes, phenotype_colours
+from emtscope.circuits.figures import CRISP, SIGN_COLOURS, draw_network, name_genes, phenotype_colours
 from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.topology.analysis import Topology
 from emtscope.core.errors import NotComputableError
@@ -31,7 +31,7 @@ def influence_matrix(topology: Topology, *, ax: Axes | None = None) -> Axes:
     ax, order = axes(ax), _order(topology)
     shades = LinearSegmentedColormap.from_list("influence", [SIGN_COLOURS[False], "white", SIGN_COLOURS[True]])
     values = topology.influence.to_numpy()[np.ix_(order, order)]
-    image = ax.imshow(values, cmap=shades, vmin=-1, vmax=1, interpolation="none")
+    image = ax.imshow(values, cmap=shades, vmin=-1, vmax=1, **CRISP)
     for axis in (ax.xaxis, ax.yaxis):
         name_genes(axis, topology.network, order, _fills(topology))
     ends = np.flatnonzero(np.diff(_groups(topology)[order])) + 0.5
@@ -65,7 +65,7 @@ def boolean_states(topology: Topology, *, ax: Axes | None = None) -> Axes:
     about = shown.iloc[:, : -len(order)]
     rows = np.argsort(about["position"].to_numpy(), kind="stable")
     fills = np.array([to_rgb(colour) for colour in _fills(topology)])[order]
-    ax.imshow(np.where(values[rows][:, order, None], fills, 0.95), aspect="auto", interpolation="none")
+    ax.imshow(np.where(values[rows][:, order, None], fills, 0.95), aspect="auto", **CRISP)
     ax.hlines(np.arange(len(rows) - 1) + 0.5, -0.5, len(order) - 0.5, color="white", linewidth=1.2)
     name_genes(ax.xaxis, topology.network, order, _fills(topology))
     labels = about["phenotype"].fillna("") + about["frequency"].map("  {:.1%}".format)
