@@ -1,4 +1,4 @@
-"""The pair screen against SciPy's Fisher test, and the Cox filter against R's coxph."""
+"""The screens of gene pairs against SciPy's Fisher test and R's coxph."""
 
 import shutil
 import subprocess
@@ -11,7 +11,7 @@ from measure import alone
 
 COXPH = """
 library(survival); d <- as.matrix(read.table(commandArgs(TRUE))); y <- Surv(d[, 1], d[, 2]); z <- d[, 3:4]
-fit <- function(i) suppressWarnings(coxph(y ~ d[, i] + z)); invisible(fit(5))
+fit <- function(i) suppressWarnings(coxph(y ~ d[, i] ADJUSTED)); invisible(fit(5))
 cat(sum(system.time(for (i in 5:ncol(d)) fit(i))[1:2]) / (ncol(d) - 4))
 """
 
@@ -64,38 +64,68 @@ def cox_filter(n: int, pairs: int) -> float:
     return time.process_time() - start
 
 
-def coxph(n: int) -> float:
+def by_outcome(n: int, genes: int) -> float:
+    from emtscope.pairs.outcome.screen import Stratum, choose_pairs
+
+    days, event = patients(n, 1)[:2]
+    ranks = tumours(n, genes, 0)[0].argsort(axis=1).argsort(axis=1).astype(np.uint16)
+    cohort = Stratum(ranks, days, event, np.empty((n, 0)))
+    choose_pairs([cohort.take(np.arange(20))], 100)
+    start = time.process_time()
+    assert choose_pairs([cohort], 100).tested == 250_000
+    return time.process_time() - start
+
+
+def coxph(n: int, adjusted: str = "+ z") -> float:
     if not shutil.which("Rscript"):
         return np.nan
     *columns, votes = patients(n, 500)
     with tempfile.TemporaryDirectory() as scratch:
         np.savetxt(table := Path(scratch, "patients.txt"), np.column_stack([*columns, votes.T]))
         done = subprocess.run(
-            ["Rscript", "-e", COXPH.strip().replace("\n", "; "), table], capture_output=True, check=False
+            ["Rscript", "-e", COXPH.strip().replace("\n", "; ").replace("ADJUSTED", adjusted), table],
+            capture_output=True,
+            check=False,
         )
     return np.nan if done.returncode else float(done.stdout)
 
 
-def row(step: str, samples: int, pairs: int, cost: tuple[float, float], peer: float) -> None:
+def row(step: str, samples: int, pairs: int, cost: tuple[float, float], peer: float) -> list[str]:
     seconds, peak = cost
-    against = "not measured | " if np.isnan(peer) else f"{peer * 1e6:,.0f} | {peer * pairs / seconds:,.0f}"
-    print(
-        f"| {step} | {samples:,} | {pairs:,} | {seconds:.2f} | {seconds / pairs * 1e6:.3g} | {against} | {peak:.0f} |"
-    )
+    against = ["not measured"] * 2 if np.isnan(peer) else [f"{peer * 1e6:,.0f}", f"{peer * pairs / seconds:,.0f}"]
+    return [
+        step,
+        f"{samples:,}",
+        f"{pairs:,}",
+        f"{seconds:.2f}",
+        f"{seconds / pairs * 1e6:.3g}",
+        *against,
+        f"{peak:.0f}",
+    ]
 
 
 def main() -> None:
-    print("# Gene-pair signatures\n")
-    print(
-        "CPU time on one thread for simulated tumours. The screen ranks, counts, tests, adjusts and collects; its peer "
-        "is SciPy's `fisher_exact` on ready-made tables. The Cox filter has two covariates; its peer is R's `coxph`.\n"
-    )
-    print("| Step | Samples | Pairs | CPU, s | µs a pair | Peer, µs a pair | Times faster | Peak MB |")
-    print("|---|---|---|---|---|---|---|---|")
+    rows = [row("Screen by outcome", n, 250_000, alone(by_outcome, n, 10_000), coxph(n, "")) for n in (1000, 4000)]
     for samples, emt, reference in ((267, 650, 6500), (1000, 1000, 2000), (1000, 1000, 20_000)):
-        row("Screen", samples, emt * reference, alone(screen, samples, emt, reference), alone(scipy, samples)[0])
+        cost = alone(screen, samples, emt, reference)
+        rows.append(row("Screen by stage", samples, emt * reference, cost, alone(scipy, samples)[0]))
     for n, pairs in ((125, 5000), (125, 50_000), (1250, 5000)):
-        row("Cox filter", n, pairs, alone(cox_filter, n, pairs), coxph(n))
+        rows.append(row("Cox filter", n, pairs, alone(cox_filter, n, pairs), coxph(n)))
+    print(f"""# Gene-pair signatures
+
+| Claim | Result |
+|---|---|
+| The screen by outcome of 250,000 pairs in 1,000 patients, against R's `coxph` of each | {rows[0][6]} times faster |
+| The screen by stage of 20 million pairs, against SciPy's `fisher_exact` | {rows[4][6]} times faster |
+| The Cox filter in 125 patients, against `coxph` | {rows[6][6]} times faster |
+
+CPU time on one thread for simulated tumours; the peers are timed on 500 or 1,000 pairs. The screen by outcome tests
+10,000 genes, then the pairs, and picks the best. It takes a score test, where `coxph` fits a model. The screen by stage
+ranks, counts, tests, adjusts and collects, while its peer gets ready-made tables. The Cox filter has two covariates.
+
+| Step | Samples | Pairs | CPU, s | µs a pair | Peer, µs a pair | Times faster | Peak MB |
+|---|---|---|---|---|---|---|---|""")
+    print(*(f"| {' | '.join(cells)} |" for cells in rows), sep="\n")
 
 
 if __name__ == "__main__":
