@@ -14,7 +14,10 @@ import pandas as pd
 
 import emtscope
 
-DATA = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", Path(__file__).parents[2] / "shared" / "data")) / "dynamics"
+DATA = (
+    Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+    / "dynamics"
+)
 FOLD_FILES = {
     "toggle_A": 20,
     "core6_exTGFB": 40,
@@ -94,12 +97,17 @@ def toggle_noise(cells: int = 40_000) -> Iterator[Check]:
 
 def emt26_noise() -> Iterator[Check]:
     true = read("noise/emt26_model44.tsv").query("method == 'fine'").pivot(index="noise", columns="quantity")["value"]
-    ensemble = replay("emt26", [44], noise=list(true.index), cells=6_000, noise_time=1200, starts=2000)
+    ensemble = replay("emt26", [44], noise=list(true.index), cells=6_000, noise_time=1200, look_every=1, starts=2000)
     states, reference = read("noise/emt26_model44_states.tsv").set_index("state"), "the same equation at step 0.01"
     number = [states.sub(row).abs().max(axis=1).idxmin() for _, row in ensemble.levels.iterrows()]
     shares = ensemble.dynamics["state_shares"].pivot(index="noise", columns="state", values="share")
     departure = worst(shares.to_numpy() - true[[f"share_{state}" for state in number]].to_numpy())
-    yield Check("Shares of an emt26 model's states", reference, departure, 0.015)
+    yield Check("Shares of an emt26 model's states, labelled once a time unit", reference, departure, 0.015)
+    rates = ensemble.dynamics["switching"].merge(
+        ensemble.dynamics["state_shares"].rename(columns={"state": "from"}), on=["noise", "from"]
+    )
+    overall = (rates["rate"] * rates["share"]).groupby(rates["noise"]).sum()
+    yield Check("Its switches per time unit, relative", reference, worst(overall / true["switches_per_time"] - 1), 0.1)
     ends, medians = ensemble.dynamics["noisy_cells"].set_index("noise"), ensemble.summaries.medians
     places = (1 / (1 + medians / np.exp2(ends[medians.index]))).groupby("noise").mean()
     yield Check("Its genes' mean x / (x + M)", reference, worst(places - true[places.columns]), 0.015)

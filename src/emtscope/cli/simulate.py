@@ -123,6 +123,10 @@ def simulate(
     noise_time: Annotated[
         float | None, option(_NOISE, "TIME", "Time at each level; 1,000, or 50 in annealing.")
     ] = None,
+    look_every: Annotated[
+        float | None,
+        option(_NOISE, "TIME", "Label cells only this often, as a time-lapse does; by default at every step."),
+    ] = None,
     unscaled_noise: Annotated[
         bool, option(_NOISE, None, "Give all genes the same noise, as sRACIPE does.", "--unscaled-noise")
     ] = False,

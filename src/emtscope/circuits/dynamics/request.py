@@ -24,7 +24,7 @@ _NUMBER = r"(\d*\.?\d+(?:[eE][-+]?\d+)?)"
 _NEEDS = {
     "points": ("course", "ramp"),
     "from_states": ("course", "ramp"),
-    **dict.fromkeys(("cells", "noise_time", "unscaled_noise", "clip_noise"), ("noise", "anneal")),
+    **dict.fromkeys(("cells", "noise_time", "look_every", "unscaled_noise", "clip_noise"), ("noise", "anneal")),
     **dict.fromkeys(("held", "ramp", "readout"), ("signal",)),
     "ramp_scale": ("ramp",),
 }
@@ -40,6 +40,7 @@ class DynamicsOptions(TypedDict, total=False):
     anneal: bool | None
     cells: int | None
     noise_time: float | None
+    look_every: float | None
     unscaled_noise: bool | None
     clip_noise: bool | None
     signal: str | None
@@ -60,6 +61,7 @@ class Request:
     anneal: bool = False
     cells: int | None = None
     noise_time: float | None = None
+    look_every: float | None = None
     unscaled_noise: bool = False
     clip_noise: bool = False
     signal: str | None = None

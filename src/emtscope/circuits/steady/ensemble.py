@@ -181,6 +181,8 @@ def simulate(
     noise, cells, noise_time
         Also follow noisy cells, at each of these multiples of the genes' median levels; how many cells of each model
         (4,096 in all, or 12 each); and for how long at each level (1,000, or 50 in annealing).
+    look_every
+        Label the cells only this often, as a time-lapse recording does, which misses brief visits to a state.
     anneal
         Lower the noise step by step to none: through the given levels, or from a single one, by default 1.
     unscaled_noise, clip_noise

@@ -65,14 +65,19 @@ class Cells:
             log2 = np.log2(self._levels.swapaxes(1, 2), dtype=float) + self._rates.log2_unit[self._model]
         return log2.reshape(-1, log2.shape[2])[: self._count]
 
-    def run(self, noise: np.ndarray, step: float, steps: int, *, clip: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Give each cell's time in each state, and its switches from each to each. ``noise`` is by gene, in medians."""
+    def run(
+        self, noise: np.ndarray, step: float, steps: int, *, clip: bool = False, every: int = 1
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Give each cell's time in each state, and its switches from each to each.
+
+        ``noise`` is by gene, in medians. Cells are labelled after ``every`` so many steps.
+        """
         n, states, precision = len(noise), self._half_apart.shape[1], self._precision
         stays = np.zeros((len(self._levels), WIDTH, states), np.intp)
         switches = np.zeros((*stays.shape, states), np.int32)
         room = aligned((3, n, WIDTH), precision), aligned((n + n % 2, WIDTH), np.float32)
         marks = aligned((states + 1, WIDTH), precision), np.zeros(states, np.uint32)
-        at_once = max(1, _LINK_STEPS_A_CALL // self._constants.shape[1])
+        at_once = max(1, _LINK_STEPS_A_CALL // self._constants.shape[1] // every) * every
         for block in range(len(self._levels)):
             for done in range(0, steps, at_once):
                 stop_if_abandoned()
@@ -83,6 +88,7 @@ class Cells:
                     (noise * np.sqrt(step)).astype(precision),
                     step,
                     min(at_once, steps - done),
+                    every,
                     0.0 if clip else -1.0,
                     _LEAST[precision],
                     self._levels[block],
@@ -109,6 +115,7 @@ def _run(
     kick: np.ndarray,
     step: float,
     steps: int,
+    every: int,
     mirror: float,
     least: float,
     levels: np.ndarray,
@@ -133,7 +140,7 @@ def _run(
             spreads = (1 + lives * (lives * (5 / 24) - 1 / 2)) * kick[i]
             level = level + drift + spreads * widened(load(normal, i), levels)
             store(levels, i, higher(level, level * mirror))
-        if states == 1:
+        if states == 1 or (every > 1 and (done + 1) % every):
             continue
         for i in range(n):
             store(place, i, load(levels, i) / (load(levels, i) + 1))

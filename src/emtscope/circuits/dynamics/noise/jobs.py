@@ -12,7 +12,7 @@ from emtscope.circuits.dynamics.noise.cells import Cells
 from emtscope.circuits.dynamics.noise.counts import Counts
 from emtscope.circuits.dynamics.noise.normals import STATE_WORDS
 from emtscope.circuits.dynamics.rates import rates_of
-from emtscope.circuits.dynamics.request import Request
+from emtscope.circuits.dynamics.request import Request, check_within
 from emtscope.circuits.dynamics.tables import Part, level_table, packed
 from emtscope.circuits.lanes import WIDTH
 from emtscope.circuits.plan import Stream
@@ -39,6 +39,7 @@ class Schedule:
     anneal: bool
     unscaled: bool
     clip: bool
+    look_every: float | None
 
     @classmethod
     def of(cls, request: Request, experiment: Experiment) -> Self:
@@ -49,8 +50,12 @@ class Schedule:
             levels = [*filter(None, levels if len(levels) > 1 else cooled), 0.0]
         time = request.noise_time or (_USUAL_ANNEALING_TIME if request.anneal else _USUAL_TIME) * experiment.pace
         experiment.check_time("noise_time", time)
+        if request.look_every is not None:
+            check_within("look_every", request.look_every, 0, time / 2)
         cells = request.cells or max(_USUAL_CELLS_IN_ALL // experiment.plan.models, _FEWEST_USUAL_CELLS)
-        return cls(tuple(levels), time, cells, request.anneal, request.unscaled_noise, request.clip_noise)
+        return cls(
+            tuple(levels), time, cells, request.anneal, request.unscaled_noise, request.clip_noise, request.look_every
+        )
 
 
 class Model(NamedTuple):
@@ -157,14 +162,15 @@ def _levels(
     experiment: Experiment, schedule: Schedule, start: tuple, half_steps: int
 ) -> Iterator[tuple[Cells, Counts]]:
     """Yield the cells after each level. Constant noise starts each level afresh, with the same random numbers."""
-    rates, cells = start[0], None
+    rates, cells, step = start[0], None, schedule.time / 2 / half_steps
+    every = max(round((schedule.look_every or 0) / step), 1)
     scale = 1 / experiment.medians if schedule.unscaled else np.ones(len(experiment.medians))
     # Noise must not bring back a gene that is knocked down.
     scale = scale * np.isfinite(rates.log2_middle).any(axis=0)
     for level in schedule.levels:
         cells = cells if schedule.anneal and cells else Cells(*start)
         (early, switches), (late, later_switches) = (
-            cells.run(level * scale, schedule.time / 2 / half_steps, half_steps, clip=schedule.clip) for _ in range(2)
+            cells.run(level * scale, step, half_steps, clip=schedule.clip, every=every) for _ in range(2)
         )
         yield cells, Counts.of(late, early + late, switches + later_switches)
 

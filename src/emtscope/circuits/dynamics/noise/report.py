@@ -85,12 +85,13 @@ def _method(schedule: Schedule) -> str:
         if schedule.anneal
         else f"of {all_of([f'{level:g}' for level in schedule.levels])}"
     )
+    looks = f"every {schedule.look_every:g} time units" if schedule.look_every else "at every step"
     return Cited(
         f"After {KOHAR_2018}, {count(schedule.cells, 'cell')} of each model received additive white noise "
         f"{levels}{size}, {'clipped' if schedule.clip else 'reflected'} at zero, for {schedule.time:g} time units a "
         f"level, in steps of at most {STEP} lifetimes of the fastest gene. Cells started in the stable states, "
         f"{'in proportion to their basins' if schedule.anneal else 'in equal numbers'}, and a cell was counted as "
-        "having switched once it was three quarters of the way to another state.",
+        f"having switched once it was three quarters of the way to another state, looking {looks}.",
         KOHAR_2018,
     )
 

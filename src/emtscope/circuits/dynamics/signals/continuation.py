@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from emtscope.circuits.dynamics.rates import Rates, Wiring
+from emtscope.circuits.lanes import WIDTH, aligned, load, spread, store
 from emtscope.stats.compiled import kernel, subroutine
 
 Model: TypeAlias = tuple[Wiring, np.ndarray, np.ndarray, int, np.ndarray, np.ndarray]
@@ -22,6 +23,9 @@ _STRAIGHT = 0.97
 _LEAST_STEPS = 36
 _MOST_POINTS = 20_000
 _SAME = 1e-3
+# In units of the lowest degradation rate.
+_GROWTHS = (0.0, 2.0, 0.5, 6.0, 0.1)
+_LONGEST_CORRECTION, _MOST_SETTLING = 3.0, 25
 _HERE, _TANGENT, _NEXT, _NEXT_TANGENT, _PROBE, _NORMAL = range(6)
 
 
@@ -38,7 +42,9 @@ class Curves(NamedTuple):
 def model_of(rates: Rates, row: int, driven: int) -> Model:
     """Take one model."""
     n = rates.log2_unit.shape[1]
-    return rates.wiring, rates.constants[row], rates.hill[row], driven, np.empty((2, n)), np.empty((n + 1, n + 3))
+    # Rows are whole vectors, in which they are subtracted.
+    system = aligned((n + 1, -(-(n + 3) // WIDTH) * WIDTH), np.float64)
+    return rates.wiring, rates.constants[row], rates.hill[row], driven, np.empty((2, n)), system
 
 
 def curves_through(model: Model, seeds: np.ndarray, low: float, high: float) -> Curves:
@@ -56,29 +62,34 @@ def curves_through(model: Model, seeds: np.ndarray, low: float, high: float) -> 
 def settle(model: Model, points: np.ndarray, normal: np.ndarray) -> None:
     """Move points to steady states, each within its plane of this normal. One that finds none becomes NaN."""
     for row in range(len(points)):
-        if not _correct(model, points[row], normal, 40):
+        if not _correct(model, points[row], normal, _MOST_SETTLING):
             points[row, 0] = np.nan
 
 
 @kernel
-def judge(model: Model, points: np.ndarray, verdict: np.ndarray, jacobians: np.ndarray) -> None:
+def judge(model: Model, points: np.ndarray, is_fold: np.ndarray, verdict: np.ndarray, jacobians: np.ndarray) -> None:
     """Give each point's Jacobian, and its stability where that can be told without eigenvalues.
 
-    A state is stable if it would be so with every loop made positive, and unstable if its determinant has the wrong
-    sign.
+    A state is stable if it would be so with every loop made positive. It is unstable if the characteristic polynomial
+    has the wrong sign at some rate of growth; at a fold, that rate must be above zero.
     """
     decay, system, n = model[4][1], model[5], points.shape[1] - 1
     for row in range(len(points)):
         _linearise(model, points[row])
+        jacobian, slowest = jacobians[row], np.inf
         for i in range(n):
-            for j in range(n):
-                jacobians[row, i, j] = -decay[i] * system[i, j]
-                if i != j:
-                    system[i, j] = -abs(system[i, j])
-        verdict[row] = STABLE
-        if not _eliminate(system, n, False):
-            _linearise(model, points[row])
-            verdict[row] = UNSTABLE if _eliminate(system, n, True) < 0 else DOUBTFUL
+            slowest = min(slowest, decay[i])
+            for j in range(np.uintp(n)):
+                jacobian[i, j], system[i, j] = -decay[i] * system[i, j], -abs(system[i, j])
+            system[i, i] = -jacobian[i, i] / decay[i]
+        verdict[row] = DOUBTFUL if is_fold[row] or not _eliminate(system, n, False) else STABLE
+        for growth in _GROWTHS:
+            if verdict[row] == DOUBTFUL and (growth or not is_fold[row]):
+                for i in range(n):
+                    for j in range(np.uintp(n)):
+                        system[i, j] = -jacobian[i, j]
+                    system[i, i] += growth * slowest
+                verdict[row] = UNSTABLE if _eliminate(system, n, True) < 0 else DOUBTFUL
 
 
 @kernel
@@ -248,7 +259,7 @@ def _correct(model: Model, point: np.ndarray, normal: np.ndarray, most_iteration
         if not np.isfinite(system[0, size]):
             break
         for i in range(size):
-            point[i] += system[i, size] / max(largest, 1)
+            point[i] += system[i, size] / max(largest / _LONGEST_CORRECTION, 1)
         if largest < _CONVERGED:
             return iteration
     return 0
@@ -259,9 +270,8 @@ def _linearise(model: Model, point: np.ndarray) -> None:
     """Fill the system with the identity less the gains of the links and the signal, beside the residuals."""
     (source, first_link, on_decay), constants, hill, driven, room, system = model
     levels, decay, n = room[0], room[1], len(point) - 1
-    for i in range(n + 1):
-        for j in range(np.uintp(n + 3)):
-            system[i, j] = 0
+    for vector in range(system.size // WIDTH):
+        store(system, vector, spread(0.0))
     for i in range(n):
         levels[i] = np.exp(point[i])
     for i in range(n):
@@ -291,25 +301,28 @@ def _linearise(model: Model, point: np.ndarray) -> None:
 @subroutine
 def _eliminate(system: np.ndarray, size: int, exchanging: bool) -> int:
     """Make the rows triangular and give the determinant's sign; without exchanges, 0 if a pivot is not positive."""
-    sign, width = 1, np.uintp(system.shape[1])
-    for pivot in range(np.uintp(size)):
-        best, after = pivot, pivot + np.uintp(1)
+    sign, vectors = 1, system.shape[1] // WIDTH
+    for pivot in range(size):
+        best, column = pivot, np.uintp(pivot)
         if exchanging and abs(system[pivot, pivot]) < 0.5:
-            for row in range(after, np.uintp(size)):
+            for row in range(pivot + 1, size):
                 if abs(system[row, pivot]) > 2 * abs(system[best, pivot]):
                     best = row
         if best != pivot:
             sign = -sign
-            for column in range(pivot, width):
-                system[pivot, column], system[best, column] = system[best, column], system[pivot, column]
+            for part in range(vectors):
+                own = load(system, pivot * vectors + part)
+                store(system, pivot * vectors + part, load(system, best * vectors + part))
+                store(system, best * vectors + part, own)
         if system[pivot, pivot] <= 0:
             if not exchanging:
                 return 0
             sign = -sign
         scale = 1 / system[pivot, pivot]
-        for row in range(after, np.uintp(size)):
-            if system[row, pivot] != 0:
-                times = system[row, pivot] * scale
-                for column in range(after, width):
-                    system[row, column] -= times * system[pivot, column]
+        for row in range(pivot + 1, size):
+            times = system[np.uintp(row), column] * scale
+            if times != 0:
+                for part in range(pivot // WIDTH, vectors):
+                    place = row * vectors + part
+                    store(system, place, load(system, place) - load(system, pivot * vectors + part) * times)
     return sign

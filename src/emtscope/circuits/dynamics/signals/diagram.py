@@ -66,9 +66,9 @@ def _leading(model: Model, points: np.ndarray, is_fold: np.ndarray | None = None
     for first in range(0, len(points), size):
         some = points[first : first + size]
         verdict, jacobians = np.empty(len(some), np.intp), np.empty((len(some), n, n))
-        judge(model, some, verdict, jacobians)
         folds = np.zeros(len(some), bool) if is_fold is None else is_fold[first : first + size]
-        asked = np.flatnonzero((verdict == DOUBTFUL) | folds)
+        judge(model, some, folds, verdict, jacobians)
+        asked = np.flatnonzero(verdict == DOUBTFUL)
         values, at_fold = np.linalg.eigvals(jacobians[asked]).astype(complex), np.flatnonzero(folds[asked])
         values[at_fold, np.abs(values[at_fold]).argmin(axis=1)] = -np.inf
         leading[first : first + size] = verdict
