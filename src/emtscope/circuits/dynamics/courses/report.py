@@ -15,7 +15,8 @@ def course_report(ensemble: Ensemble, courses: Courses) -> Report:
         Finding(
             f"{courses.at_rest:,} of {count(courses.count, 'course')} ({courses.at_rest / courses.count:.0%}) are at "
             f"rest by time {courses.time:g}; the end of any other is no steady state.",
-            f"At rest means that no level changed by {AT_REST - 1:.0%} in the last tenth of the time.",
+            f"At rest means that no level changed by {AT_REST - 1:.0%} in the last tenth of the time, nor at "
+            "that pace in its gene's lifetime.",
             "Have the time courses come to rest?",
             "courses",
         )
@@ -23,7 +24,7 @@ def course_report(ensemble: Ensemble, courses: Courses) -> Report:
     if courses.shares is not None:
         ends = courses.shares.groupby("phenotype", sort=False)["share"].agg(["first", "last"])
         told = [
-            f"{shorten(name)} goes from {first:.0%} to {last:.0%}"
+            f"{shorten(name)} {'stays at' if first == last else f'goes from {first:.0%} to'} {last:.0%}"
             for name, first, last in ends[ends.max(axis=1) >= _WORTH_NAMING].itertuples()
         ]
         detail = "A course takes the phenotype that a stable state with its levels would have."

@@ -10,7 +10,7 @@ import pandas as pd
 from emtscope.circuits.dynamics.courses.follow import follow
 from emtscope.circuits.dynamics.courses.initial import Initial, check_reachable
 from emtscope.circuits.dynamics.experiment import Experiment
-from emtscope.circuits.dynamics.rates import rates_of
+from emtscope.circuits.dynamics.rates import Rates, rates_of
 from emtscope.circuits.dynamics.tables import Part, Tables, level_table, packed
 from emtscope.circuits.plan import Chunk, Plan, Stream, Workers
 from emtscope.core.errors import InputError
@@ -21,7 +21,7 @@ from emtscope.core.wording import listing
 
 USUAL_POINTS = 101
 AT_REST = 1.01
-"""No level of a course at rest changes by this factor in its last tenth."""
+"""No level of a course at rest changes by this factor in its last tenth, nor at that pace in a lifetime."""
 KEPT_COURSES = 40
 _LEVELS_A_JOB = 1_000_000
 _MOST_A_JOB = 512
@@ -127,16 +127,21 @@ def _follow_job(shared: tuple[Experiment, np.ndarray], job: Job) -> _Followed:
         check_reachable(network, rates, numbers, start := job.given.log2)
     log2 = follow(rates, start, times)
     whole = log2[~np.isnan(log2[:, -1, 0])]
-    # A gene that is knocked down decays for ever.
-    late = whole[:, min(int(0.9 * (len(times) - 1)), len(times) - 2) :, np.isfinite(rates.log2_middle).all(axis=0)]
-    with np.errstate(invalid="ignore"):
-        at_rest = ~(np.ptp(late, axis=1) > np.log2(AT_REST)).any(axis=1)
     names = len(experiment.phenotype_names)
     phenotypes = [np.bincount(experiment.phenotype_of(whole[:, look]), minlength=names) for look in _looks(times)]
     table = level_table(job.labels(numbers, times), log2, network.genes)
     return _Followed(
         packed(table, as_text=experiment.as_text),
         table.head(KEPT_COURSES * len(times)).copy(),
-        np.array([len(log2), at_rest.sum(), len(log2) - len(whole)]),
+        np.array([len(log2), _at_rest(rates, times, log2).sum(), len(log2) - len(whole)]),
         np.array(phenotypes),
     )
+
+
+def _at_rest(rates: Rates, times: np.ndarray, log2: np.ndarray) -> np.ndarray:
+    late, n = min(int(0.9 * (len(times) - 1)), len(times) - 2), log2.shape[2]
+    lifetimes = np.minimum((times[-1] - times[late]) * rates.constants[:, n : 2 * n], 1)
+    with np.errstate(invalid="ignore"):
+        still = np.ptp(log2[:, late:], axis=1) < np.log2(AT_REST) * lifetimes
+    # A gene that is knocked down decays for ever.
+    return (still | np.isinf(rates.log2_middle)).all(axis=1)

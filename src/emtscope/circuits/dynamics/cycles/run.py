@@ -17,7 +17,7 @@ from emtscope.circuits.steady.batches import Batch
 from emtscope.core.parallel import map_chunks
 from emtscope.core.progress import advance
 
-_MODELS_A_JOB = 64
+_NUMBERS_A_JOB, _FEWEST_A_JOB, _MOST_A_JOB = 120_000, 16, 1_000
 _BYTES_IN_MEMORY = 2**24
 _NUDGE = 0.1
 _SAME_PERIOD, _SAME_LOG2 = 1e-3, 0.02
@@ -69,7 +69,7 @@ class Unsettled:
     def _jobs(self) -> Iterator[np.ndarray]:
         width = 1 + len(self._network.parameter_names) + 2 * len(self._network.genes)
         self._file.seek(0)
-        while rows := self._file.read(8 * width * _MODELS_A_JOB):
+        while rows := self._file.read(8 * width * min(max(_NUMBERS_A_JOB // width, _FEWEST_A_JOB), _MOST_A_JOB)):
             yield np.frombuffer(rows).reshape(-1, width)
 
 

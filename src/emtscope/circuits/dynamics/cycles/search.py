@@ -40,7 +40,8 @@ _LEAST_SWING = 1e-3
 _CROSSINGS = 16
 # In lifetimes of the slowest gene, or ten of the fastest.
 _FIRST_ROUND, _ALL_ROUNDS = 2, 2_000
-_MOST_STEPS, _MOST_LINK_STEPS = 300_000, 200_000_000
+# One start that never decides keeps all lanes going, so larger networks get fewer steps.
+_USUAL_STEPS, _LEAST_WORK, _MOST_WORK = 20_000, 4_000_000, 200_000_000
 _MODEL, _GENE, _SEEN, _TURNS, _TO_GO, _STEPS = range(6)
 _TIME, _PROPOSED, _ROUND_ENDS, _MIDDLE, _SWING = range(5)
 _IDLE = -1
@@ -56,7 +57,7 @@ class Orbits(NamedTuple):
 
 def search(rates: Rates, start: np.ndarray) -> Orbits:
     """Find what becomes of each model's start, given as log2 levels."""
-    n = start.shape[1]
+    n, size = start.shape[1], rates.constants.shape[1]
     decay = rates.constants[:, n : 2 * n]
     period, ends = np.full(len(start), UNDECIDED), np.ones((2, *start.shape))
     _search(
@@ -65,7 +66,7 @@ def search(rates: Rates, start: np.ndarray) -> Orbits:
         rates.hill,
         rates.fastest,
         np.maximum(1 / decay.min(axis=1), 10 / decay.max(axis=1)),
-        min(_MOST_STEPS, _MOST_LINK_STEPS // rates.constants.shape[1]),
+        min(max(_USUAL_STEPS, _LEAST_WORK // size), _MOST_WORK // size),
         rates.levels(start),
         lanes_for(rates),
         np.full((WIDTH, _STEPS + 1), _IDLE),

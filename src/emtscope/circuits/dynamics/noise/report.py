@@ -20,7 +20,8 @@ def noise_report(ensemble: Ensemble, noise: Noise) -> Report:
     """Tell how often cells switch, and where they are."""
     findings, tables = [_switching(noise)], {}
     if noise.shares is not None and noise.rates is not None:
-        findings.insert(0 if noise.schedule.anneal else 1, _shares(noise, noise.shares))
+        if noise.multistable:
+            findings.insert(0 if noise.schedule.anneal else 1, _shares(noise, noise.shares))
         tables = {"noise_shares": noise.shares, "noise_rates": noise.rates}
     record = {"noise": asdict(noise.schedule)}
     return Report(tables, findings, lambda: _sections(ensemble, noise), [_method(noise.schedule)], record)

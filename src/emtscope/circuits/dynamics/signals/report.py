@@ -3,7 +3,14 @@
 import pandas as pd
 
 from emtscope.circuits.citations import LU_2013
-from emtscope.circuits.dynamics.signals.jobs import GUESSES_A_START, IRREVERSIBLE, NEVER, RETURNS, seeding_starts
+from emtscope.circuits.dynamics.signals.jobs import (
+    GUESSES_A_START,
+    IRREVERSIBLE,
+    NEVER,
+    NO_STATE,
+    RETURNS,
+    seeding_starts,
+)
 from emtscope.circuits.dynamics.signals.lu2013 import Circuit
 from emtscope.circuits.dynamics.signals.run import Response
 from emtscope.circuits.dynamics.signals.signal import GRID
@@ -19,33 +26,13 @@ _RAMP = " The ramp lags behind the folds, the more so the faster it is."
 
 def signal_report(ensemble: Ensemble, response: Response) -> Report:
     """Tell whether the signal switches the models, and whether they switch back where they switched."""
-    signal, genes, models = response.signal, ensemble.plan.network.genes, ensemble.plan.models
-    gene, readout = shorten(genes[signal.gene]), shorten(genes[signal.readout])
-    switching, looping = response.outcomes[RETURNS] + response.outcomes[IRREVERSIBLE], response.counts["hysteresis"]
-    side, already = ("above", "starts high") if signal.raises else ("below", "starts low")
+    signal, genes = response.signal, ensemble.plan.network.genes
+    switching = response.outcomes[RETURNS] + response.outcomes[IRREVERSIBLE]
     findings = [
-        Finding(
-            f"Raising it from {signal.low:g} to {signal.high:g} times "
-            f"{'its median level' if signal.held else 'its production'} takes {readout} {side} its median level in "
-            f"{switching:,} of {count(models, 'model')} ({switching / models:.0%}).",
-            f"It never does in {response.outcomes[NEVER]:,}, and {readout} is there from the start in "
-            f"{response.outcomes[already]:,}. Each model starts in its state "
-            f"{'lowest' if signal.raises else 'highest'} in {readout}.",
-            f"Does {gene} switch {readout}?",
-            "sweep",
-        )
+        _switch(response, shorten(genes[signal.gene]), shorten(genes[signal.readout])),
+        *([_hysteresis(response, switching)] if switching else []),
+        _folds(ensemble, response, "" if switching else "bifurcation"),
     ]
-    if switching:
-        findings.append(
-            Finding(
-                f"{looping:,} of those {switching:,} stay switched at a signal too low to have switched them, and "
-                f"{response.outcomes[IRREVERSIBLE]:,} do not return even at {signal.low:g}.",
-                f"The sweep stops at {GRID} signals, so a loop narrower than one of its steps can be missed.",
-                "Is there hysteresis?",
-                "bifurcation",
-            )
-        )
-    findings.append(_folds(ensemble, response, "" if switching else "bifurcation"))
     record = {
         "gene": genes[signal.gene],
         "range": [signal.low, signal.high],
@@ -84,6 +71,44 @@ def circuit_report(circuit: Circuit) -> Report:
     low, high = map(number, branches["signal"].agg(["min", "max"]))
     data = f"The miR-200/ZEB circuit of {LU_2013}, with {low} to {high} molecules of SNAIL."
     return Report(tables, findings, lambda: [_circuit_section(circuit)], [method], data=data)
+
+
+def _switch(response: Response, gene: str, readout: str) -> Finding:
+    signal, outcomes = response.signal, response.outcomes
+    side, already, farthest = (
+        ("above", "starts high", "lowest") if signal.raises else ("below", "starts low", "highest")
+    )
+    span = f"from {signal.low:g} to {signal.high:g} times"
+    raising = f"Raising its level {span} its median" if signal.held else f"Raising its production {span}"
+    switching, models = outcomes[RETURNS] + outcomes[IRREVERSIBLE], outcomes.total()
+    detail = f"A sweep starts in the state that is {farthest} in {readout} at the lowest signal."
+    if models > 1:
+        share = f"{switching:,} of {models:,} models ({switching / models:.0%})"
+        headline = f"{raising} takes {readout} {side} its median in {share}."
+        detail += f" In {outcomes[NEVER]:,} it never switches, and in {outcomes[already]:,} it is there from the start."
+    else:
+        headline = {
+            NEVER: f"No. {raising} never takes {readout} {side} its median.",
+            already: f"{readout} is {side} its median from the start.",
+            NO_STATE: "The model has no stable state to start from at the lowest signal.",
+        }.get(response.last["outcome"], f"Yes. {raising} takes {readout} {side} its median.")
+    return Finding(headline, detail, f"Does {gene} switch {readout}?", "sweep" if models > 1 else "")
+
+
+def _hysteresis(response: Response, switching: int) -> Finding:
+    looping, lasting, low = response.counts["hysteresis"], response.outcomes[IRREVERSIBLE], response.signal.low
+    if not looping:
+        headline = "None was seen: no sweep comes down in another stable state than the one it went up in."
+    elif response.outcomes.total() > 1:
+        headline = (
+            f"Yes, in {looping:,} of the {count(switching, 'model')} that switch, the switch outlasts the signal that "
+            f"made it{f'; in {lasting:,} it holds even at {low:g}' * bool(lasting)}."
+        )
+    else:
+        back = f"has not returned at {low:g}" if lasting else f"returns only at {number(response.last['returns_at'])}"
+        headline = f"Yes: the sweep has switched at {number(response.last['switches_at'])}, and {back}."
+    detail = f"The sweep stops at {GRID} signals, so a loop narrower than one of its steps can be missed."
+    return Finding(headline, detail, "Is there hysteresis?", "bifurcation")
 
 
 def _folds(ensemble: Ensemble, response: Response, figure: str) -> Finding:
@@ -129,7 +154,7 @@ def _section(ensemble: Ensemble, response: Response) -> Section:
     from emtscope.circuits.dynamics.signals.figures import bifurcation, sweep
 
     caption = "The share of the models that are switched as the signal rises, and as it falls again."
-    pictures, tables = [Picture("sweep", caption, [panel(sweep, ensemble)], (4, 2.8))], []
+    pictures, tables = [Picture("sweep", caption, [panel(sweep, ensemble)], (4, 2.8))] * (ensemble.plan.models > 1), []
     if (example := response.example) is not None:
         chosen = "One model, chosen as a clear example. " * (ensemble.plan.models > 1)
         caption = chosen + _LINES + _RAMP * (example.ramp is not None)

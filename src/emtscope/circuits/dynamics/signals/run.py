@@ -38,6 +38,8 @@ class Response:
     switched: pd.DataFrame
     """The share of the models that are switched at each ``signal``, on the way ``up`` and on the way ``down``."""
     example: Drawn | None
+    last: pd.Series
+    """The last row of ``hysteresis``, which tells all when there is one model."""
 
 
 def run_signal(
@@ -65,9 +67,8 @@ def run_signal(
                 ramp=_ramp_of(experiment, signal, ramp, initial, example.branches["model"].iloc[0])
             )
     up, down = switched / (outcomes.total() - outcomes[NO_STATE] or np.nan)
-    return Response(
-        signal, ramp, outcomes, counts, pd.DataFrame({"signal": signal.grid, "up": up, "down": down}), example
-    )
+    shares = pd.DataFrame({"signal": signal.grid, "up": up, "down": down})
+    return Response(signal, ramp, outcomes, counts, shares, example, examined.hysteresis.iloc[-1])
 
 
 def _ramp_of(

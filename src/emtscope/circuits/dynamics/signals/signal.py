@@ -54,7 +54,14 @@ class Signal:
             del effects[gene]
         if request.readout is None:
             silenced = [one.place for one in experiment.perturbations if one.kind == "knock-down"]
-            readout = next((g for g in (*network.find(READOUTS), *effects) if g in effects and g not in silenced), gene)
+            readout = next(
+                (
+                    g
+                    for g in (*network.find(READOUTS), *(g for g in effects if g != gene))
+                    if g in effects and g not in silenced
+                ),
+                gene,
+            )
         elif (readout := network.gene(request.readout)) not in effects:
             raise InputError(
                 f"{option('readout')} must be a gene that answers to {network.genes[gene]}, and no path of links leads "
