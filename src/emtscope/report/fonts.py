@@ -21,9 +21,8 @@ def font_family() -> list[str]:
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     for weight in ("normal", "bold"):
         options = subset.Options(glyph_names=True, notdef_outline=True, legacy_kern=True, drop_tables=_NOT_NEEDED)
-        with subset.load_font(
-            font_manager.findfont(font_manager.FontProperties(family=[_WHOLE], weight=weight)), options
-        ) as font:
+        whole = font_manager.findfont(font_manager.FontProperties(family=[_WHOLE], weight=weight))
+        with subset.load_font(whole, options) as font:
             subsetter = subset.Subsetter(options)
             subsetter.populate(unicodes=_LETTERS)
             subsetter.subset(font)

@@ -18,7 +18,7 @@ _Function = TypeVar("_Function", bound=Callable)
 class _Announcer(event.Listener):
     """numba compiles under one lock, a kernel's callees within its own compilation, and not at all from its cache."""
 
-    task = "Compiling; this happens once for each method, and takes up to half a minute"
+    task = "Compiling; this happens once for each method, and takes some seconds"
     _depth = 0
 
     def on_start(self, _: object) -> None:
@@ -71,7 +71,7 @@ def kernel(function: _Function) -> _Function:
         compiled._cache = _Cache(function)
     except RuntimeError:
         _Announcer.task = (
-            "Compiling, for up to half a minute. To do it only once, set NUMBA_CACHE_DIR to a writable folder"
+            "Compiling, for some seconds. To do it only once, set NUMBA_CACHE_DIR to a writable folder"
         )
     return cast("_Function", compiled)
 

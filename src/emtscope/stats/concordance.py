@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from emtscope.stats.compiled import kernel
+from emtscope.stats.compiled import kernel, subroutine
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def count_passed(step: np.ndarray, strata: np.ndarray, rank: np.ndarray, counted
     return found
 
 
-@kernel
+@subroutine
 def _add(
     tree: np.ndarray, equal: np.ndarray, rank: np.ndarray, counted: np.ndarray, start: int, stop: int, sign: int
 ) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from emtscope.core.choices import Ties
 from emtscope.core.errors import NotComputableError
-from emtscope.stats.compiled import kernel
+from emtscope.stats.compiled import kernel, subroutine
 from emtscope.stats.normal import Z_95
 from emtscope.stats.partial_likelihood import partial_likelihood, workspace
 
@@ -154,8 +154,9 @@ def fit_sorted(
             break
 
     _invert(information, covariance, aliased, False)
-    coef, se, wald_chisq = np.zeros(p), np.full(p, np.nan), 0.0
+    coef, se, wald_chisq = np.empty(p), np.empty(p), 0.0
     for a in range(p):
+        coef[a], se[a] = 0.0, np.nan
         if not aliased[a]:
             coef[a] = beta[a] / spread[a]
             diverges[a] = abs(step[a]) > _STILL_MOVING or covariance[a, a] > _FLATTENED * first_variance[a]
@@ -184,7 +185,7 @@ def _standardised(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return columns, spread
 
 
-@kernel
+@subroutine
 def _invert(information: np.ndarray, inverse: np.ndarray, aliased: np.ndarray, find_aliased: bool) -> None:
     """Invert by sweeping one column at a time; an aliased column gets zeros."""
     p, largest = len(information), 1.0

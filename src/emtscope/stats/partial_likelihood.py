@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emtscope.stats.compiled import kernel
+from emtscope.stats.compiled import kernel, subroutine
 
 
 @kernel
@@ -108,7 +108,7 @@ def partial_likelihood(
     return loglik - np.log(product)
 
 
-@kernel
+@subroutine
 def _weighted_product(weight: np.ndarray, rows: np.ndarray, a: int, b: int, n: int) -> float:
     # Two running sums, because each addition waits for the one before.
     even, odd = weight[n - 1] * rows[a, n - 1] * rows[b, n - 1] if n % 2 else 0.0, 0.0

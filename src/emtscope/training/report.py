@@ -51,7 +51,7 @@ def _scheme(training: Training) -> str:
 
 
 def _accuracy(training: Training) -> list[Finding]:
-    findings, sizes = [], training.model.class_sizes
+    findings, sizes = list[Finding](), training.model.class_sizes
     for name, rows in training.validation.groupby("validation", sort=False):
         overall = rows.iloc[0]
         told = f"{overall.estimate:.0%} ({overall.correct:,} of {overall.n:,}) by {_scheme(training)}"

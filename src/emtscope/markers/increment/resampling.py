@@ -129,4 +129,4 @@ def _refit(nested: NestedModels, x: np.ndarray, model: RiskModel, drawn: Timelin
     eta, own = linear(x, coef), rows + len(x) * np.arange(len(rows))[:, None]
     predicted = eta, *risks(eta + drawn.log_hazard(eta.take(own)), nested.risk_cuts)
     on_drawn = drawn.measure(*(values.take(own) for values in predicted))
-    return _Refits(coef, aliased, diverges.any(axis=1), on_drawn, nested.timeline.measure(*predicted))
+    return _Refits(coef, aliased, diverges.max(axis=1), on_drawn, nested.timeline.measure(*predicted))

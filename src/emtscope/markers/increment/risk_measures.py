@@ -79,7 +79,8 @@ def net_moves(event: np.ndarray, before: np.ndarray, after: np.ndarray) -> tuple
     direction = np.empty(len(event), dtype=np.int64)
     for i in range(len(event)):
         direction[i] = (after[i] > before[i]) + 2 * (after[i] < before[i])
-    size, risk = group_risks(event, direction, 3)
+    # A literal would compile a second copy.
+    size, risk = group_risks(event, direction, np.int64(3))  # type: ignore[arg-type]
     events = size[1] * risk[1] - size[2] * risk[2]
     return events, size[2] - size[1] + events
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,8 +54,8 @@ class Timeline(Censored):
         return Timeline(self.time[rows], self.event[rows], self.control[rows], self.efron)
 
     @cached_property
-    def risk(self) -> float:
-        """Everyone's Kaplan-Meier risk at the horizon."""
+    def risk(self) -> Any:
+        """Everyone's Kaplan-Meier risk at the horizon, or that of each resample."""
         return by_row(measures.group_risks, self.event, self._one_stratum, 1)[..., 1, 0]
 
     @cached_property
