@@ -34,11 +34,7 @@ class Marker:
 def aligned(written: str, cohorts: Mapping[str, Markers]) -> Marker:
     """Take the marker from the clinical data if any cohort has it there, and otherwise from the expression."""
     clinical = any(written in one.clinical for one in cohorts.values())
-    lacking = f"it has no column '{shorten(written)}'"
-    found = {
-        cohort: (one.clinical if clinical else one.computed).get(written, lacking) if one.outcome else NO_EVENTS
-        for cohort, one in cohorts.items()
-    }
+    found = {cohort: _column(written, one, clinical=clinical) for cohort, one in cohorts.items()}
     columns = {cohort: column for cohort, column in found.items() if not isinstance(column, str)}
     values: dict[str, np.ndarray | str] = {cohort: why for cohort, why in found.items() if isinstance(why, str)}
     method = score_of(written)
@@ -54,6 +50,17 @@ def aligned(written: str, cohorts: Mapping[str, Markers]) -> Marker:
     values |= {cohort: column[:, None] for cohort, column in numbers.items()}
     binary = clinical and all(np.isin(one[np.isfinite(one)], (0, 1)).all() for one in numbers.values())
     return Marker(name, source, [name], "1 against 0" if binary else PER_SD, values)
+
+
+def _column(written: str, cohort: Markers, *, clinical: bool) -> pd.Series | str:
+    if cohort.outcome is None:
+        return NO_EVENTS
+    if written in cohort.clinical:
+        return cohort.clinical[written]
+    computed = cohort.computed[written]
+    if clinical and not isinstance(computed, str):
+        return f"it has no column '{shorten(written)}', as other cohorts do; for a gene, write gene({shorten(written)})"
+    return computed
 
 
 def _against_one_reference(

@@ -25,7 +25,7 @@ def meta_report(result: MetaAnalysis) -> Report:
     findings = [first, *_beyond_stroma(result), *agreement(one), *robustness(one)]
     # Of many gene sets the best always looks good, so the count of discoveries comes first.
     findings = [*others, *findings] if result.chosen_by_p else [*findings, *others]
-    tables = {**result.pooled.tables, "cohorts": result.cohorts}
+    tables = {**result.pooled.tables, "cohort_summary": result.cohorts}
     record = {"lead": {"marker": marker, "model": model}, "models": dict(result.adjustments)}
     return Report(tables, findings, lambda: _sections(result), _methods(result), record=record)
 
@@ -136,7 +136,6 @@ def _sections(result: MetaAnalysis) -> list[Section]:
     endpoints = all_of(result.cohorts["time"].dropna().unique().tolist()[:8])
     about = f"Pooling supposes that the cohorts' outcomes mean much the same. Their times are {endpoints}."
     return [
-        Section(result.words[lead].label, pictures=pictures),
-        Section("All markers", pictures=further, tables=figures.pooled_tables(pooled)),
-        Section("The cohorts", [about], tables=[Table("Patients with an outcome.", result.cohorts, "cohorts.tsv")]),
+        Section("Hazard ratios", pictures=[*pictures, *further], tables=figures.pooled_tables(pooled)),
+        Section("The cohorts", [about], tables=[Table("Patients with an outcome.", result.cohorts, "cohort_summary.tsv")]),
     ]

@@ -50,10 +50,9 @@ def cohort_forest(
 
 def by_cohort_picture(one: OneAnalysis, what: str, xlabel: str, name: str = "forest") -> Picture:
     """Give the forest plot of one marker and model, which ``what`` names."""
-    caption = (
-        f"{what}, in each cohort and pooled, with 95% intervals. Larger squares have more weight. The "
-        "prediction interval, given from three cohorts, is for the true ratio in a new cohort."
-    )
+    caption = f"{what}, in each cohort and pooled, with 95% intervals. Larger squares have more weight."
+    if pd.notna(one.between.prediction_lower):
+        caption += " The prediction interval is for the true ratio in a new cohort."
     return forest_picture(_rows(one), caption, xlabel, name=name, sides=_SIDES)
 
 

@@ -61,7 +61,7 @@ def support(one: OneAnalysis) -> str:
     )
     return (
         f"The ratio is above 1 in {(known['hr'] > 1).sum()} of {len(known)} cohorts. Taken singly at "
-        f"p < {SIGNIFICANT}, {worse} show worse outcome and {better} better.{few}"
+        f"p < {SIGNIFICANT}, outcome is worse in {worse} and better in {better}.{few}"
     )
 
 

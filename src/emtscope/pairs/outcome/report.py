@@ -113,8 +113,8 @@ def _shuffled(fit: PairFit) -> list[Finding]:
     elif p < SIGNIFICANT:
         start = "Hardly"
     headline = (
-        f"{start}: with shuffled outcomes the same test gives a C of {interval(*figures.loc['shuffled_c'])} "
-        f"({p_value(p)}, {count(len(fit.shuffles), 'shuffle')})."
+        f"{start}: with shuffled outcomes the same test gives a C of {interval(*figures.loc['shuffled_c'])}; "
+        f"{p_value(p)}, from {count(len(fit.shuffles), 'shuffle')}."
     )
     return [Finding(headline, "That is the median, with the middle 95% of the shuffles.", "Could that be chance?")]
 
