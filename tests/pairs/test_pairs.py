@@ -273,6 +273,16 @@ def test_an_empty_result_is_explained_and_leaves_no_signature(fit_command, optio
     assert not (done.folder / "signature.json").exists()
 
 
+def test_each_cohort_of_a_table_is_tested_by_the_fit_of_the_others(fit):
+    outcome = {"time": "days", "event": "relapse"}
+    rows = [dict(zip(["expression", "clinical"], cohort(seed), strict=True), **outcome) for seed in (0, 1)]
+    options = {"screen": "stage", "genes": EMT, "covariates": ["side", "age"], **QUICK}
+    found = emtscope.fit_pairs(emtscope.read_cohorts(rows), **options)
+    tested = emtscope.evaluate_signature(*cohort(1), signature=fit, where="stage=II", **outcome)
+    assert found.left_out["c"][1] == tested.judgement.performance.set_index("marker")["c"]["signature votes"]
+    assert found.report.answers[0].headline.startswith("In 2 of 2 cohorts")
+
+
 def test_training_on_screened_patients_is_called_out(fit_command):
     said = fit_command([cohort()], "--train-where=stage=II,III").said
     assert "is no evidence" in said

@@ -137,5 +137,7 @@ def _sections(result: MetaAnalysis) -> list[Section]:
     about = f"Pooling supposes that the cohorts' outcomes mean much the same. Their times are {endpoints}."
     return [
         Section("Hazard ratios", pictures=[*pictures, *further], tables=figures.pooled_tables(pooled)),
-        Section("The cohorts", [about], tables=[Table("Patients with an outcome.", result.cohorts, "cohort_summary.tsv")]),
+        Section(
+            "The cohorts", [about], tables=[Table("Patients with an outcome.", result.cohorts, "cohort_summary.tsv")]
+        ),
     ]

@@ -95,9 +95,11 @@ def robustness(one: OneAnalysis) -> list[Finding]:
     changing = without[(without["p"] < SIGNIFICANT) != is_clear(one)]
     if changing.empty:
         start = "No, the answer is the same"
+    elif is_clear(one) and len(changing) == len(without):
+        start = "It needs them all, as the interval includes 1 without any one"
     elif is_clear(one):
-        which = "any one cohort" if len(changing) == len(without) else f"any one of {listing(changing['without'], 3)}"
-        start = f"The interval includes 1 without {which if len(changing) > 1 else listing(changing['without'])}"
+        which = "any of " * (len(changing) > 1) + listing(changing["without"], 3)
+        start = f"Partly, the interval includes 1 without {which}"
     else:
         start = f"Perhaps, the interval excludes 1 without {listing(changing['without'], 3)}"
     headline = f"{start}: leaving out each in turn gives {_limits(without['hr'].min(), without['hr'].max())}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from emtscope.cohort.model import Cohort
 from emtscope.cohort.named_genes import GeneList
 from emtscope.cohort.several import CohortSource
 from emtscope.core.choices import Ties
-from emtscope.core.errors import InputError
+from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import count
@@ -34,6 +35,9 @@ from emtscope.pairs.signature import Pair, Signature, Tumour, vote_digits
 from emtscope.pairs.threshold import best_threshold, leads
 from emtscope.pairs.values import gene_lengths, kind_of_values, ordered_values
 from emtscope.report.inputs import InputSummary
+from emtscope.stats.concordance import concordance
+
+_LEFT_OUT = ["held_out", "n", "events", "pairs", "c", "lower", "upper", "note"]
 
 
 def fit_by_stage(
@@ -43,26 +47,77 @@ def fit_by_stage(
     genes: GeneList | None,
     restrict_genes: GeneList | None,
     *,
-    distinct_patients: bool,
+    independent: bool,
     seed: int,
     threads: int | None,
     scheduler: str | None,
 ) -> PairFit:
-    """Do the work of ``fit_pairs`` under the screen by stage."""
-    late, early, train_where, covariates = (settings[name] for name in ("late", "early", "train_where", "covariates"))
-    folds, cv_repeats, shuffles, notes = settings["folds"], settings["cv_repeats"], settings["shuffles"], list[Note]()
-    named = sources if len(sources) > 1 else [replace(sources[0], name="")]
-    cohorts, inputs = zip(*(_load(source, stage, late, early, notes) for source in named), strict=True)
-    if distinct_patients:
-        used = {
-            one.name: fingerprint(own.cohort, own.late | own.early) for one, own in zip(sources, cohorts, strict=True)
-        }
-        refuse_shared(shared_patients(used))
-    first = cohorts[0]
-    columns = [*covariates, *(subject_of(one, "train_where") for one in train_where)]
-    group = training_group(
-        with_computed_columns(first.cohort, columns), stage, train_where, covariates, sources[0].options, notes
+    """Do the work of ``fit_pairs`` under the screen by stage.
+
+    Cohorts that are said to be ``independent`` must share no patient, and each is also left out in turn.
+    """
+    named, notes = sources if len(sources) > 1 else [replace(sources[0], name="")], list[Note]()
+    loaded = (_load(source, stage, settings["late"], settings["early"], notes) for source in named)
+    cohorts, inputs = zip(*loaded, strict=True)
+    each = list(zip(sources, cohorts, strict=True))
+    if independent:
+        refuse_shared(shared_patients({source.name: fingerprint(staged.cohort) for source, staged in each}))
+    derive = partial(
+        _derive,
+        stage=stage,
+        genes=genes,
+        restrict_genes=restrict_genes,
+        seed=seed,
+        threads=threads,
+        scheduler=scheduler,
     )
+    fit, rows = derive(each, settings, notes), []
+    if independent and len(each) > 1 and fit.signature is not None:
+        quick = settings | {"cv_repeats": 0, "shuffles": 0, "folds": 2}
+        for source, staged in each:
+            try:
+                others = derive([one for one in each if one[0] is not source], quick, [])
+                rows.append({"held_out": source.name, **_tested(others, source, staged.cohort, stage, settings)})
+            except (InputError, NotComputableError) as error:
+                rows.append({"held_out": source.name, "note": str(error)})
+    return replace(fit, inputs=inputs, left_out=pd.DataFrame(rows, columns=_LEFT_OUT))
+
+
+def _tested(fit: PairFit, source: CohortSource, cohort: Cohort, stage: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Test the votes on those of a cohort's patients who would be its training group."""
+    if fit.signature is None:
+        return {"pairs": 0, "note": "The other cohorts give no signature."}
+    group = _group(source, cohort, stage, settings | {"covariates": []}, [])
+    votes = call_risk(cohort, fit.signature).comparable_votes.to_numpy()[group.rows]
+    known = np.isfinite(votes)
+    c = concordance(group.time[known], group.event[known], votes[known])
+    found = known.sum(), group.event[known].sum(), len(fit.pairs), *performance.limits(c.c, c.se)
+    return dict(zip(_LEFT_OUT[1:-1], found, strict=True))
+
+
+def _group(
+    source: CohortSource, cohort: Cohort, stage: str, settings: dict[str, Any], notes: list[Note]
+) -> TrainingGroup:
+    conditions, covariates = settings["train_where"], settings["covariates"]
+    cohort = with_computed_columns(cohort, [*covariates, *(subject_of(one, "train_where") for one in conditions)])
+    return training_group(cohort, stage, conditions, covariates, source.options, notes)
+
+
+def _derive(
+    each: Sequence[tuple[CohortSource, StageGroups]],
+    settings: dict[str, Any],
+    notes: list[Note],
+    *,
+    stage: str,
+    genes: GeneList | None,
+    restrict_genes: GeneList | None,
+    seed: int,
+    threads: int | None,
+    scheduler: str | None,
+) -> PairFit:
+    folds, cv_repeats, shuffles = settings["folds"], settings["cv_repeats"], settings["shuffles"]
+    (source, first), cohorts = each[0], [staged for _, staged in each]
+    group = _group(source, first.cohort, stage, settings, notes)
     settings["time_unit"] = group.time_unit
     if folds > len(group.rows):
         raise InputError(f"{option('folds')} must not exceed the {len(group.rows):,} training patients.")
@@ -81,12 +136,12 @@ def fit_by_stage(
         ("prognostic", 1, screened["selected"].sum()),
     ]
     table = pd.DataFrame(steps, columns=["step", "cohort", "n"])
-    fit = PairFit(None, table, screened, settings, seed, notes=tuple(notes), inputs=inputs)
+    fit = PairFit(None, table, screened, settings, seed, notes=tuple(notes))
     if fit.pairs.empty:
         return fit
 
     votes = cox_filter.patterns[cox_filter.pattern_of[screened["selected"]]].T
-    signature = _signature(cohorts, fit.pairs, votes, group, sources[0].name)
+    signature = _signature(cohorts, fit.pairs, votes, group, source.name)
     risk = call_risk(first.cohort, signature).table[["votes", "risk"]].assign(training=training, screened=in_screen)
     held_out, shuffled = cross_validate_and_shuffle(cox_filter, folds, cv_repeats, shuffles, seed, threads, scheduler)
     if in_both and (cv_repeats or shuffles):

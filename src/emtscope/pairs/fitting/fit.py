@@ -111,7 +111,7 @@ def fit_pairs(
         _refuse_unused({"max_pairs": max_pairs, "drop_shared": drop_shared}, "outcome")
         return fit_by_stage(
             sources, settings | by_stage, stage or "stage", genes, restrict_genes,
-            distinct_patients=isinstance(data, Cohorts), **work,
+            independent=isinstance(data, Cohorts), **work,
         )  # fmt: skip
     _refuse_unused(
         {name: value for name, value in by_stage.items() if name != "cv_repeats"} | {"genes": genes}, "stage"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from emtscope.core.citations import Cited
 from emtscope.core.spelling import either, option
-from emtscope.core.wording import all_of, count, interval, p_value
+from emtscope.core.wording import all_of, count, interval, listing, p_value, shorten
 from emtscope.outcomes.citations import COX_1972
 from emtscope.pairs.citations import WANG_2020
 from emtscope.pairs.fitting.result import PairFit
@@ -57,7 +57,8 @@ def fit_report(fit: PairFit) -> Report:
             "thresholds": fit.thresholds,
         }
         record["threshold"] = fit.signature.threshold
-        findings = [*_checks(fit), _training(fit), _funnel(fit)]
+        tables |= {"left_out": fit.left_out} if len(fit.left_out) else {}
+        findings = [*_left_out(fit), *_checks(fit), _training(fit), _funnel(fit)]
 
     def save(folder: Path) -> None:
         if fit.signature is not None:
@@ -95,6 +96,24 @@ def _verdict(fit: PairFit) -> str:
     if (p := figures["estimate"]["shuffled_p"]) >= SIGNIFICANT:
         return f"{doubt} the shuffled outcomes do not confirm it ({p_value(p)}): not clearly better than chance"
     return ": better than chance (0.5) on held-out patients, which the shuffled outcomes confirm"
+
+
+def _left_out(fit: PairFit) -> list[Finding]:
+    if fit.left_out.empty:
+        return []
+    tested, untested = fit.left_out.dropna(subset="c"), fit.left_out.dropna(subset="note")
+    each = [f"{interval(row.c, row.lower, row.upper)} in {shorten(row.held_out, 30)}" for row in tested.itertuples()]
+    headline = "That could not be tested in any cohort."
+    if each:
+        headline = (
+            f"In {(tested['lower'] > 0.5).sum()} of {count(len(tested), 'cohort')} left out, C is clearly above chance "
+            f"(0.5): {listing(each, 4)}."
+        )
+    detail = " ".join(f"{row.held_out} was not tested. {row.note}" for row in untested.head(4).itertuples())
+    method = (
+        "The whole fit was repeated without each cohort, and tested on its patients who meet the training condition."
+    )
+    return [Finding(headline, f"{method} {detail}".strip(), "Do such pairs carry over to another cohort?")]
 
 
 def _checks(fit: PairFit) -> list[Finding]:

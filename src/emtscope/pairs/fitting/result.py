@@ -36,6 +36,8 @@ class PairFit(
     risk
         The first cohort's ``votes`` and ``risk``, and whether each sample was used in ``training`` or ``screened``.
         By outcome it has every training patient, with the ``cohort``.
+    left_out
+        By stage, from a table of cohorts: the C in each cohort of the votes of a signature made from the others.
     settings, seed
         The levels and rules that were used, and the seed of the folds and shuffles.
     """
@@ -50,6 +52,7 @@ class PairFit(
     shuffles: pd.DataFrame = field(default_factory=pd.DataFrame)
     thresholds: pd.DataFrame = field(default_factory=pd.DataFrame)
     risk: pd.DataFrame = field(default_factory=pd.DataFrame)
+    left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def pairs(self) -> pd.DataFrame:
