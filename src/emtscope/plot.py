@@ -4,6 +4,7 @@ from emtscope.atlas.figures import atlas_map as atlas_map
 from emtscope.atlas.figures import close_pairs_map as close_pairs_map
 from emtscope.atlas.figures import cohort_effects as cohort_effects
 from emtscope.atlas.figures import hexagon_map as hexagon_map
+from emtscope.atlas.figures import label_accuracy as label_accuracy
 from emtscope.atlas.figures import pathway_map as pathway_map
 from emtscope.atlas.placing.profile import sample_profile as sample_profile
 from emtscope.cells.figures import cell_map as cell_map

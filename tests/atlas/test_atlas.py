@@ -104,6 +104,7 @@ def test_a_sample_gets_the_same_alone_as_in_a_batch(fit, paper, column, gaps, by
     together, alone = (emtscope.place_in_atlas(data, atlas, sets=SETS) for data in (batch, batch[[name]].dropna()))
     for table in (
         lambda p: p.coordinates, lambda p: p.status, lambda p: p.labels.set_index("sample"),
+        lambda p: p.calls.set_index("sample"),
         lambda p: p.pathways.uncalibrated, lambda p: p.pathways.neighbourhood.set_index("sample"),
     ):  # fmt: skip
         pd.testing.assert_frame_equal(table(alone), table(together).loc[lambda t: t.index == name], check_exact=True)
@@ -116,8 +117,6 @@ def test_a_training_sample_lands_on_itself_and_is_not_its_own_neighbour(fit):
     near = np.hypot(*(points - points.iloc[90]).to_numpy().T) < fit.atlas.radius
     near[90] = False
     assert placement.status["neighbours"].iloc[0] == near.sum()
-    shares = placement.labels[placement.labels["sample"] == points.index[90]].set_index("value")["share"]
-    assert shares["positive"] == (fit.samples["er"][near] == "positive").mean()
 
 
 def test_asis_follows_the_truth_and_its_intervals_hold(placed):

@@ -1,6 +1,7 @@
 """The atlas commands, saved atlases, and a study's pathways and placement."""
 
 import json
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -48,7 +49,7 @@ def test_fit_share_and_place(fit_command, run, write, tmp_path):
     placed = run("atlas", "place", write(B[0].iloc[:, [4]]), "--atlas", tmp_path / "sent/atlas", "--sets", gmt)
     pd.testing.assert_frame_equal(placed.table("coordinates").iloc[:, 1:], coordinates.iloc[[44], 1:], check_exact=True)
     assert placed.table("asis").columns.tolist() == placed.table("neighbourhood")["set"].tolist() == list(SETS)
-    assert "Its neighbours are most often: er" in placed.said
+    assert re.search(r"They vote for er \w+ \([345] of 5, balanced accuracy \d+%\)", placed.said)
     run("atlas", "place", tmp_path / "a.tsv", "--atlas", done.folder, out="fit").refused("another folder")
     run("atlas", "place", tmp_path / "a.tsv", "--atlas", done.folder / "atlas.zip").refused("Unpack it")
     run("atlas", "place", tmp_path / "a.tsv", "--atlas", done.folder, "--profile", "nobody").refused("'nobody'")
@@ -65,6 +66,17 @@ def test_an_atlas_holds_names_profiles_and_other_columns_only_if_asked(fit_comma
     asked = fit_command("--keep-names", "--keep-profiles", "--labels", "ARM")
     assert holds(asked.folder) == (True, 70, ["cohort", "arm"])
     assert holds(fit_command("--labels", "").folder)[2] == ["cohort"]
+
+
+def test_a_table_of_cohorts_gives_the_same_atlas_and_must_not_repeat_a_patient(fit_command, run, write):
+    expected = fit_command().table("coordinates")
+    rows = "cohort\texpression\tclinical\na\ta.tsv\ta_info.tsv\nb\tb.tsv\tb_info.tsv\n"
+    done = run("atlas", "fit", "--cohorts", write(rows, "cohorts.tsv"))
+    pd.testing.assert_frame_equal(done.table("coordinates"), expected)
+    assert "Which labels can it predict? With their balanced accuracy in cross-validation: er" in done.said
+    run("atlas", "fit", "--cohorts", write(rows + "c\ta.tsv\t\n", "again.tsv")).refused("a and c share 40 patients")
+    with pytest.warns(emtscope.EmtscopeWarning, match="accuracy is optimistic"):
+        emtscope.fit_atlas([A[0], A[0]])
 
 
 def test_a_clinical_table_must_describe_some_cohort(fit_command, write):
@@ -86,7 +98,8 @@ def test_an_atlas_of_format_1_opens():
     stored = json.loads((SAVED / "answers.json").read_text())
     assert placement.coordinates.iloc[0][["x", "y"]].tolist() == pytest.approx(stored["place"])
     assert placement.status["misfit"].iloc[0] == pytest.approx(stored["misfit"])
-    assert placement.labels["share"].tolist() == pytest.approx(stored["shares"])
+    assert placement.calls[["label", "value", "voters"]].to_numpy().tolist() == [["er", "positive", 5]]
+    assert placement.percentiles.empty
     for column in ("score", "mean", "sd"):
         assert placement.pathways.neighbourhood[column].tolist() == pytest.approx(stored[column])
 

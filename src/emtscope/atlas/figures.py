@@ -17,9 +17,10 @@ from emtscope.clinical.columns import find_column
 from emtscope.core.errors import InputError
 from emtscope.core.wording import shorten
 from emtscope.pathways.figures import DIVERGING
-from emtscope.report.style import GREY, INK, axes, colours, set_label, styled, thinned
+from emtscope.report.style import GREY, INK, axes, colours, name_points, set_label, styled, thinned
 
 PALE = "#cfcfcf"
+MOST_VALUES = 30
 _MOST_NAMED, _MOST_MARKED = 6, 600
 _HALO: list[Any] = [withStroke(linewidth=2.5, foreground="white")]
 _BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left", "handletextpad": 0.1}
@@ -30,7 +31,9 @@ def atlas_map(result: Atlas | AtlasFit | Placement, by: str = "cohort", *, ax: A
     """Draw the atlas's samples coloured ``by`` one of its labels, and mark the samples of a placement."""
     ax = axes(ax)
     atlas = result if isinstance(result, Atlas) else result.atlas
-    title, entries = draw_reference(ax, atlas, by, faint=isinstance(result, Placement))
+    # An atlas keeps its samples in the order of x.
+    names = result.coordinates["x"].sort_values(kind="stable").index if isinstance(result, AtlasFit) else None
+    title, entries = draw_reference(ax, atlas, by, faint=isinstance(result, Placement), names=names)
     if isinstance(result, Placement):
         placed = result.coordinates.assign(foreign=result.status["verdict"].to_numpy() == FOREIGN).dropna(subset="x")
         few = len(placed) <= _MOST_NAMED
@@ -42,6 +45,7 @@ def atlas_map(result: Atlas | AtlasFit | Placement, by: str = "cohort", *, ax: A
             marks = ax.scatter(
                 shown["x"], shown["y"], s=50 if few else 11 if foreign else 3, linewidths=1.4 if few else 0.5, **look
             )
+            name_points(marks, shown.index)
             entries.append((marks, "foreign" if foreign else "placed", len(part)))
         for sample in placed.itertuples() if few else ():
             name, place = shorten(sample.Index, 20), (sample.x, sample.y)
@@ -51,7 +55,9 @@ def atlas_map(result: Atlas | AtlasFit | Placement, by: str = "cohort", *, ax: A
     return ax
 
 
-def draw_reference(ax: Axes, atlas: Atlas, by: str, *, faint: bool) -> tuple[str, list[tuple[Any, str, int]]]:
+def draw_reference(
+    ax: Axes, atlas: Atlas, by: str, *, faint: bool, names: pd.Index | None = None
+) -> tuple[str, list[tuple[Any, str, int]]]:
     """Draw the atlas's own samples in a random order, and give their legend's title, marks, values and counts."""
     labels, points = atlas.reference.labels, atlas.reference.points
     label = labels[find_column(labels, by)]
@@ -60,7 +66,9 @@ def draw_reference(ax: Axes, atlas: Atlas, by: str, *, faint: bool) -> tuple[str
     codes, size = label.cat.codes.to_numpy(), float(np.clip(9000 / len(shown), 4, 20))
     shown = shown[np.argsort(codes[shown] >= 0, kind="stable")]
     x, y = points[shown].T
-    ax.scatter(x, y, c=palette[codes[shown]], s=size, alpha=0.55 if faint else 0.8, linewidths=0)
+    dots = ax.scatter(x, y, c=palette[codes[shown]], s=size, alpha=0.55 if faint else 0.8, linewidths=0)
+    if (names := labels.index if names is None else names).name:
+        name_points(dots, names[shown])
     name_axes(ax, atlas)
     sizes = label.value_counts(sort=False)
     named = [*sizes.items(), ("no label", label.isna().sum())]
@@ -137,8 +145,32 @@ def close_pairs_map(placement: Placement, *, ax: Axes | None = None) -> Axes:
         ax.scatter(end[:, 0], end[:, 1], color=colour, s=14, linewidths=0)
         for end, colour in zip(ends, colours(names), strict=True)
     ]
+    for mark, side in zip(marks, ("first", "second"), strict=True):
+        name_points(mark, found.pairs[side])
     ax.legend(marks, [shorten(name, 24) for name in names], title=shorten(found.by, 24), **_BESIDE)
     name_axes(ax, placement.atlas)
+    return ax
+
+
+@styled
+def label_accuracy(result: Atlas | AtlasFit | Placement, *, ax: Axes | None = None) -> Axes:
+    """Draw, for each value of each label, the share of its samples that the vote finds in cross-validation."""
+    table = (result if isinstance(result, Atlas) else result.atlas).label_accuracy.dropna(subset="sensitivity")
+    if table.empty:
+        raise InputError("This atlas has no label with enough samples to cross-validate. Fit it with labels=.")
+    ax, table = axes(ax), table.head(MOST_VALUES)
+    heights = np.arange(len(table)) + 0.6 * pd.factorize(table["label"])[0]
+    for predicted, colour, name in ((True, INK, "predicted"), (False, PALE, "not predicted")):
+        if (rows := (table["predicted"] == predicted).to_numpy()).any():
+            bars = ax.barh(heights[rows], 100 * table["sensitivity"][rows], 0.7, color=colour, label=name)
+            found = [f"{row.sensitivity * row.samples:,.0f} of {row.samples:,}" for row in table[rows].itertuples()]
+            ax.bar_label(bars, found, padding=3, fontsize=8)
+    ax.set_yticks(heights, [f"{shorten(row.label, 16)}: {shorten(row.value, 20)}" for row in table.itertuples()])
+    ax.set(xlim=(0, 122), xticks=range(0, 101, 25), ylim=(heights.max() + 0.7, -0.7))
+    ax.set_xlabel("Sensitivity in cross-validation (%)")
+    ax.spines["bottom"].set_bounds(0, 100)
+    ax.tick_params(axis="y", length=0)
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
     return ax
 
 

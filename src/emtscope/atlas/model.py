@@ -1,6 +1,7 @@
 """What an atlas holds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,9 @@ from scipy import sparse
 
 from emtscope.atlas.choices import Recipe
 from emtscope.atlas.familiarity import Familiarity
+from emtscope.atlas.percentiles import Distributions
 from emtscope.atlas.space import Space
+from emtscope.atlas.voting import Voters, label_accuracy
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,10 @@ class Atlas:
         The genes of the map, those that ASIS can use, and the stable genes that scale the ranks.
     reference
         The atlas's own samples, with their ``points`` on the map and their ``labels``.
+    distributions
+        The quantiles of its named genes and EMT scores; None in format 1.
+    name, credit, default_sets
+        Of a built-in atlas: what it is called, whose data it was fitted to, and the gene sets that it scores unasked.
     """
 
     recipe: Recipe
@@ -72,6 +79,25 @@ class Atlas:
     reference: Reference
     corrects_input: bool
     """Whether it uses the built-in gene lengths and allows for filters; not in format 1 or the paper's recipe."""
+    distributions: Distributions | None
+    name: str = ""
+    credit: str = ""
+    default_sets: tuple[str, ...] = ()
+
+    @cached_property
+    def label_accuracy(self) -> pd.DataFrame:
+        """For each label and value, the accuracy of the neighbours' vote in cross-validation."""
+        labels = self.reference.labels
+        return label_accuracy(self.reference.scores, (labels[name] for name in labels.columns[1:]))
+
+    @cached_property
+    def voters(self) -> dict[str, Voters]:
+        """The samples that vote on each label that can be predicted."""
+        accuracy, reference = self.label_accuracy, self.reference
+        return {
+            name: Voters(reference.scores, reference.labels[name].cat.codes.to_numpy(int))
+            for name in accuracy["label"][accuracy["predicted"]].unique()
+        }
 
     def __repr__(self) -> str:
         return f"<Atlas of {len(self.reference.points):,} samples and {len(self.panel):,} panel genes: {self.recipe}>"

@@ -37,8 +37,15 @@ class Neighbours:
 
     def of(self, point: np.ndarray) -> np.ndarray:
         """Give their rows, in order."""
-        squares = np.square(self._x - point[0]) + np.square(self._y - point[1])
+        squares = self._squares(point)
         return np.flatnonzero((squares < self._radius**2) & (squares > _SAME_PLACE**2))
+
+    def itself(self, point: np.ndarray) -> np.ndarray:
+        """Mark the points that are the sample itself."""
+        return self._squares(point) <= _SAME_PLACE**2
+
+    def _squares(self, point: np.ndarray) -> np.ndarray:
+        return np.square(self._x - point[0]) + np.square(self._y - point[1])
 
 
 def moments(scores: np.ndarray, further_variance: np.ndarray | float = 0) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from emtscope.atlas.figures import atlas_map, close_pairs_map, cohort_effects, pathway_map
+from emtscope.atlas.figures import MOST_VALUES, atlas_map, close_pairs_map, cohort_effects, label_accuracy, pathway_map
 from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.placing.place import PlacedPathways, Placement
 from emtscope.atlas.placing.profile import main_label, page_inches, sample_profile
@@ -34,19 +34,37 @@ def fit_sections(fit: AtlasFit) -> list[Section]:
         Table("How the cohorts' labels differ, from 0 to 1", fit.makeup, "makeup.tsv"),
     ]
     several = fit.coordinates["cohort"].nunique() > 1
-    return [Section("Map", pictures=maps), Section("Diagnostics", pictures=[effects] * several, tables=tables)]
+    diagnostics = Section("Diagnostics", pictures=[effects] * several, tables=tables)
+    return [Section("Map", pictures=maps), *_label_section(fit), diagnostics]
+
+
+def _label_section(fit: AtlasFit) -> list[Section]:
+    accuracy = fit.atlas.label_accuracy
+    values = min(accuracy["sensitivity"].count(), MOST_VALUES)
+    caption = "Of the samples with each value, those that their neighbours' vote finds when they are held out."
+    found = Picture("label_accuracy", caption, [panel(label_accuracy, fit)], (3.6, 0.3 + 0.24 * values))
+    table = Table("Each label in cross-validation", accuracy, "label_accuracy.tsv")
+    return [Section("Labels", pictures=[found] * bool(values), tables=[table])] * bool(len(accuracy))
 
 
 def placement_sections(placement: Placement, tables: dict[str, pd.DataFrame]) -> list[Section]:
     """Show the samples on the map, the pathways, the close pairs and the profiles."""
 
     def shown(**captions: str) -> list[Table]:
-        return [Table(caption, tables[name], f"{name}.tsv") for name, caption in captions.items() if name in tables]
+        return [
+            Table(caption, tables[name], f"{name}.tsv")
+            for name, caption in captions.items()
+            if len(tables.get(name, ()))
+        ]
 
-    labels = dict.fromkeys([main_label(placement), *placement.atlas.reference.labels.columns[1:]])
+    labels = dict.fromkeys([main_label(placement), *placement.atlas.voters])
     maps = _maps(placement, labels, "The placed samples (black marks) over the atlas's own,")
     about = shown(
-        placement="Each sample's verdict", neighbour_labels="The neighbours' labels", coordinates="Coordinates"
+        placement="Each sample's verdict",
+        atlas_labels="The labels that the neighbours vote for, for research only",
+        label_accuracy="Each label in the atlas's cross-validation",
+        percentiles="Percentiles among the atlas's samples",
+        coordinates="Coordinates",
     )
     sections = [Section("Atlas", pictures=maps, tables=about)]
     if placement.pathways is not None:
@@ -63,13 +81,14 @@ def placement_sections(placement: Placement, tables: dict[str, pd.DataFrame]) ->
     pages = [
         Picture(
             f"sample_profile_{number}",
-            f"Profile of {shorten(sample)}. The circle holds its neighbours. Red and blue pathways lie outside their "
-            "predictive interval.",
+            f"{shorten(sample)} in the atlas. The star is its place. Its pathways are compared with the samples in the "
+            "circle, and are red or blue outside their predictive interval. Open marks are approximate percentiles.",
             [panel(sample_profile, placement, sample)], page_inches(placement, sample),
         )
         for number, sample in enumerate(placement.profiled, 1)
     ]  # fmt: skip
-    return sections + [Section("Profiles", pictures=pages)] * bool(pages)
+    profiles = [Section("Profiles", pictures=pages)] * bool(pages)
+    return profiles + sections if len(placement.status) == 1 else sections + profiles
 
 
 def _maps(result: AtlasFit | Placement, labels: Iterable[str], shown: str) -> list[Picture]:

@@ -84,9 +84,9 @@ class Space:
     background: np.ndarray
     loadings: np.ndarray
 
-    def regress(self, normalised: np.ndarray) -> Regression:
+    def regress(self, normalised: np.ndarray, components: int = FITTED) -> Regression:
         """Fit each sample by least squares, which missing genes make noisier but do not shrink."""
-        design = np.vstack([self.loadings[:FITTED], self.background])
+        design = np.vstack([self.loadings[:components], self.background])
         k = len(design) - len(self.background)
         weights = np.full((len(normalised), len(design)), np.nan)
         for rows, held in by_pattern(np.isfinite(normalised)):

@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from emtscope.atlas.choices import PANEL_SIZE, TRAINING_SAMPLES, Recipe
+from emtscope.cli.cohorts import CohortsTable, ExpressionOrTable, files_or_table
 from emtscope.cli.command import Expression, command, option
 from emtscope.core.options import SampleOptions
 
 app = typer.Typer(
     help="""Map cohorts from different platforms into one space, and place single samples in it.
 
-    Example: emtscope atlas fit rnaseq.tsv arrays.tsv --clinical samples.tsv -o atlas
+    Example: emtscope atlas place tumour.tsv --atlas breast -o placed
     """
 )
 _ATLAS, _SHARING = "Atlas", "What the atlas keeps"
@@ -20,10 +21,11 @@ _Radius = Annotated[float | None, option(_ATLAS, "DISTANCE", "Radius of neighbou
 
 
 @app.command()
-@command("fit_atlas", SampleOptions, "clinical", "seed")
+@command(files_or_table("fit_atlas", "cohorts"), SampleOptions, "clinical", "seed")
 def fit(
     *,
-    cohorts: Expression,
+    cohorts: ExpressionOrTable = None,
+    table: CohortsTable = None,
     recipe: Annotated[
         Recipe, option(_ATLAS, None, "Project out the cohorts' mean profiles, or drop PC1 and PC2 as the paper does.")
     ] = "projected",
@@ -36,12 +38,16 @@ def fit(
     labels: Annotated[
         list[str] | None, option(_SHARING, "LIST", "Clinical columns; by default subtypes and receptors.")
     ] = None,
+    genes: Annotated[
+        list[str] | None,
+        option(_SHARING, "LIST", "Genes whose percentiles a placed sample gets; by default CDH1, VIM and MKI67."),
+    ] = None,
     keep_names: Annotated[bool, option(_SHARING, None, "Keep the samples' names.", "--keep-names")] = False,
     keep_profiles: Annotated[
         bool, option(_SHARING, None, "Keep the samples' corrected expression.", "--keep-profiles")
     ] = False,
 ) -> None:
-    """Fit an atlas. Each EXPR is one cohort, of one platform.
+    """Fit an atlas, and cross-validate its labels. Each EXPR is one cohort, of one platform.
 
     Example: emtscope atlas fit rnaseq.tsv arrays.tsv --clinical rnaseq_info.tsv --clinical arrays_info.tsv -o atlas
     """
@@ -52,14 +58,14 @@ def fit(
 def place(
     *,
     data: Expression,
-    atlas: Annotated[Path, option(_ATLAS, "DIR", "The folder of an atlas.")],
+    atlas: Annotated[Path, option(_ATLAS, "DIR", "The folder of an atlas, or 'breast' for the built-in one.")],
     group: Annotated[str | None, option(_ATLAS, "COLUMN", "Two groups whose close pairs are compared.")] = None,
     profile: Annotated[
         list[str] | None, option(_ATLAS, "LIST", "Samples that get a page each; by default the first three.")
     ] = None,
     radius: _Radius = None,
 ) -> None:
-    """Place samples in an atlas: coordinates, the neighbours' labels, and pathways against the neighbours'.
+    """Place samples in an atlas: their labels, percentiles of genes and EMT scores, and pathways.
 
-    Example: emtscope atlas place tumour.tsv --atlas atlas --sets hallmark -o out
+    Example: emtscope atlas place tumour.tsv --atlas breast --sets hallmark -o out
     """

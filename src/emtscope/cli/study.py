@@ -46,7 +46,9 @@ def study(
     horizon: Annotated[
         float | None, option(SURVIVAL, "TIME", "By when to judge what the scores add; up to five years by default.")
     ] = None,
-    atlas: Annotated[Path | None, option(_FURTHER, "DIR", "An atlas to place the samples in.")] = None,
+    atlas: Annotated[
+        Path | None, option(_FURTHER, "DIR", "An atlas's folder, or 'breast', to place the samples in.")
+    ] = None,
     signature: Annotated[Path | None, option(_FURTHER, "FILE", "A gene-pair signature to apply.")] = None,
     e_genes: EGenesOption = None,
     m_genes: MGenesOption = None,

@@ -12,21 +12,24 @@ from emtscope.atlas.familiarity import learn_familiarity
 from emtscope.atlas.fitting import diagnostics
 from emtscope.atlas.fitting.build import Normalised, complete, describe_reference
 from emtscope.atlas.fitting.cautions import atlas_cautions
+from emtscope.atlas.fitting.measures import measure_cohorts, named_genes
 from emtscope.atlas.fitting.panel import Genes, choose_genes, listed_panel
 from emtscope.atlas.labels import COHORT, compare_makeup, gather_labels, label_note
 from emtscope.atlas.model import Atlas, asis_scale, stable_columns
 from emtscope.atlas.neighbours import check_radius, usual_radius
 from emtscope.atlas.samples import keep_samples, usable_samples
 from emtscope.atlas.space import FITTED, coordinate_table, map_axes, placeable
+from emtscope.cohort.compendium.shared_patients import fingerprint, refuse_shared, shared_patients
 from emtscope.cohort.model import Cohort
 from emtscope.cohort.named_genes import GeneList
 from emtscope.cohort.several import Cohorts, SeveralClinical, SeveralCohorts, as_cohorts
 from emtscope.core.errors import InputError, NotComputableError
-from emtscope.core.notes import Note
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import SampleOptions
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.public import public
 from emtscope.core.spelling import option
+from emtscope.core.wording import count, listing
 from emtscope.report.inputs import InputSummary
 from emtscope.report.result import SampleResult
 
@@ -45,7 +48,8 @@ class AtlasFit(
     Attributes
     ----------
     atlas
-        What ``place_in_atlas`` needs and ``write_atlas`` saves. It alone is free of the samples' names.
+        What ``place_in_atlas`` needs and ``write_atlas`` saves. It alone is free of the samples' names. Its
+        ``label_accuracy`` says which labels can be predicted.
     coordinates
         ``cohort x y``, then each component, indexed by sample.
     samples
@@ -81,6 +85,7 @@ def fit_atlas(
     *,
     clinical: SeveralClinical = None,
     labels: Sequence[str] | None = None,
+    genes: Sequence[str] | None = None,
     recipe: Recipe = "projected",
     panel: GeneList | None = None,
     panel_size: int = PANEL_SIZE,
@@ -96,12 +101,15 @@ def fit_atlas(
     Parameters
     ----------
     cohorts
-        A path, an AnnData or a DataFrame for each cohort, in a dict by name or in a list. A cohort is of one platform.
+        A path, an AnnData or a DataFrame for each cohort, in a dict by name or in a list; or what ``read_cohorts``
+        gave. A cohort is of one platform.
     clinical
         Clinical tables, in a dict by the cohorts' names or in a list with one for each cohort. In any other list, a
         table goes to every cohort whose samples it describes.
     labels
-        The clinical columns that the atlas keeps; by default subtypes and receptors.
+        The clinical columns that the atlas keeps; by default subtypes and receptors. Each is cross-validated.
+    genes
+        Those whose percentiles a placed sample gets; by default CDH1, VIM and MKI67.
     recipe
         ``"projected"`` removes the cohorts' mean profiles; ``"paper"`` drops PC1 and PC2, and ranks counts as they are.
     panel, panel_size
@@ -132,8 +140,10 @@ def fit_atlas(
     named, inputs = _load(sources, corrects_input, notes)
     # Before the work, so that a misspelt label fails at once.
     gather_labels({name: one.samples for name, one in named.items()}, labels)
-    genes = choose_genes(list(named.values()), listed, panel_size, notes)
-    normalised = _keep_placeable(sources, named, genes, notes)
+    ranked = named_genes(list(named.values()), genes)
+    used = choose_genes(list(named.values()), listed, panel_size, notes)
+    normalised = _keep_placeable(sources, named, used, notes)
+    notes += _repeated_patients(named, refuse=isinstance(cohorts, Cohorts))
     clinical_columns = {name: one.samples for name, one in named.items()}
     samples = gather_labels(clinical_columns, labels)
     notes += label_note(clinical_columns, samples) if labels is None else []
@@ -150,7 +160,7 @@ def fit_atlas(
     points = components[:, map_axes(recipe)]
     radius = float(radius or (_PAPER_RADIUS if recipe == "paper" else usual_radius(points)))
 
-    profiles = Normalised(list(named.values()), genes.shared, asis_scale(genes.shared, genes.stable, recipe))
+    profiles = Normalised(list(named.values()), used.shared, asis_scale(used.shared, used.stable, recipe))
     of_genes = profiles.training(chosen)
     gene_space, _ = of_genes.fit(recipe, None if recipe == "paper" else _MOST_LOADINGS)
     makeup = compare_makeup(samples)
@@ -161,10 +171,10 @@ def fit_atlas(
         profiles, gene_space, points, samples, rebuild=recipe == "paper", keep_profiles=keep_profiles
     )
     atlas = Atlas(
-        recipe, any(summary.facts.keep_ids for summary in inputs), seed, radius, genes.panel, genes.shared,
-        genes.stable, space, gene_space, learn_familiarity(of_genes, of_panel, recipe),
+        recipe, any(summary.facts.keep_ids for summary in inputs), seed, radius, used.panel, used.shared,
+        used.stable, space, gene_space, learn_familiarity(of_genes, of_panel, recipe),
         reference if keep_names else replace(reference, labels=reference.labels.reset_index(drop=True)),
-        corrects_input,
+        corrects_input, measure_cohorts(profiles, ranked, chunk_rng(seed, 4)),
     )  # fmt: skip
 
     component_table = diagnostics.component_table(fits, everyone)
@@ -176,7 +186,7 @@ def fit_atlas(
         samples.assign(training=np.isin(np.arange(n), chosen), lisi=diagnostics.lisi(points, cohort)),
         component_table,
         stability,
-        diagnostics.missing_genes(normalised, stable_columns(genes.panel, genes.stable), space, recipe, seed),
+        diagnostics.missing_genes(normalised, stable_columns(used.panel, used.stable), space, recipe, seed),
         makeup,
         biology_removed,
         notes=(*notes, *atlas_cautions(recipe, component_table, stability, makeup, biology_removed)),
@@ -193,6 +203,20 @@ def _load(sources: Cohorts, corrects_input: bool, notes: list[Note]) -> tuple[di
             inputs.append(InputSummary.of(cohort := source.load(), source.name))
             named[source.name] = usable_samples(cohort, corrects_input, own)
     return named, inputs
+
+
+def _repeated_patients(named: dict[str, Cohort], *, refuse: bool) -> list[Note]:
+    """A table of cohorts must not repeat a patient. Files given one by one may hold the same tumours on purpose."""
+    if len(named) < 2:
+        return []
+    shared = shared_patients({name: fingerprint(cohort) for name, cohort in named.items()})
+    if refuse:
+        refuse_shared(shared)
+    told = (
+        f"An earlier cohort has {count(len(shared), 'sample')} too ({listing(shared['sample'], 3)}). They vote on each "
+        "other in cross-validation, so the labels' accuracy is optimistic. Keep each patient in one cohort."
+    )
+    return [caution("shared-patients", told)] if len(shared) else []
 
 
 def _keep_placeable(sources: Cohorts, named: dict[str, Cohort], genes: Genes, notes: list[Note]) -> np.ndarray:

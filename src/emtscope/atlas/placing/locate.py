@@ -8,6 +8,8 @@ import pandas as pd
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED, UNFAMILIAR, explained
 from emtscope.atlas.model import Atlas, SetModel, asis_scale, stable_columns
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS, Neighbours, moments
+from emtscope.atlas.percentiles import gene_levels
+from emtscope.atlas.placing.tissue import MOST_SHIFT, SUSPECT_SHIFT, TissueCheck
 from emtscope.atlas.space import (
     FEWEST_STABLE,
     LEAST_COVERAGE,
@@ -17,6 +19,7 @@ from emtscope.atlas.space import (
     normalise,
     placeable,
 )
+from emtscope.atlas.voting import VOTERS
 from emtscope.cohort.filtering import looks_filtered
 from emtscope.cohort.gene_matching import match_genes
 from emtscope.cohort.gene_matrix import genes_of
@@ -28,18 +31,19 @@ from emtscope.pathways.walks import set_sums
 
 _REASONS = {
     FAMILIAR: "",
-    UNFAMILIAR: "it fits no cohort of the atlas: another platform, or perhaps tissue; ASIS is not calibrated for it",
-    FOREIGN: "it fits no cohort of the atlas, least in the variable genes: another tissue, or a very unusual tumour",
+    UNFAMILIAR: "it fits no cohort of the atlas, as on another platform, so labels are less accurate than stated",
+    FOREIGN: "it is unlike the atlas's samples: another tissue, or a very unusual tumour",
     NOT_PLACED: "its gene ranks do not follow the reference profile; it looks gene-centred or failed",
 }
 
 
 class Located(NamedTuple):
-    """Some samples. ``labels`` counts their neighbours by label and value; the last three are samples by sets."""
+    """Some samples. ``votes`` are samples by labels by voters; the last three are samples by sets."""
 
     status: pd.DataFrame
     components: np.ndarray
-    labels: np.ndarray
+    votes: np.ndarray
+    gene_levels: np.ndarray
     asis: np.ndarray
     mean: np.ndarray
     sd: np.ndarray
@@ -56,7 +60,10 @@ class Locator:
         self._stable = stable_columns(atlas.panel, atlas.stable)
         self._scale = asis_scale(atlas.genes, atlas.stable, atlas.recipe)
         self._neighbours = Neighbours(atlas.reference.points, radius)
-        self._labels = pd.get_dummies(atlas.reference.labels).to_numpy(np.int32)
+        self._tissue = TissueCheck(atlas)
+        named = atlas.distributions.genes if atlas.distributions else ()
+        own = match_genes(named, cohort)
+        self._named = [own.get(gene, gene) for gene in named]
         self._last: tuple[bytes, SetModel] | None = None
         self.measured = list(found)
         """The atlas's genes that the cohort has."""
@@ -67,21 +74,26 @@ class Locator:
     def locate(self, sets: FoundSets | None) -> Located:
         """Place the samples, and score ``sets``, which are over the atlas's genes."""
         cohort, parts = self._cohort, []
-        for rows, values in gene_blocks(cohort, self._genes):
-            parts.append(self._locate_block(values, sets))
+        for rows, block in gene_blocks(cohort, [*self._named, *self._genes]):
+            named, values = np.hsplit(block, [len(self._named)])
+            parts.append(self._locate_block(named, np.ascontiguousarray(values), sets))
             advance("Placing samples", rows.stop, len(cohort.samples))
         status, *arrays = zip(*parts, strict=True)
         return Located(pd.concat(status).set_axis(cohort.samples.index), *map(np.vstack, arrays))
 
-    def _locate_block(self, values: np.ndarray, sets: FoundSets | None) -> Located:
+    def _locate_block(self, named: np.ndarray, values: np.ndarray, sets: FoundSets | None) -> Located:
         atlas = self._atlas
         panel, profiles = normalise(values[:, self._panel], self._stable), normalise(values, self._scale)
-        if self.filtered:
-            profiles = allow_for_missing(profiles, atlas.familiarity.means.mean(axis=0))
+        usual = atlas.familiarity.means.mean(axis=0)
+        among_all = profiles if atlas.recipe == "paper" else allow_for_missing(profiles, usual)
+        profiles = among_all if self.filtered else profiles
         fitted = atlas.gene_space.regress(profiles)
         of_panel = explained(panel, atlas.panel_space.regress(panel).residuals)
         verdict, cohort, misfit = atlas.familiarity.judge(profiles, fitted.residuals, of_panel)
         held, refused = np.isfinite(values[:, self._panel]), ~placeable(panel, self._stable)
+        shift = self._tissue.shift(among_all)
+        verdict[(shift <= SUSPECT_SHIFT) & (verdict == FOREIGN)] = UNFAMILIAR
+        verdict[(shift > MOST_SHIFT) & (verdict != NOT_PLACED)] = FOREIGN
         verdict[refused] = NOT_PLACED
         flat = ~np.isfinite(profiles).any(axis=1) & np.isfinite(values).any(axis=1)
         placed = verdict != NOT_PLACED
@@ -89,11 +101,13 @@ class Locator:
         near = [self._neighbours.of(point) for point in components[:, map_axes(atlas.recipe)]]
         n = np.array([len(found) for found in near])
         described = np.isin(verdict, [FAMILIAR, UNFAMILIAR]) & (n >= FEWEST_NEIGHBOURS)
-        labels = np.array([self._labels[found].sum(axis=0) for found in near]) * described[:, None]
+        votes = self._votes(among_all, components[:, map_axes(atlas.recipe)])
+        shown = components, votes, gene_levels(named, values, among_all)
         status = pd.DataFrame({
             "verdict": verdict, "coverage": held.mean(axis=1), "stable_genes": held[:, self._stable].sum(axis=1),
             "most_like": np.where(placed, atlas.reference.labels["cohort"].cat.categories[cohort], None),
             "misfit": np.where(placed, misfit, np.nan), "neighbours": n,
+            "tissue_shift": np.where(placed, shift, np.nan),
         })  # fmt: skip
         status["note"] = [
             _note(*row) for row in status[["verdict", "coverage", "stable_genes", "neighbours"]].to_numpy()
@@ -101,12 +115,19 @@ class Locator:
         status.loc[flat, "note"] = "all its values are equal"
 
         if sets is None:
-            return Located(status, components, labels, *np.empty((3, len(values), 0)))
+            return Located(status, *shown, *np.empty((3, len(values), 0)))
         corrected = atlas.gene_space.rebuilt(profiles) if atlas.recipe == "paper" else fitted.corrected
         compared = {row: (near[row], cohort[row]) for row in np.flatnonzero(described & (verdict == FAMILIAR)).tolist()}
-        return Located(
-            status, components, labels, *self._score(np.where(placed[:, None], corrected, np.nan), sets, compared)
-        )
+        return Located(status, *shown, *self._score(np.where(placed[:, None], corrected, np.nan), sets, compared))
+
+    def _votes(self, profiles: np.ndarray, points: np.ndarray) -> np.ndarray:
+        atlas, placed = self._atlas, np.isfinite(points[:, 0])
+        votes = np.zeros((len(points), len(atlas.voters), VOTERS), int)
+        if atlas.voters and placed.any():
+            scores = atlas.gene_space.regress(profiles[placed], atlas.reference.scores.shape[1]).scores
+            itself = np.array([self._neighbours.itself(point) for point in points[placed]])
+            votes[placed] = np.stack([voters.nearest(scores, itself) for voters in atlas.voters.values()], axis=1)
+        return votes
 
     def _score(self, corrected: np.ndarray, sets: FoundSets, compared: dict[int, tuple[np.ndarray, int]]) -> np.ndarray:
         """Give ASIS, and the neighbours' mean and SD for the rows whose neighbours and likest cohort are given."""
@@ -134,4 +155,6 @@ def _note(verdict: str, coverage: float, stable: int, neighbours: int) -> str:
     if stable < FEWEST_STABLE:
         return f"it has {stable} of the stable genes that scale its ranks, and {FEWEST_STABLE} are needed"
     alone = verdict in (FAMILIAR, UNFAMILIAR) and neighbours < FEWEST_NEIGHBOURS
-    return "; ".join(filter(None, [_REASONS[verdict], f"under {FEWEST_NEIGHBOURS} neighbours" if alone else ""]))
+    return "; ".join(
+        filter(None, [_REASONS[verdict], f"under {FEWEST_NEIGHBOURS} neighbours on the map" if alone else ""])
+    )

@@ -1,6 +1,7 @@
 """Place samples in an atlas."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
@@ -12,8 +13,9 @@ from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED
 from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.labels import COHORT
 from emtscope.atlas.model import Atlas, SetModel
-from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS, against_neighbours, check_radius
+from emtscope.atlas.neighbours import against_neighbours, check_radius
 from emtscope.atlas.placing.close_pairs import ClosePairs, check_two_groups, compare_close_pairs
+from emtscope.atlas.placing.describe import percentile_table, voted_labels
 from emtscope.atlas.placing.locate import Located, Locator
 from emtscope.atlas.samples import corrected_for_length
 from emtscope.atlas.space import coordinate_table
@@ -93,8 +95,14 @@ class Placement(
         ``cohort x y``, then each component, indexed by sample.
     status
         The ``verdict`` (familiar, unfamiliar, foreign or not placed), the figures behind it, and a ``note``.
+    calls
+        For each sample and each label that the atlas can predict, the ``value`` with the most ``votes`` of the
+        ``voters``; in cross-validation, the share of such calls that were right (``precision``) and the label's
+        ``balanced_accuracy``.
     labels
-        ``sample label value neighbours share``, among the neighbours that have the label.
+        The same votes for every value: ``sample label value neighbours share``.
+    percentiles
+        Of the atlas's named genes and of the EMT scores, ``among`` the atlas's samples.
     pathways, close_pairs
         None without ``sets``, or without ``group``.
     profiled
@@ -105,15 +113,19 @@ class Placement(
     radius: float
     coordinates: pd.DataFrame
     status: pd.DataFrame
+    calls: pd.DataFrame
     labels: pd.DataFrame
+    percentiles: pd.DataFrame
     pathways: PlacedPathways | None
     close_pairs: ClosePairs | None
     profiled: tuple[str, ...]
 
     @property
     def by_sample(self) -> pd.DataFrame:
-        """The samples' ``x``, ``y`` and ``atlas_verdict``, and each set's ASIS."""
+        """The samples' ``x``, ``y`` and ``atlas_verdict``, each predicted label, and each set's ASIS."""
         table = self.coordinates[["x", "y"]].assign(atlas_verdict=self.status["verdict"])
+        for label, calls in self.calls.groupby("label", sort=False):
+            table[f"atlas_{label}"] = table.index.map(dict(zip(calls["sample"], calls["value"], strict=True)))
         return table if self.pathways is None else table.join(self.pathways.asis.add_prefix("asis_"))
 
     def write(self, folder: str | Path, *, report: bool = True) -> Path:
@@ -135,25 +147,27 @@ def place_in_atlas(
     radius: float | None = None,
     **options: Unpack[SampleOptions],
 ) -> Placement:
-    """Place each sample in an atlas, describe its neighbours, and score gene sets by ASIS (Ronchi et al. 2024).
+    """Place each sample in an atlas, let its neighbours vote on its labels, and rank its genes and EMT scores.
 
-    A sample gets exactly the same alone as in any batch.
+    Gene sets are scored by ASIS (Ronchi et al. 2024). A sample gets exactly the same alone as in any batch. The labels
+    are for research only.
 
     Parameters
     ----------
     atlas
-        The result of ``fit_atlas`` or ``read_atlas``, or an atlas's folder.
+        The result of ``fit_atlas`` or ``read_atlas``, an atlas's folder, or ``"breast"`` for the built-in one.
     group
         A column of two groups. Their samples that lie close together are paired, and compared in the ``sets``.
     profile
         The samples that get a page each in the report; by default the first three that are placed.
     radius
-        Of neighbourhoods, in place of the atlas's own. Close pairs lie within half of it.
+        Of the neighbourhoods that pathways are compared with, in place of the atlas's own. Close pairs lie within half
+        of it.
 
     Returns
     -------
     Placement
-        Each sample's place and verdict, its neighbours' labels, and its pathways against theirs.
+        Each sample's place and verdict, its labels and percentiles, and its pathways against its neighbours'.
 
     Raises
     ------
@@ -180,6 +194,9 @@ def place_in_atlas(
         check_two_groups(groups)
     locator = Locator(corrected_for_length(cohort, atlas.corrects_input, notes), atlas, radius)
     found = None if listed is None else _sets(listed, atlas, locator, cohort.facts, len(index))
+    if listed is None and atlas.default_sets:
+        with suppress(NotComputableError):
+            found = _sets(load_gene_sets(atlas.default_sets), atlas, locator, cohort.facts, len(index))
     located = locator.locate(found)
     status = located.status
     if (status["verdict"] == NOT_PLACED).all():
@@ -195,7 +212,7 @@ def place_in_atlas(
     pathways = close_pairs = None
     if found is not None:
         pathways = _pathways(atlas, located, found)
-        notes += found.notes
+        notes += found.notes if listed is not None else []
         if groups is not None:
             points = coordinates[["x", "y"]].where(status["verdict"] != FOREIGN, axis=0).to_numpy()
             calls = pathways.neighbourhood["call"].cat.codes.to_numpy().reshape(located.asis.shape)
@@ -208,7 +225,8 @@ def place_in_atlas(
         radius,
         coordinates,
         status,
-        _shares(atlas, located.labels, index),
+        *voted_labels(atlas, located),
+        percentile_table(atlas, located, cohort),
         pathways,
         close_pairs,
         tuple(dict.fromkeys(profile) or index[placed][:_PROFILES_BY_DEFAULT]),
@@ -235,24 +253,14 @@ def _pathways(atlas: Atlas, located: Located, found: FoundSets) -> PlacedPathway
 def _sets(listed: dict[str, list[str]], atlas: Atlas, locator: Locator, facts: Facts, samples: int) -> FoundSets:
     check_size("The placement", samples * len(listed), _MOST_SCORES, "scores (samples times sets)")
     keep_ids = facts.keep_ids or atlas.keep_ids
-    found = find_sets(
-        listed,
-        locator.measured,
-        source=f"both {facts.source} and the atlas",
-        keep_ids=keep_ids,
-        least=LEAST_COVERAGE_IF_FILTERED if locator.filtered else LEAST_SET_COVERAGE,
-    )
-    members = match_gene_sets(listed, atlas.genes, keep_ids=keep_ids).members
+    members, least = match_gene_sets(listed, atlas.genes, keep_ids=keep_ids).members, LEAST_SET_COVERAGE
+    if locator.filtered:
+        # The genes that the atlas itself lacks were not taken by this filter.
+        enough = {name: genes for name, genes in members.items() if len(genes) >= least * len(listed[name])}
+        listed, least = listed | enough, LEAST_COVERAGE_IF_FILTERED
+    source = f"both {facts.source} and the atlas"
+    found = find_sets(listed, locator.measured, source=source, keep_ids=keep_ids, least=least)
     return replace(found, matrix=membership(members, atlas.genes))
-
-
-def _shares(atlas: Atlas, counts: np.ndarray, index: pd.Index) -> pd.DataFrame:
-    levels = [(name, value) for name, column in atlas.reference.labels.items() for value in column.cat.categories]
-    table = pd.DataFrame(levels * len(index), columns=["label", "value"]).assign(neighbours=counts.ravel())
-    table.insert(0, "sample", index.repeat(len(levels)))
-    labelled = table.groupby([table.index // len(levels), "label"])["neighbours"].transform("sum")
-    enough = (labelled >= FEWEST_NEIGHBOURS) & (table["label"] != COHORT)
-    return table.assign(share=table["neighbours"] / labelled)[enough].reset_index(drop=True)
 
 
 def _gradients(atlas: Atlas, found: FoundSets, model: SetModel) -> pd.DataFrame:

@@ -1,13 +1,18 @@
 """Placed samples in tables, words and figures."""
 
+import pandas as pd
+
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED, UNFAMILIAR
-from emtscope.atlas.fitting.report import atlas_method
+from emtscope.atlas.fitting.report import atlas_method, unpredicted_labels, vote_method, why_unpredicted
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS
+from emtscope.atlas.percentiles import single_sample_scores
 from emtscope.atlas.placing.close_pairs import FEWEST_PAIRS, ClosePairs
+from emtscope.atlas.placing.describe import described
 from emtscope.atlas.placing.place import PlacedPathways, Placement
+from emtscope.atlas.voting import VOTERS
 from emtscope.core.citations import Cited
 from emtscope.core.spelling import option
-from emtscope.core.wording import count, listing, shorten
+from emtscope.core.wording import all_of, count, listing, number, phrases, shorten
 from emtscope.pathways.report import coverage_in_words, set_citations
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section
 
@@ -16,12 +21,22 @@ _SUMMED = {
     "projected": "the normal scores of their ranks less the cohorts' mean profiles",
     "paper": "the values rebuilt from all components after the second",
 }
+_OF_ONE = {
+    FAMILIAR: "Yes: it fits {cohort}, a cohort of {atlas}.",
+    UNFAMILIAR: "In part: it is placed in {atlas} but fits none of its cohorts, as on another platform.",
+    FOREIGN: "No: it is unlike the samples of {atlas}, as from another tissue, so it gets no labels or percentiles.",
+}
+_OF_SEVERAL = {
+    FAMILIAR: "familiar",
+    UNFAMILIAR: "unfamiliar (as on another platform)",
+    FOREIGN: "foreign (as from another tissue)",
+    NOT_PLACED: "not placed",
+}
 _WITHHELD = {
-    UNFAMILIAR: "Unfamiliar, as from another platform or perhaps tissue: {}. ASIS is withheld, and the neighbours' "
-    "labels hold only if the tissue is the atlas's.",
-    FOREIGN: "Foreign, as from another tissue or a very unusual tumour: {}. ASIS and the neighbours' labels are "
-    "withheld.",
-    NOT_PLACED: "Not placed: {}; placement.tsv says why.",
+    UNFAMILIAR: "An unfamiliar sample gets labels, which are less accurate than stated, approximate percentiles and no "
+    "ASIS",
+    FOREIGN: "A foreign sample gets only its place",
+    NOT_PLACED: "placement.tsv says why a sample is not placed",
 }
 
 
@@ -31,15 +46,25 @@ def placement_report(placement: Placement) -> Report:
     tables = {
         "coordinates": placement.coordinates.reset_index(),
         "placement": placement.status.reset_index(),
+        "atlas_labels": placement.calls,
         "neighbour_labels": placement.labels,
+        "label_accuracy": placement.atlas.label_accuracy,
+        "percentiles": placement.percentiles,
     }
-    findings, methods = [*_verdicts(placement), *_neighbours(placement)], [atlas_method(placement.atlas)]
+    findings = [*_verdicts(placement), *_labels(placement), *_percentiles(placement)]
+    methods = [atlas_method(placement.atlas), *vote_method(placement.atlas)]
+    if len(placement.percentiles):
+        methods.append(
+            "Percentiles of a gene's rank within its sample, and of the EMT scores, were taken in the atlas's cohort "
+            "of the same platform, or else averaged over its cohorts."
+        )
     if pathways is not None:
         tables |= {"asis": pathways.asis.reset_index(), "neighbourhood": pathways.neighbourhood}
         tables |= {"asis_coverage": pathways.coverage, "asis_gradients": pathways.gradients}
         if placement.status["verdict"].isin([UNFAMILIAR, FOREIGN]).any():
             tables["asis_uncalibrated"] = pathways.uncalibrated.reset_index()
-        findings.append(_pathways(pathways))
+        question = "Do any pathways differ from the neighbours'?" if described(placement.status).any() else ""
+        findings.append(_pathways(pathways)._replace(question=question))
         scoring = (
             f"Gene sets were scored by ASIS, as the sum over their genes of {_SUMMED[placement.atlas.recipe]}, "
             "and compared with the 95% predictive interval (Student's t) of the atlas's samples within a radius of "
@@ -53,7 +78,7 @@ def placement_report(placement: Placement) -> Report:
             f"Samples of the two groups within {pairs.within:.3g} were paired, closest first and each once, and "
             "compared by paired t tests with Benjamini and Hochberg's correction."
         )
-    record = {"atlas": {"recipe": placement.atlas.recipe, "radius": placement.radius}}
+    record = {"atlas": {"name": placement.atlas.name, "recipe": placement.atlas.recipe, "radius": placement.radius}}
 
     def sections() -> list[Section]:
         from emtscope.atlas.sections import placement_sections
@@ -64,38 +89,91 @@ def placement_report(placement: Placement) -> Report:
 
 
 def _verdicts(placement: Placement) -> list[Finding]:
-    status = placement.status
+    status, atlas = placement.status, placement.atlas
     verdict, placed = status["verdict"], status[status["verdict"] != NOT_PLACED]
-    familiar = int((verdict == FAMILIAR).sum())
-    found = [
+    called, alone = atlas.name or "the atlas", len(status) == 1
+    details = [
+        f"The atlas holds {len(atlas.reference.points):,} samples. {'This' if alone else 'The median'} sample has "
+        f"{placed['coverage'].median():.0%} of its panel's genes, and {placed['neighbours'].median():,.0f} neighbours "
+        "on the map."
+    ] + [
+        words + f" ({listing(status.index[verdict == kind], 3)})" * (not alone) + "."
+        for kind, words in _WITHHELD.items()
+        if (verdict == kind).any()
+    ]
+    if alone:
+        headline = _OF_ONE[verdict.iloc[0]].format(cohort=shorten(status["most_like"].iloc[0]), atlas=called)
+        question = f"Is {shorten(status.index[0], 30)} like the atlas's samples?"
+    else:
+        sizes = [f"{n:,} {words}" for kind, words in _OF_SEVERAL.items() if (n := (verdict == kind).sum())]
+        headline = f"Of {count(len(status), 'sample')}, {called} finds {all_of(sizes)}."
+        question = "Are the samples like the atlas's?"
+    found = [Finding(headline, " ".join(details), question, "atlas_map_1")]
+    lonely = status.index[(verdict == FAMILIAR) & (status["neighbours"] < FEWEST_NEIGHBOURS)]
+    if placement.pathways is not None and len(lonely):
+        told = f"With under {FEWEST_NEIGHBOURS} neighbours to compare pathways with: {count(len(lonely), 'sample')}."
+        found.append(Finding(f"{told} A larger {option('radius')} finds more.", listing(lonely)))
+    return found
+
+
+def _labels(placement: Placement) -> list[Finding]:
+    atlas, alone = placement.atlas, len(placement.status) == 1
+    if atlas.label_accuracy.empty or not described(placement.status).any():
+        return []
+    told, right = [], []
+    for label, calls in list(placement.calls.groupby("label", sort=False))[:_MOST_LABELS_TOLD]:
+        first, name = calls.iloc[0], shorten(label)
+        accuracy = f"balanced accuracy {first['balanced_accuracy']:.0%}"
+        if alone:
+            value = shorten(first["value"])
+            told.append(f"{name} {value} ({first['votes']} of {VOTERS}, {accuracy})")
+            right.append(f"{first['precision']:.0%} for {name} {value}")
+        else:
+            sizes = phrases(f"{shorten(value)} in {n:,}" for value, n in calls["value"].value_counts().items())
+            told.append(f"{name} {sizes} ({accuracy})")
+    if others := listing(unpredicted_labels(atlas)):
+        told.append(f"the atlas cannot predict {others}")
+    details = [f"The {VOTERS} nearest samples that have a label vote on it, and atlas_labels.tsv gives the counts."]
+    details += [f"In cross-validation, the share of such calls that were right is {all_of(right)}."] * bool(right)
+    start = "They vote for " if len(placement.calls) else "None: "
+    return [
         Finding(
-            f"Placed {count(len(placed), 'sample')} in an atlas of {len(placement.atlas.reference.points):,}; "
-            f"{count(familiar, 'resembles', 'resemble') if familiar else 'none resembles'} one of its cohorts.",
-            f"The median sample has {placed['coverage'].median():.0%} of the panel's genes and "
-            f"{placed['neighbours'].median():,.0f} neighbours.",
+            start + ("; ".join(told) or "the atlas cannot predict the values that win") + ".",
+            " ".join([*details, why_unpredicted(atlas)]).strip(),
+            f"Which labels do {'its' if alone else 'their'} neighbours vote for (research only)?",
         )
     ]
-    alone = verdict.isin([FAMILIAR, UNFAMILIAR]) & (status["neighbours"] < FEWEST_NEIGHBOURS)
-    kinds = {words: verdict == kind for kind, words in _WITHHELD.items()}
-    way_out = f"A larger {option('radius')} finds more."
-    kinds[f"With under {FEWEST_NEIGHBOURS} neighbours, too few to describe: {{}}. {way_out}"] = alone
-    return found + [
-        Finding(words.format(count(rows.sum(), "sample")), listing(status.index[rows]))
-        for words, rows in kinds.items()
-        if rows.any()
+
+
+def _percentiles(placement: Placement) -> list[Finding]:
+    """Put one sample's percentiles into words; those of several stay in their table."""
+    if len(placement.status) > 1:
+        return []
+    questions = {"gene": "How high are its genes among the atlas's?", "score": "How mesenchymal is it among them?"}
+    return [
+        _ranked(rows)._replace(question=questions[kind])
+        for kind, rows in placement.percentiles.groupby("kind")
+        if rows["percentile"].count()
     ]
 
 
-def _neighbours(placement: Placement) -> list[Finding]:
-    labels, told = placement.labels, []
-    commonest = labels.loc[labels.groupby(["label", "sample"], sort=False)["share"].idxmax()]
-    alone = len(placement.status) == 1
-    for label, rows in list(commonest.groupby("label", sort=False))[:_MOST_LABELS_TOLD]:
-        sizes = [f"{rows['share'].iloc[0]:.0%}"] if alone else [f"{n:,}" for n in rows["value"].value_counts()]
-        values = zip(rows["value"].value_counts().index, sizes, strict=True)
-        told.append(f"{shorten(label)} {listing(f'{value} ({size})' for value, size in values)}")
-    start = "Its neighbours are most often" if alone else "Samples by their neighbours' commonest label"
-    return [Finding(f"{start}: {'; '.join(told)}.")] if told else []
+def _ranked(rows: pd.DataFrame) -> Finding:
+    spoken = {name: method.spoken for name, method in single_sample_scores().items()}
+    rows = rows.assign(name=[spoken.get(name, shorten(name)) for name in rows["name"]])
+    known, missing = rows.dropna(subset="percentile"), rows[rows["percentile"].isna()]
+    told = phrases(
+        f"{'about ' * (not row.calibrated)}{row.percentile:.0f} for {row.name}" for row in known.itertuples()
+    )
+    details = [
+        f"For {listing(part['name'])}, among {n:,} samples of {among}."
+        for (among, n), part in known.groupby(["among", "n"], sort=False)
+    ]
+    if not known["calibrated"].all():
+        details.append("Platforms read each gene differently, so 'about' can be off by 20 points or more.")
+    if values := phrases(f"{row.name} {number(row.score)}" for row in known.dropna(subset="score").itertuples()):
+        details.append(f"The scores are {values}. High is mesenchymal, but the published scores rise with stroma too.")
+    details += [f"No {row.name}: {row.note}." for row in missing.head(_MOST_LABELS_TOLD).itertuples()]
+    return Finding(f"Its percentile is {told}.", " ".join(details))
 
 
 def _pathways(pathways: PlacedPathways) -> Finding:
@@ -103,22 +181,27 @@ def _pathways(pathways: PlacedPathways) -> Finding:
     coverage = coverage_in_words(pathways.coverage, pathways.gradients["set"])
     if pathways.asis.isna().all(axis=None):
         return Finding(
-            "No sample has a calibrated ASIS. asis_uncalibrated.tsv compares samples of this platform with each other; "
-            "for calibrated scores, fit an atlas that includes a cohort of it.",
-            coverage,
+            "Pathways are not compared, since their scores (ASIS) are calibrated only for familiar samples.",
+            "asis_uncalibrated.tsv compares samples of one platform with each other. For calibrated scores, fit an "
+            f"atlas that includes a cohort of it. {coverage}",
         )
-    start = f"Scored {count(pathways.asis.notna().any().sum(), 'gene set')} by ASIS"
+    sets = count(pathways.asis.notna().any().sum(), "gene set")
     if table.empty:
-        return Finding(f"{start}; no sample has enough neighbours to compare with.", coverage)
+        return Finding(f"Scored {sets} by ASIS, but no sample has enough neighbours to compare with.", coverage)
     if table["sample"].nunique() > 1:
         share = (table["call"] != "within").mean()
-        return Finding(f"{start}; {share:.1%} of the scores lie outside their neighbours' 95% interval.", coverage)
+        told = f"{share:.1%} of the scores (ASIS) lie outside the neighbours' 95% interval, against 5% by chance"
+        return Finding(f"In {sets}, {told}.", coverage)
     table = table.sort_values("z", key=abs, ascending=False)
     sides = [
-        f"{call}, {listing(rows['set'])}" for call, rows in table.groupby("call", observed=True) if call != "within"
+        f"{call} it for {listing(rows['set'], 3)}"
+        for call, rows in table.groupby("call", observed=True)
+        if call != "within"
     ]
     return Finding(
-        f"{start}. Outside the neighbours' 95% interval: {'; '.join(sides) or 'none'}.",
+        f"Among {sets}, the score (ASIS) leaves the neighbours' 95% interval: {all_of(sides)}."
+        if sides
+        else f"No: in {sets}, the score (ASIS) lies within the neighbours' 95% interval.",
         f"One set in twenty falls outside by chance. {coverage}",
     )
 
