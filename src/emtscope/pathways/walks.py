@@ -99,8 +99,8 @@ def _excursions(
             place = np.uint32(own[members[entry]])
             free[place] += 1
             total[owners[entry]] += abs(middle - place) if place else 0.0
-        for place in range(len(free)):
-            free[place], taken = taken, np.uint32(taken + free[place])
+        for step in range(len(free)):
+            free[step], taken = taken, np.uint32(taken + free[step])
         for entry in range(len(members)):
             place = np.uint32(own[members[entry]])
             places[free[place]], sets[free[place]] = place, owners[entry]
