@@ -68,6 +68,8 @@ from emtscope.scores.figures import cancer_cells as cancer_cells
 from emtscope.scores.figures import predictor_plane as predictor_plane
 from emtscope.scores.figures import spectrum as spectrum
 from emtscope.scores.library.figures import score_correlations as score_correlations
+from emtscope.study.along.figures import shares_along as shares_along
+from emtscope.study.along.figures import trend as trend
 from emtscope.subtypes.figures import oncotype_scores as oncotype_scores
 from emtscope.subtypes.figures import subtype_shares as subtype_shares
 from emtscope.training.figures import class_probabilities as class_probabilities

@@ -12,11 +12,11 @@ from emtscope.cli.score import (
     MGenesOption,
     ModelOption,
     ReferenceOption,
-    SampleTypeOption,
 )
+from emtscope.core.choices import SampleType
 from emtscope.core.options import CLINICAL, SURVIVAL, SampleOutcomeOptions
 
-_FURTHER = "Further analyses"
+_FURTHER, _COURSE = "Further analyses", "Time courses and doses"
 
 
 @command(
@@ -39,6 +39,15 @@ def study(
     data: Expression,
     group: Annotated[str | None, option(CLINICAL, "COLUMN", "Groups to compare the scores across.")] = None,
     control: Annotated[str | None, option(CLINICAL, "VALUE", "The group that small groups are tested against.")] = None,
+    along: Annotated[
+        str | None, option(_COURSE, "COLUMN", "Time, dose or pseudotime to follow the scores along.")
+    ] = None,
+    order: Annotated[
+        list[str] | None, option(_COURSE, "LIST", "Its values from first to last, if they do not show their order.")
+    ] = None,
+    replicate: Annotated[
+        str | None, option(_COURSE, "COLUMN", "Replicate or batch, for which the tests allow.")
+    ] = None,
     purity: Annotated[str | None, option(CLINICAL, "COLUMN", "Tumour purity, in place of the stromal score.")] = None,
     lead: Annotated[
         str | None, option("Scores", "SCORE", "The score that the answers are about; for tumours, cancer_emt.")
@@ -56,7 +65,9 @@ def study(
     doublets: DoubletsOption = True,
     calibration: CalibrationOption = "rank",
     offset_reference: ReferenceOption = None,
-    sample_type: SampleTypeOption = "tumour",
+    sample_type: Annotated[
+        SampleType | None, option("Scores", None, "Tumours by default; cell lines for a course without stroma.")
+    ] = None,
     model: ModelOption = None,
 ) -> None:
     """Ask what the cancer cells are like, and whether they or the stroma go with groups and survival.

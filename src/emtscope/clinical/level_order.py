@@ -31,9 +31,19 @@ _HOURS = {"min": 1 / 60, "h": 1, "d": 24, "w": 168}
 
 def in_order(spelling: Mapping[str, str]) -> list[str]:
     """Sort the levels' keys: a control first, then as their words usually run, else by their text and numbers."""
+    return _ordered(spelling)[0]
+
+
+def order_of_words(spelling: Mapping[str, str]) -> list[str]:
+    """Give that order only if the words alone settle every place, as 'control, low, high' do; else nothing."""
+    keys, settled = _ordered(spelling)
+    return keys if settled else []
+
+
+def _ordered(spelling: Mapping[str, str]) -> tuple[list[str], bool]:
     keys = sorted(spelling, key=_natural)
     if len(keys) > _MOST_ORDERED:
-        return sorted(keys, key=lambda key: not _BASELINE.fullmatch(key))
+        return sorted(keys, key=lambda key: not _BASELINE.fullmatch(key)), False
     words = {key: _words(spelling[key]) for key in keys}
     # 'KRAS wild type' and 'KRAS mutant' differ as 'wild type' and 'mutant' do.
     own = {key: " ".join(w for w in words[key] if not all(w in other for other in words.values())) for key in keys}
@@ -51,8 +61,9 @@ def in_order(spelling: Mapping[str, str]) -> list[str]:
             key: next((i for i, word in enumerate(order) if re.search(rf"\b({word})\b", said[key])), -1) for key in rest
         }
         if len(set(ranks.values())) > 1 and -1 not in ranks.values():
-            return baselines + sorted(rest, key=ranks.__getitem__)
-    return baselines + rest
+            settled = len(baselines) < 2 and len(set(ranks.values())) == len(rest)
+            return baselines + sorted(rest, key=ranks.__getitem__), settled
+    return baselines + rest, len(baselines) == len(rest) == 1
 
 
 def _words(level: str) -> list[str]:

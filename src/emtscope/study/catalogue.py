@@ -13,9 +13,11 @@ from emtscope.study import (
     signature,
     stroma,
 )
+from emtscope.study.along import section as along
 
 SECTIONS = [
     scores.SECTION,
+    along.SECTION,
     stroma.SECTION,
     groups.SECTION,
     prognosis.SECTION,
@@ -28,6 +30,7 @@ SECTIONS = [
 ]
 CELL_SECTIONS = [
     scores.SECTION,
+    along.SECTION,
     cells.SECTION,
     pathways.SECTION,
     atlas.SECTION,

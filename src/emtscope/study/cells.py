@@ -21,7 +21,7 @@ from emtscope.report.result import Result
 from emtscope.scores.of_cells import CELL_SCORES
 from emtscope.study.section import StudyInputs, StudySection
 
-_SHARE_LABELS = dict(zip(SHARES, ("Share of E cells", "Share of hybrid cells", "Share of M cells"), strict=True))
+SHARE_LABELS = dict(zip(SHARES, ("Share of E cells", "Share of hybrid cells", "Share of M cells"), strict=True))
 _MOST_DRAWN = 3
 # Cells of different clusters do share droplets.
 _KIND_OF_CELL = re.compile(r"(?i)clust|leiden|louvain|snn_res|cell.?type|annot|state|phase|call")
@@ -60,6 +60,14 @@ def independent_units(table: pd.DataFrame, patient: str | None, states: CellStat
     return None if states is None or states.samples.name is None else states.samples
 
 
+def leading_scores(inputs: StudyInputs) -> list[str]:
+    """Give the main scores of cells in the order in which they lead."""
+    order, states = [inputs.scores.stated_lead, *CELL_SCORES], inputs.scores.cells
+    main = sorted(inputs.main, key=lambda name: order.index(name) if name in order else len(order))
+    # A spot's position is no state.
+    return [name for name in main if states is None or states.kind != "spots" or name not in ("position", TAN_SHARE)]
+
+
 def _run(inputs: StudyInputs, groups: pd.Series) -> CellGroups:
     states, groups, scores = inputs.scores.cells, groups.reset_index(drop=True), inputs.testable
     used = groups.notna().to_numpy() & (True if states is None else states.described)
@@ -77,11 +85,8 @@ def _run(inputs: StudyInputs, groups: pd.Series) -> CellGroups:
             notes.append(Note("left-out", said))
     else:
         comparison = compare_groups(values, groups.where(used), None, inputs.control)
-    main = sorted(inputs.main, key=lambda name: CELL_SCORES.index(name) if name in CELL_SCORES else len(CELL_SCORES))
-    if states is not None and states.kind == "spots":
-        # A spot's position is no state.
-        main = [name for name in main if name not in ("position", TAN_SHARE)]
-    comparison = replace(comparison, labels={name: one.axis_label for name, one in scores.items()} | _SHARE_LABELS)
+    main = leading_scores(inputs)
+    comparison = replace(comparison, labels={name: one.axis_label for name, one in scores.items()} | SHARE_LABELS)
     labels = {name: scores[name].label for name in main or scores}
     return CellGroups(comparison, means, units, labels, states, groups, notes=(*notes, *comparison.notes))
 
@@ -136,7 +141,7 @@ def _finding(result: CellGroups) -> Finding:
     if lead not in tests.index:
         detail = "The cells of one sample are not independent, and a test of cells would find any two samples apart."
         return Finding(f"That cannot be tested without two samples a group; {said}.", detail, question, "groups")
-    test, names = tests.loc[lead], {**result.labels, **_SHARE_LABELS}
+    test, names = tests.loc[lead], {**result.labels, **SHARE_LABELS}
     verdict = "Yes" if test["p"] < SIGNIFICANT else "Not clearly"
     unit = f"{test['test']} on {test['n']:,} means by '{shorten(result.units, 30)}'"
     others = [f"{names[name]}: {p_value(p)}" for name, p in tests["p"].items() if name in names and name != lead]

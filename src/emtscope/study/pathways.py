@@ -10,14 +10,12 @@ from emtscope.core.notes import Note
 from emtscope.core.wording import all_of, count, interval, shorten
 from emtscope.outcomes.citations import COX_1972
 from emtscope.outcomes.per_column import cox_per_column
-from emtscope.pathways.choices import Method
-from emtscope.pathways.scores import PathwayScores, score_pathways
+from emtscope.pathways.scores import PathwayScores
 from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 from emtscope.report.result import Result
 from emtscope.stats.multiple import benjamini_hochberg
 from emtscope.study.section import StudyInputs, StudySection
 
-_FEWEST_FOR_GSVA = 10
 _MOST_DRAWN, _MOST_TOLD = 20, 3
 _COLUMNS = ["set", "coef", "se", "hr", "lower", "upper", "p", "q", "sd", "n", "events", "ph_p"]
 
@@ -34,12 +32,9 @@ class StudyPathways(Result, command="study", title="Pathways", presenter=f"{__na
     covariates: tuple[str, ...]
 
 
-def _run(inputs: StudyInputs, sets: dict[str, list[str]]) -> StudyPathways:
-    """Score the sets by GSVA, by singscore in a handful of samples, or as cells need, and relate each to survival."""
-    cohort = inputs.cohort
-    enough = len(cohort.samples) >= _FEWEST_FOR_GSVA or cohort.facts.centred
-    method: Method = "seen" if cohort.facts.single_cell else "gsva" if enough else "singscore"
-    scores = score_pathways(cohort, sets, method=method)
+def _run(inputs: StudyInputs, _: dict[str, list[str]]) -> StudyPathways:
+    """Relate each set to survival."""
+    scores = inputs.set_scores
     notes = list(scores.notes)
     cox = None if inputs.outcome is None else _hazard_ratios(scores.table, inputs.outcome, inputs.covariates, notes)
     return StudyPathways(scores, cox, tuple(shorten(column.name) for column in inputs.covariates), notes=tuple(notes))

@@ -13,12 +13,14 @@ from emtscope.atlas.model import Atlas
 from emtscope.atlas.placing.place import Placement
 from emtscope.atlas.store import as_atlas
 from emtscope.cells.states import CellStates
+from emtscope.clinical.course import read_course
 from emtscope.clinical.outcome.analysed import with_outcome
 from emtscope.clinical.outcome.read import read_outcome
 from emtscope.clinical.patients import normal_tissue, patients_of
-from emtscope.clinical.variables import grouping, measured
+from emtscope.clinical.variables import categories, grouping, measured
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.load import Clinical, Expression, load_cohort
+from emtscope.cohort.model import Cohort
 from emtscope.core.choices import Calibration, SampleType
 from emtscope.core.errors import EmtscopeError, InputError, NotComputableError
 from emtscope.core.notes import Note, caution
@@ -43,6 +45,8 @@ from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
 from emtscope.scores.score import NoScoreError, Scores, score
 from emtscope.scores.stroma import STROMA
+from emtscope.study.along.culture import type_of_series
+from emtscope.study.along.section import Trend
 from emtscope.study.catalogue import CELL_SECTIONS, SECTIONS
 from emtscope.study.cells import independent_units, sample_columns
 from emtscope.study.increment import ScoreIncrements
@@ -111,6 +115,11 @@ class Study(SampleResult, command="study", title="EMT study", presenter="emtscop
         return getattr(self.sections.get("groups"), "comparison", None)
 
     @property
+    def trend(self) -> Trend | None:
+        """The scores at each level of ``along``, in ``table``, with the ``tests`` and the ``shares`` of the states."""
+        return self.sections.get("trend")
+
+    @property
     def prognosis(self) -> Prognosis | None:
         """Survival ``curves`` and ``cox`` models; ``ratios("mu")`` gives one score's hazard ratios."""
         return self.sections.get("prognosis")
@@ -168,6 +177,9 @@ def run_study(
     *,
     group: str | None = None,
     control: str | None = None,
+    along: str | None = None,
+    order: Sequence[str] = (),
+    replicate: str | None = None,
     purity: str | None = None,
     covariates: Sequence[str] = (),
     horizon: float | None = None,
@@ -184,7 +196,7 @@ def run_study(
     sets: GeneSets | None = None,
     atlas: Atlas | AtlasFit | str | Path | None = None,
     signature: Signature | PairFit | pd.DataFrame | str | Path | None = None,
-    sample_type: SampleType = "tumour",
+    sample_type: SampleType | None = None,
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
     model: TrainedModel | Result | str | Path | None = None,
@@ -199,6 +211,11 @@ def run_study(
     ----------
     group, control
         A column of groups, and its value that small groups are tested against; by default one named like a control.
+    along, order
+        A column of times, doses or pseudotimes to follow the scores along, within each ``group``; and its values from
+        first to last, if they do not show their order.
+    replicate
+        A column of replicates or batches, for which the tests of ``along`` allow.
     purity
         A column of tumour purity, to use in place of the stromal score.
     lead
@@ -210,7 +227,7 @@ def run_study(
         An atlas to place the samples in, and a gene-pair signature to apply; or their paths.
     sample_type
         ``"tumour"`` or ``"cell-line"``. Tumours lead with their cancer cells, beside stroma; cell lines are tested as
-        mixtures.
+        mixtures. The default is tumours, except with ``along`` for samples that show no stroma.
     e_genes, m_genes
         Your own epithelial and mesenchymal genes, or files of them, which give the score ``own_lists``.
     by, doublets
@@ -240,12 +257,14 @@ def run_study(
         horizon=horizon,
         lone_control=control is not None and not group,
     )
+    if along is None and (order or replicate):
+        raise InputError(f"{option('order' if order else 'replicate')} belongs to {option('along')}. Give both.")
     # Every file and column is read first, so that a misspelt name fails before the work.
     model = None if model is None else as_model(model)
     gene_sets = None if sets is None else load_gene_sets(sets)
     atlas = None if atlas is None else as_atlas(atlas)
     signature = None if signature is None else as_signature(signature)
-    named, notes = [group, purity, colour_by, label_by, *covariates, *describe, *subgroups], list[Note]()
+    named, notes = [group, along, replicate, purity, colour_by, label_by, *covariates, *describe, *subgroups], list[Note]()
     scoring: dict[str, Any] = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
     cohort = load_cohort(data, clinical, options, columns=named, scoring=scoring)
     samples, bulk, followed = cohort.samples, not cohort.facts.single_cell, options.get("time") is not None
@@ -256,6 +275,9 @@ def run_study(
     among = with_outcome(samples, options, named) if bulk else np.ones(len(samples), dtype=bool)
     groups = None if group is None else grouping(samples, group, notes, among=among)
     control = None if groups is None else control_group(groups, control)
+    course = None if along is None else read_course(samples, along, order, notes)
+    replicates = None if replicate is None else categories(samples, replicate, notes)
+    conditions = [group, None if course is None or course.continuous else along, replicate]
     adjusters = signed_covariates(samples, covariates, notes, among)
     shown = requested(
         samples, notes, describe=[*covariates, *describe], subgroups=subgroups, rates_at=rates_at, among=among
@@ -271,9 +293,9 @@ def run_study(
             scores=asked,
             e_genes=e_genes,
             m_genes=m_genes,
-            by=by if bulk else sample_columns(samples, by, [group]),
+            by=by if bulk else sample_columns(samples, by, conditions),
             doublets=doublets,
-            sample_type=sample_type,
+            sample_type=sample_type or "tumour",
             **scoring,
         )
     except NoScoreError as error:
@@ -281,14 +303,16 @@ def run_study(
             raise
         scored = error.scores
         notes.append(caution(_SKIPPED, str(error)))
+    if sample_type is None and course is not None and isinstance(cohort, Cohort) and not (followed or purity):
+        scored = replace(scored, sample_type=type_of_series(cohort, scored, notes))
     marks = marks_of(scored.table, samples, groups if colour_by is None else colour_by, label_by)
     scored = replace(scored, marks=marks, stated_lead=None if lead is None else _usable_lead(scored, lead))
     described = np.ones(len(samples), dtype=bool)
-    if sample_type == "tumour" and bulk:
+    if scored.sample_type == "tumour" and bulk:
         tumours = ~normal_tissue(samples)
         described = tumours if tumours.any() else described
         stroma = _stromal_score(scored, notes) if stroma is None and scored.available else stroma
-    patients = patients_of(samples, patient) if bulk and groups is not None else None
+    patients = patients_of(samples, patient) if bulk and (group or along) else None
     patients = patients if bulk else independent_units(samples, patient, scored.cells)
     inputs = StudyInputs(
         cohort=cohort,
@@ -298,6 +322,8 @@ def run_study(
         groups=groups,
         control=control,
         patients=patients,
+        course=course,
+        replicate=replicates,
         outcome=outcome,
         covariates=adjusters,
         horizon=horizon,

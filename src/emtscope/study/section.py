@@ -8,16 +8,21 @@ import numpy as np
 import pandas as pd
 
 from emtscope.atlas.model import Atlas
+from emtscope.clinical.course import Course
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.cohort.model import Dataset
 from emtscope.outcomes.manuscript.tables import Requested
 from emtscope.pairs.signature import Signature
+from emtscope.pathways.choices import Method
+from emtscope.pathways.scores import PathwayScores, score_pathways
 from emtscope.report.result import Result
 from emtscope.scores.cancer.spread import Spread, cancer_spread
 from emtscope.scores.method import ScoreMethod
 from emtscope.scores.score import Scores
 from emtscope.study.lead import LeadGroups, divide
 from emtscope.study.stromal_content import StromalContent
+
+_FEWEST_FOR_GSVA = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +39,8 @@ class StudyInputs:
     control: str | None
     patients: pd.Series | None
     """Whose each sample of the groups is. For single cells, their patient or else their sample; None if unknown."""
+    course: Course | None
+    replicate: pd.Series | None
     outcome: Outcome | None
     covariates: list[pd.Series]
     horizon: float | None
@@ -84,6 +91,14 @@ class StudyInputs:
     def lead_groups(self) -> pd.Series | None:
         """Each sample's class or tertile."""
         return self.divided.groups
+
+    @cached_property
+    def set_scores(self) -> PathwayScores:
+        """The gene sets, scored by GSVA, by singscore in a handful of samples, or as cells need."""
+        facts = self.cohort.facts
+        enough = len(self.cohort.samples) >= _FEWEST_FOR_GSVA or facts.centred
+        method: Method = "seen" if facts.single_cell else "gsva" if enough else "singscore"
+        return score_pathways(self.cohort, self.sets or {}, method=method)
 
     @property
     def cell_lines(self) -> Dataset | None:

@@ -1,0 +1,1 @@
+"""Scores along a time, a dose or a pseudotime."""
