@@ -72,6 +72,7 @@ from .scores.mu.store import write_model as write_model
 from .scores.mu.trained import TrainedModel as TrainedModel
 from .scores.score import Scores as Scores
 from .scores.score import score as score
+from .study.along.section import Trend as Trend
 from .study.increment import ScoreIncrements as ScoreIncrements
 from .study.pathways import StudyPathways as StudyPathways
 from .study.prognosis import Prognosis as Prognosis

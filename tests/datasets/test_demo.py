@@ -80,3 +80,9 @@ def test_the_report_cites_hides_folders_and_fits_a_phone(demo, visit):
     assert page.evaluate("scrollY") > 1000
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_time_course_of_cells_ends_mesenchymal(demo):
+    shares = pd.read_csv(demo.folder / "time-course" / "state_shares.tsv", sep="\t", index_col=0)
+    assert shares["f_m"].to_numpy() == pytest.approx([0, 0, 0.05, 0.3, 0.72], abs=0.1)
+    assert (demo.folder / "time-course" / "state_shares.png").exists()

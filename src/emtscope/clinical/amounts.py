@@ -77,11 +77,14 @@ def read_amounts(values: Sequence[str], where: str) -> dict[str, Amount]:
         for value, text in texts.items()
         if _UNTREATED.fullmatch(" ".join(word for word in _words(text) if word not in shared))
     ]
-    chosen = _in_one_frame({value: own for value, own in readings.items() if value not in untreated})
+    removed = [value for value in values if texts[value] != plain[value]]
+    # A lone 'washout' needs no time.
+    untimed = removed if len(removed) == 1 and not readings[removed[0]] else []
+    chosen = _in_one_frame({value: own for value, own in readings.items() if value not in (*untreated, *untimed)})
     sizes = _sizes(chosen, where)
     if untreated and min(sizes.values(), default=0) < 0:
         raise AmbiguousError(f"'{shorten(untreated[0])}' has no place among values under zero")
-    return {value: Amount(sizes.get(value, 0.0), texts[value] != plain[value]) for value in values}
+    return {value: Amount(sizes.get(value, 0.0), value in removed) for value in values}
 
 
 def _plain(value: str) -> str:
@@ -98,7 +101,9 @@ def _readings(text: str, everyone: list[str]) -> dict[str, _Reading]:
     readings = {}
     for found in _AMOUNT.finditer(text):
         # The hyphen of 'day-1' is a sign, unless every day has one.
-        hyphen = (found["gap"] or "").endswith("-") and any(re.search(rf"{found['before']}[ _.]*\d", t) for t in everyone)
+        hyphen = (found["gap"] or "").endswith("-") and any(
+            re.search(rf"{found['before']}[ _.]*\d", t) for t in everyone
+        )
         frame = " ".join(_words(f"{text[: found.start()]} {text[found.end() :]}"))
         unit = found["before"] or found["after"] or ""
         readings[frame] = _Reading(found["number"].replace("p", "."), unit, hyphen or bool(found["minus"]))
@@ -109,7 +114,7 @@ def _in_one_frame(readings: dict[str, dict[str, _Reading]]) -> dict[str, _Readin
     """Choose the number that varies. A value of zero, as in '0h' beside 'TGFb 8h', need not share the others' words."""
     if wordy := [value for value, own in readings.items() if not own]:
         raise AmbiguousError(f"'{shorten(wordy[0])}' is no time, dose or name of a control")
-    not_zero = {value: own for value, own in readings.items() if not any(one.is_zero for one in own.values())}
+    not_zero = {value: own for value, own in readings.items() if not _is_zero(list(own.values()))}
     for among in filter(None, (readings, not_zero)):
         frames = set.intersection(*map(set, among.values()))
         if len(frames) > 1:
@@ -119,6 +124,11 @@ def _in_one_frame(readings: dict[str, dict[str, _Reading]]) -> dict[str, _Readin
     if not readings:
         return {}
     raise AmbiguousError(f"its values ({listing(readings, 4)}) differ in more than one time or dose")
+
+
+def _is_zero(readings: list[_Reading]) -> bool:
+    """Tell 'TGFB1 0h' from '0uM 8h', which also holds another amount."""
+    return any(one.is_zero for one in readings) and all(one.is_zero or not one.unit for one in readings)
 
 
 def _sizes(readings: dict[str, _Reading], where: str) -> dict[str, float]:

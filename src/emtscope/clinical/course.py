@@ -1,5 +1,6 @@
 """The ordered levels of a time, a dose or a pseudotime."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from emtscope.core.notes import Note
 from emtscope.core.spelling import option
 from emtscope.core.wording import all_of, listing, shorten
 
+_PLAIN_ZERO = re.compile(r"0[.,0]* ?[^\W\d_]{0,5}")
 _MOST_LONE_VALUES = 12
 _MOST_RANGES, _FEWEST_RANGES, _IN_A_RANGE = 10, 3, 5
 
@@ -65,7 +67,9 @@ def _read(table: pd.DataFrame, name: str, order: Sequence[str], notes: list[Note
     column = table[find_column(table, name)]
     if column.nunique() > MOST_LEVELS and not order:
         # scanpy and Monocle give an infinite pseudotime to cells that the root does not reach.
-        finite = column.mask(column.isin([np.inf, "inf", "Inf"])).astype(float if column.dtype.kind in "iuf" else object)
+        finite = column.mask(column.isin([np.inf, "inf", "Inf"])).astype(
+            float if column.dtype.kind in "iuf" else object
+        )
         return _in_ranges(numbers(finite.to_frame(), str(column.name)), notes)
     values = levels(table, name).cat.remove_unused_categories()
     if order:
@@ -110,7 +114,7 @@ def _by_amount(values: pd.Series, amounts: Mapping[str, Amount], notes: list[Not
     alike = defaultdict[Amount, list[str]](list)
     for level, amount in sorted(amounts.items(), key=lambda item: (item[1].removed, item[1].size)):
         alike[amount].append(level)
-    if len(starts := alike.get(Amount(0), [])) > 1 and not all(level[0] == "0" for level in starts):
+    if len(starts := alike.get(Amount(0), [])) > 1 and not all(map(_PLAIN_ZERO.fullmatch, starts)):
         raise AmbiguousError(f"both '{shorten(starts[0])}' and '{shorten(starts[1])}' could come first")
     for same in (same for same in alike.values() if len(same) > 1):
         notes.append(Note("levels-merged", f"{all_of([shorten(level) for level in same])} are one level."))

@@ -1,4 +1,4 @@
-"""The files of the demonstration, all simulated: cohorts, cell lines, gene sets, a signature and an atlas."""
+"""The simulated files of the demonstration: cohorts, cell lines, single cells, gene sets, a signature and an atlas."""
 
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ import pandas as pd
 
 from emtscope.atlas.fitting.fit import fit_atlas
 from emtscope.atlas.store import write_files
+from emtscope.datasets.cells import simulate_cells
 from emtscope.datasets.simulate import marker_genes, simulate_cohort
 from emtscope.genes.reference import typical
 from emtscope.io.output_folder import publish
@@ -17,7 +18,7 @@ from emtscope.tables.tsv import write_tsv
 
 _PATIENTS, _IN_EACH_REFERENCE = 240, 60
 _IN_EACH_COHORT = {"north": 90, "south": 80, "west": 80, "new_platform": 50}
-_RANDOM_SETS, _PAIRS = 4, 15
+_RANDOM_SETS, _PAIRS, _CELLS_A_SAMPLE = 4, 15, 40
 MIXED_FRACTIONS = (0.2, 0.4, 0.6, 0.8)
 
 
@@ -45,7 +46,7 @@ def publish_examples(folder: Path, seed: int) -> tuple[dict[str, Any], dict[str,
 
 
 def write_examples(folder: Path, seed: int) -> None:
-    """Write the inputs of the two demonstration studies. The folder is itself the atlas."""
+    """Write the inputs of the demonstration studies. The folder is itself the atlas."""
     rng = np.random.default_rng(seed)
     counts, clinical = simulate_cohort(_PATIENTS + 2 * _IN_EACH_REFERENCE, seed=seed)
     sequenced, arrayed = np.split(counts.columns[_PATIENTS : _PATIENTS + 2 * _IN_EACH_REFERENCE].to_numpy(), 2)
@@ -64,6 +65,9 @@ def write_examples(folder: Path, seed: int) -> None:
     }
     for name, table in tables.items():
         write_tsv(table, folder / f"{name}.tsv")
+    simulate_cells(_CELLS_A_SAMPLE, time_course=True, replicates=3, seed=seed).write_h5ad(
+        folder / "cells.h5ad", compression="gzip"
+    )
     unrelated = counts.index[counts.median(axis=1) > 50].difference(np.concatenate(list(marker_genes().values())))
     sets = marker_genes() | {
         f"random_{i + 1}": rng.choice(unrelated, 40, replace=False).tolist() for i in range(_RANDOM_SETS)

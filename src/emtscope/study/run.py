@@ -264,7 +264,10 @@ def run_study(
     gene_sets = None if sets is None else load_gene_sets(sets)
     atlas = None if atlas is None else as_atlas(atlas)
     signature = None if signature is None else as_signature(signature)
-    named, notes = [group, along, replicate, purity, colour_by, label_by, *covariates, *describe, *subgroups], list[Note]()
+    named, notes = (
+        [group, along, replicate, purity, colour_by, label_by, *covariates, *describe, *subgroups],
+        list[Note](),
+    )
     scoring: dict[str, Any] = {"calibration": calibration, "offset_reference": offset_reference, "model": model}
     cohort = load_cohort(data, clinical, options, columns=named, scoring=scoring)
     samples, bulk, followed = cohort.samples, not cohort.facts.single_cell, options.get("time") is not None

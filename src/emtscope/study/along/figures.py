@@ -1,5 +1,6 @@
 """Scores and states along a time, a dose or a pseudotime."""
 
+from textwrap import fill
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,7 +13,7 @@ from emtscope.cells.calls import STATES
 from emtscope.cells.verdicts import SHARES
 from emtscope.core.errors import InputError
 from emtscope.core.spelling import option
-from emtscope.core.wording import listing, p_value, shorten
+from emtscope.core.wording import capital, listing, p_value, shorten
 from emtscope.report.style import CLASS_COLOURS, GREY, INK, axes, colours, name_points, set_label, styled, thinned
 from emtscope.study.along.section import Trend
 from emtscope.study.along.trends import TREND
@@ -49,10 +50,8 @@ def trend(result: HasTrend | Trend, score: str | None = None, *, legend: bool = 
         _tests(ax, found, score, groups[0], places)
     elif legend:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.2)
-    if score in found.sets:
-        ax.set_title("\n".join(filter(None, [set_label(score, 34), ax.get_title("left")])), fontsize=8)
-    ax.set_ylabel("Score" if score in found.sets else found.labels[score])
-    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    ax.set_ylabel(fill(set_label(score, 48), 26) if score in found.sets else found.labels[score])
+    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     return ax
 
 
@@ -127,7 +126,9 @@ def _spread(level: pd.Series) -> np.ndarray:
     return ((2 * grouped.cumcount() + 1) / grouped.transform("size") - 1).to_numpy(float)
 
 
-def _violins(ax: Axes, found: Trend, values: np.ndarray, design: pd.DataFrame, x: pd.Series, colour: str, width: float) -> None:
+def _violins(
+    ax: Axes, found: Trend, values: np.ndarray, design: pd.DataFrame, x: pd.Series, colour: str, width: float
+) -> None:
     for level, units in design.groupby("level", observed=True).groups.items():
         own = values[np.isin(found.units.of_row, units) & np.isfinite(values)]
         own = own[thinned(len(own), _IN_A_VIOLIN)]
@@ -140,6 +141,7 @@ def _violins(ax: Axes, found: Trend, values: np.ndarray, design: pd.DataFrame, x
 
 def _tests(ax: Axes, found: Trend, score: str, group: str, places: pd.Series) -> None:
     if np.isnan(p := found.tests_of(score, group).loc[TREND, "p"]):
+        _cell_counts(ax, found, group, places)
         return
     ax.set_title(f"Trend, {p_value(p)}", fontsize=8.5)
     low, high = ax.get_ylim()
@@ -149,12 +151,26 @@ def _tests(ax: Axes, found: Trend, score: str, group: str, places: pd.Series) ->
             ax.text(places[level], 0.99, stars, ha="center", va="top", size=7.5, transform=ax.get_xaxis_transform())
 
 
+def _cell_counts(ax: Axes, found: Trend, group: str, places: pd.Series) -> None:
+    """Without intervals, only the number of cells shows how firm a mean is."""
+    if found.of_cells is None or found.course.continuous or _inches(ax) < 0.45 * len(places):
+        return
+    low, high = ax.get_ylim()
+    ax.set_ylim(low - 0.04 * (high - low), high)
+    for level, n in found.units.design.iloc[found.series[group]].groupby("level", observed=True)["n"].sum().items():
+        ax.text(places[level], 0.015, f"n = {n:,}", ha="center", size=6.5, transform=ax.get_xaxis_transform())
+
+
+def _inches(ax: Axes) -> float:
+    return ax.bbox.width / ax.figure.dpi
+
+
 def _level_axis(ax: Axes, found: Trend, places: pd.Series, *, ranges_as_numbers: bool) -> None:
-    ax.set_xlabel(found.along)
+    ax.set_xlabel(capital(found.along) if found.along.islower() else found.along)
     if found.course.continuous and ranges_as_numbers:
         return
     labels = [shorten(level, 18) for level in places.index]
-    gap, inches = np.diff(places).min(), ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    gap, inches = np.diff(places).min(), _inches(ax)
     ax.set_xlim(places.iloc[0] - 0.6 * gap, places.iloc[-1] + 0.6 * gap)
     fits = max(map(len, labels)) <= _CHARACTERS_PER_INCH * inches * gap / (np.ptp(places) + 1.2 * gap) + 0.2
     slanted: Any = {} if fits else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
@@ -162,6 +178,4 @@ def _level_axis(ax: Axes, found: Trend, places: pd.Series, *, ranges_as_numbers:
     if removed := len(found.course.removed):
         border = places.iloc[-removed - 1 :].iloc[:2].mean()
         ax.axvline(border, color=GREY, linewidth=0.6, linestyle=":")
-        ax.annotate(
-            "after removal", (border, 1), (3, 2), ax.get_xaxis_transform(), "offset points", size=8, color=INK, va="bottom"
-        )  # fmt: skip
+        ax.text(border, 1, " after removal", size=8, color=INK, va="bottom", transform=ax.get_xaxis_transform())

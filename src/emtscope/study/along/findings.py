@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cells.findings import percent
-from emtscope.core.wording import all_of, capital, count, interval, number, p_value, phrases, shorten
+from emtscope.core.wording import all_of, capital, count, interval, p_value, phrases, shorten
 from emtscope.report.parts import SIGNIFICANT, Finding
 from emtscope.scores.method import ScoreMethod
 from emtscope.study.along.section import Trend
@@ -48,10 +48,16 @@ def _level(trend: Trend, level: object) -> str:
     return f"{shorten(trend.along, 20)} = {level}" if bare else shorten(level, 24)
 
 
+def _mean(levels: pd.DataFrame, place: int) -> str:
+    """Give one of the means, with as many decimals as show two digits of their range."""
+    reach = np.ptp(levels["mean"]) or 1
+    return f"{levels['mean'].iloc[place]:z,.{int(np.clip(1 - np.floor(np.log10(reach)), 0, 4))}f}"
+
+
 def _at(trend: Trend, levels: pd.DataFrame, place: int) -> str:
     if trend.course.continuous and place in (0, -1):
-        return f"{number(levels['mean'].iloc[place])} in the {'last' if place else 'first'} range"
-    return f"{number(levels['mean'].iloc[place])} at {_level(trend, levels.index[place])}"
+        return f"{_mean(levels, place)} in the {'last' if place else 'first'} range"
+    return f"{_mean(levels, place)} at {_level(trend, levels.index[place])}"
 
 
 def _name(method: ScoreMethod) -> str:
@@ -70,11 +76,14 @@ def _path(trend: Trend, levels: pd.DataFrame) -> tuple[str, bool]:
     moved = levels["mean"].to_numpy() - levels["mean"].iloc[0]
     furthest = int(np.abs(moved).argmax())
     if not moved.any():
-        return f"stays at {number(levels['mean'].iloc[0])}", False
+        return f"stays at {_mean(levels, 0)}", False
     verb = "rises" if moved[furthest] > 0 else "falls"
     if moved[-1] / moved[furthest] > 0.5:
         return f"{verb} from {_at(trend, levels, 0)} to {_at(trend, levels, -1)}", False
-    return f"{verb} from {_at(trend, levels, 0)} to {_at(trend, levels, furthest)}, then is {_at(trend, levels, -1)}", True
+    return (
+        f"{verb} from {_at(trend, levels, 0)} to {_at(trend, levels, furthest)}, then is {_at(trend, levels, -1)}",
+        True,
+    )
 
 
 def _ends(trend: Trend, levels: pd.DataFrame) -> str:
@@ -83,7 +92,7 @@ def _ends(trend: Trend, levels: pd.DataFrame) -> str:
 
 def _change(trend: Trend, lead: ScoreMethod, group: str) -> Finding:
     levels, tests, name = _treated(trend, lead.name, group), trend.tests_of(lead.name, group), _name(lead)
-    slope, p, p_any = *tests.loc[TREND, ["estimate", "p"]], tests.loc[ANY_DIFFERENCE, "p"]
+    (slope, p), p_any = tests.loc[TREND, ["estimate", "p"]], tests.loc[ANY_DIFFERENCE, "p"]
     (path, turns), n = _path(trend, levels), count(_samples(trend, group), "sample")
     clear = levels.index[levels["p_holm"] < SIGNIFICANT]
     onset = f", and first differs clearly at {_level(trend, clear[0])}" if len(clear) and len(levels) > 2 else ""
@@ -140,7 +149,7 @@ def _others(trend: Trend, group: str) -> str:
     for name, label in [*((name, _name(m)) for name, m in list(trend.main.items())[1:]), (trend.stroma, trend.stroma)]:
         if name and len(levels := _treated(trend, name, group)):
             p = trend.tests_of(name, group).loc[TREND, "p"]
-            ends = " to ".join(number(mean) for mean in levels["mean"].iloc[[0, -1]])
+            ends = f"{_mean(levels, 0)} to {_mean(levels, -1)}"
             told.append(f"{label} from {ends}{f' (trend, {p_value(p)})' * bool(np.isfinite(p))}")
     return f"The other scores go: {'; '.join(told)}." if told else ""
 
@@ -220,7 +229,9 @@ def _sets(trend: Trend) -> list[Finding]:
     if not tests["p"].count():
         said, detail = f"That cannot be tested. Of the largest changes, {told(ranked_sets(trend))}.", ""
     else:
-        said = f"Of {count(len(best), 'set')}, {len(clear) or 'none'} change{'s' * (len(clear) < 2)} at q < {SIGNIFICANT}"
+        said = (
+            f"Of {count(len(best), 'set')}, {len(clear) or 'none'} change{'s' * (len(clear) < 2)} at q < {SIGNIFICANT}"
+        )
         said += f": {told(clear)}{', …' * (len(clear) > _MOST_TOLD)}." if clear else "."
         detail = "The test is of any difference between the levels, and q allows for the number of sets."
     return [Finding(said.replace("….", "…"), detail, f"Which gene sets change along '{trend.along}'?", "trend_sets")]

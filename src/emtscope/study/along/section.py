@@ -130,7 +130,9 @@ def _set_scores(inputs: StudyInputs, taken: list[str]) -> pd.DataFrame:
     # The section on pathways says why sets cannot be scored.
     with suppress(EmtscopeError):
         if inputs.sets is not None:
-            return inputs.set_scores.table.reset_index(drop=True).rename(columns={name: f"{name} (set)" for name in taken})
+            return inputs.set_scores.table.reset_index(drop=True).rename(
+                columns={name: f"{name} (set)" for name in taken}
+            )
     return pd.DataFrame()
 
 

@@ -23,13 +23,17 @@ def fit_course(
     Columns of ``values`` that the same units have are fitted together.
     """
     held = values.notna()
-    for names in pd.Series(values.columns).groupby([held[name].to_numpy().tobytes() for name in values]).groups.values():
+    for names in (
+        pd.Series(values.columns).groupby([held[name].to_numpy().tobytes() for name in values]).groups.values()
+    ):
         scores, rows = values.columns[names], held.iloc[:, names[0]].to_numpy()
         own = level[rows].cat.remove_unused_categories()
         treated = np.flatnonzero(~own.cat.categories.isin(removed))
         if len(treated) > 1:
             codes = own.cat.codes.to_numpy()
-            fit = level_means(values.loc[rows, scores].to_numpy(float), codes, [pd.factorize(b[rows])[0] for b in blocks])
+            fit = level_means(
+                values.loc[rows, scores].to_numpy(float), codes, [pd.factorize(b[rows])[0] for b in blocks]
+            )
             levels = own.cat.categories.tolist()
             yield _levels(fit, scores, levels, np.bincount(codes)), _tests(fit, scores, levels, treated), fit.confounded
 
@@ -37,7 +41,9 @@ def fit_course(
 def _levels(fit: LevelMeans, scores: pd.Index, levels: list[str], n: np.ndarray) -> pd.DataFrame:
     each = np.eye(len(levels))
     means, against = fit.contrasts(each), fit.contrasts(each - each[0])
-    later = [np.where(each[:, :1], np.nan, part) for part in (against.estimate, against.lower, against.upper, against.p)]
+    later = [
+        np.where(each[:, :1], np.nan, part) for part in (against.estimate, against.lower, against.upper, against.p)
+    ]
     parts = [means.estimate, means.lower, means.upper, later[3], np.apply_along_axis(holm, 0, later[3]), *later[:3]]
     columns = [scores.repeat(len(levels)), levels * len(scores), *(part.T.ravel() for part in parts)]
     return pd.DataFrame(dict(zip(LEVEL_COLUMNS, [*columns, np.tile(n, len(scores))], strict=True)))

@@ -59,7 +59,10 @@ def units_of(inputs: StudyInputs, level: pd.Series, columns: list[pd.DataFrame],
 
 def series_of(design: pd.DataFrame, notes: list[Note]) -> dict[str, np.ndarray]:
     """Give the units of each group's course. A group with only the first level, such as untreated cells, starts all."""
-    first, by_group = design["level"].cat.codes == design["level"].cat.codes.min(), design.groupby("group", observed=True)
+    first, by_group = (
+        design["level"].cat.codes == design["level"].cat.codes.min(),
+        design.groupby("group", observed=True),
+    )
     held = by_group["level"].nunique()
     starts = first & design["group"].isin(held.index[held == 1])
     series = {}
@@ -84,7 +87,9 @@ def blocks_of(design: pd.DataFrame, notes: list[Note]) -> list[str]:
 
 
 def _sample_and_replicate(inputs: StudyInputs, level: pd.Series) -> tuple[pd.Series | None, pd.Series | None]:
-    sample, replicate = (None if one is None else one.reset_index(drop=True) for one in (inputs.patients, inputs.replicate))
+    sample, replicate = (
+        None if one is None else one.reset_index(drop=True) for one in (inputs.patients, inputs.replicate)
+    )
     if not inputs.cohort.facts.single_cell and sample is not None:
         # One donor of all the cultures does not make them one.
         own = pd.Series(inputs.scores.table.index, name="sample")
