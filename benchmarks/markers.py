@@ -1,9 +1,7 @@
 """Time the latent-class sampler against JAGS and the bootstrap against R, on simulated patients."""
 
-import resource
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -14,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from measure import alone
 
 import emtscope
 
@@ -95,27 +94,28 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     return work(), time.process_time() - start
 
 
-def in_r(script: str, folder: Path, *arguments: str) -> float | None:
-    """Give the CPU seconds that a script reports, or None without R or its packages."""
+def in_r(script: str, folder: Path, *arguments: str) -> float:
+    """Give the CPU seconds that a script reports, or NaN without R or its packages."""
     if shutil.which("Rscript") is None:
-        return None
+        return np.nan
     (folder / "peer.R").write_text(script)
     line = ["Rscript", "peer.R", "patients.tsv", "draws.tsv", *arguments]
     done = subprocess.run(line, cwd=folder, capture_output=True, text=True)
     if done.returncode and "there is no package" not in done.stderr:
         raise SystemExit(done.stderr)
-    return None if done.returncode else float(done.stdout)
+    return np.nan if done.returncode else float(done.stdout)
 
 
-def jags_rate(folder: Path, form: str) -> float | None:
-    if (seconds := in_r(JAGS, folder, form)) is None:
-        return None
+def jags_rate(folder: Path, form: str) -> float:
+    if np.isnan(seconds := in_r(JAGS, folder, form)):
+        return np.nan
     draws = pd.read_csv(folder / "draws.tsv", sep="\t").to_numpy()
     return array_stats.ess(draws.T.reshape(draws.shape[1], 4, -1)).min() / seconds
 
 
-def grow(job: str, n: int) -> None:
-    """Print the CPU seconds of one job, after a small run has loaded the kernels, and the process's peak megabytes."""
+def grow(job: str, n: int) -> float:
+    """Give the CPU seconds of one job, after a small run has loaded the kernels."""
+    warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     cuts = np.linspace(-2, 2, 20)
     work = {
         "accuracy": lambda data: emtscope.marker_accuracy(data, tests=TESTS, priors=PRIORS, threads=1),
@@ -124,8 +124,11 @@ def grow(job: str, n: int) -> None:
     }[job]
     work(simulate(200))
     table = simulate(n)
-    seconds = timed(lambda: work(table))[1]
-    print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 976.5625))
+    return timed(lambda: work(table))[1]
+
+
+def shown(value: float, form: str) -> str:
+    return "not measured" if np.isnan(value) else form.format(value)
 
 
 def main() -> None:
@@ -133,39 +136,67 @@ def main() -> None:
     jobs = (
         lambda: emtscope.marker_accuracy(table, tests=TESTS, priors=PRIORS, dependent="all", threads=1),
         lambda: emtscope.marker_increment(table, **MODEL),
+        lambda: emtscope.marker_increment(table, **MODEL, bootstrap=0),
     )
     # The first run of each compiles, and pays for threads that the job before left spinning.
-    runs = [[timed(job) for _ in range(4)][1:] for job in jobs]
-    accuracy, (sampling, resampling) = runs[0][0][0], (np.median([seconds for _, seconds in run]) for run in runs)
-    rate = accuracy.estimates["ess"].min() / sampling
-    print(
-        "# Judging a marker\n\nCPU time on one thread for 188 simulated patients, without start-up and compilation. "
-        "The latent-class model has three fully dependent tests; its rate is that of the worst of "
-        "prevalence, sensitivities and specificities, by one estimator of effective size, with warm-up. The times of "
-        "emtscope include all its checks and further measures.\n\n| Job | emtscope | Peer | Ratio |\n|---|---|---|---|"
-    )
+    runs = [[timed(job) for _ in range(6)][1:] for job in jobs]
+    sampling, whole, unresampled = (np.median([seconds for _, seconds in run]) for run in runs)
+    rate, resampling = runs[0][0][0].estimates["ess"].min() / sampling, whole - unresampled
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         table.to_csv(folder / "patients.tsv", sep="\t", index=False)
-        for form, label in (("patients", "JAGS, a latent class a patient"), ("collapsed", "JAGS, on pattern counts")):
-            peer = jags_rate(folder, form)
-            against = f"{label}: {peer:,.0f} | {rate / peer:,.0f}x" if peer else f"{label}: not measured | "
-            print(f"| Effective draws a second | {rate:,.0f} | {against} |")
-        peer = in_r(BOOTSTRAP, folder)
-    against = f"R survival: {peer:.1f} s | {peer / resampling:,.0f}x" if peer else "R survival: not measured | "
-    print(f"| 1,000 resamples with refitting | {resampling:.2f} s | {against} |")
-    print("\n| Job | 10,000 patients | 100,000 patients | Growth in time |\n|---|---|---|---|")
-    labels = {"accuracy": "", "increment": ", 20 resamples", "cutpoints": ", 20 cuts, permutations and resamples"}
-    for job, label in labels.items():
-        lines = ([sys.executable, __file__, job, str(n)] for n in (10_000, 100_000))
-        costs = [[float(part) for part in subprocess.check_output(line).split()] for line in lines]
-        cells = " | ".join(f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in costs)
-        print(f"| `{job}`{label} | {cells} | {costs[1][0] / costs[0][0]:.1f}x |")
+        on_counts, on_patients = jags_rate(folder, "counts"), jags_rate(folder, "patients")
+        loop = in_r(BOOTSTRAP, folder)
+    times = "{:,.0f} times"
+    print(f"""# Judging a marker
+
+| Claim | Result |
+|---|---|
+| Speed of `marker accuracy` over JAGS, both on counts of result patterns | {shown(rate / on_counts, times)} |
+| Speed of the bootstrap of `marker increment` over R, resampling alone | {shown(loop / resampling, times)} |
+| The same, counting emtscope's whole call | {shown(loop / whole, times)} |
+
+Times are CPU seconds on one thread for 188 simulated patients, without start-up or compilation. Those of emtscope are
+medians of five runs.
+
+## Accuracy without a gold standard
+
+The latent-class model has three fully dependent tests. Speed is counted in effective draws a second, for the slowest of
+prevalence, sensitivities and specificities, with warm-up included and ArviZ's estimator for both programs. emtscope's
+time includes its checks of the model. It fits the counts of each pattern of results, so JAGS on those counts is the
+like-for-like comparison. The model is more often written with a latent class for each patient, which is much slower.
+
+| Program | Effective draws a second |
+|---|---|
+| emtscope | {rate:,.0f} |
+| JAGS, on counts of patterns | {shown(on_counts, "{:,.0f}")} |
+| JAGS, with a latent class for each patient | {shown(on_patients, "{:,.0f}")} |
+
+## What a marker adds
+
+Both Cox models are refitted to each of 1,000 resamples, and their C-indices, NRI and IDI are computed. R does so in a
+loop over `coxph` and `survfit` of its survival package, and only that loop is timed. emtscope's whole call also checks
+the table and computes the estimates, calibration and curves. Its resampling alone is the whole call less a call with
+`bootstrap=0`.
+
+| Job | CPU seconds |
+|---|---|
+| R's loop | {shown(loop, "{:.1f}")} |
+| emtscope, resampling alone | {resampling:.3f} |
+| emtscope, whole call | {whole:.3f} |
+
+## Larger cohorts
+
+`increment` takes 20 resamples here, and `cutpoints` 20 cuts, 20 permutations and 20 resamples.
+
+| Command | Patients | CPU seconds | Peak MB |
+|---|---|---|---|""")
+    for job in ("accuracy", "increment", "cutpoints"):
+        for n in (10_000, 100_000):
+            seconds, megabytes = alone(grow, job, n)
+            print(f"| `marker {job}` | {n:,} | {seconds:.2f} | {megabytes:.0f} |")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
-    if len(sys.argv) > 1:
-        grow(sys.argv[1], int(sys.argv[2]))
-    else:
-        main()
+    main()

@@ -8,6 +8,7 @@ from pathlib import Path
 from measure import EMTSCOPE, measure
 
 GENES, SAMPLES = 20_000, 1_000
+MAIN = "Counts"
 
 
 def write_tables(folder: Path) -> dict[str, Path]:
@@ -24,8 +25,8 @@ def write_tables(folder: Path) -> dict[str, Path]:
     logged = np.log2(counts / counts.sum() * 1e6 + 1)
     tables = {
         "Counts, 100 samples.tsv": counts.iloc[:, :100],
-        "Counts, 1,000 samples.tsv": counts,
-        "The same, samples in rows.tsv": counts.T.rename_axis("sample"),
+        f"{MAIN}.tsv": counts,
+        "Counts, samples in rows.tsv": counts.T.rename_axis("sample"),
         "log2 CPM, 3 decimals.tsv": logged.round(3),
         "log2 CPM, all digits.tsv": logged,
     }
@@ -35,12 +36,7 @@ def write_tables(folder: Path) -> dict[str, Path]:
 
 
 def main() -> None:
-    print(
-        "# Scoring a table\n\nWall time of `score --no-report` on 20,000 simulated genes, against a process that "
-        "only reads the table with `pandas.read_csv`; medians of three, turn about. The targets for 1,000 samples "
-        "are twice its time and 1 GB.\n"
-    )
-    print("| Table | MB on disk | read_csv, s | emtscope, s | Ratio | Peak MB |\n|---|---|---|---|---|---|")
+    rows, costs_of = [], {}
     with tempfile.TemporaryDirectory() as scratch:
         # A child's peak memory starts from its parent's, so the parent stays small.
         with ProcessPoolExecutor(1) as writer:
@@ -56,11 +52,26 @@ def main() -> None:
                 {"peer": peer, "ours": [*EMTSCOPE, "score", path, "--no-report", "-o", f"{scratch}/out"]}, 3
             )
             theirs, ours = costs["peer"].seconds, costs["ours"]
-            print(
+            costs_of[name] = ours.seconds / theirs, ours.megabytes
+            rows.append(
                 f"| {name} | {path.stat().st_size / 1e6:.0f} | {theirs:.2f} | {ours.seconds:.2f} | "
-                f"{ours.seconds / theirs:.2f} | {ours.megabytes:.0f} |",
-                flush=True,
+                f"{ours.seconds / theirs:.2f} | {ours.megabytes:.0f} |"
             )
+    ratio, megabytes = costs_of[MAIN]
+    print(f"""# Scoring a table
+
+| Claim | Result |
+|---|---|
+| Time to score {SAMPLES:,} samples of counts, over that of only reading their table | {ratio:.1f} times |
+| Peak memory for them | {megabytes:.0f} MB |
+
+Each table has {GENES:,} simulated genes, and {SAMPLES:,} samples unless it says otherwise.
+`emtscope score --no-report` and a process that only reads the table with `pandas.read_csv` are run in turn. Times are
+the median wall time of three runs, with start-up.
+
+| Table | MB on disk | read_csv, s | emtscope, s | Ratio | Peak MB |
+|---|---|---|---|---|---|""")
+    print(*rows, sep="\n")
 
 
 if __name__ == "__main__":

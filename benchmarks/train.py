@@ -6,6 +6,15 @@ from math import comb
 import numpy as np
 from measure import alone
 
+SEARCHES = {
+    "Pairs": (59, 483, 2, False),
+    "Pairs, ten times the samples": (590, 483, 2, False),
+    "Ten times the pairs": (59, 1527, 2, False),
+    "Pairs, repeated without each sample": (59, 483, 2, True),
+    "Triples": (59, 150, 3, False),
+}
+"""Samples, candidates, predictors in a model, and whether the search is nested."""
+
 
 def lines(samples: int, predictors: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
@@ -39,25 +48,26 @@ def statsmodels() -> float:
 
 def main() -> None:
     peer = alone(statsmodels)[0]
-    print("# Training an EMT model\n")
-    print(
-        "CPU time on one thread for simulated samples, against `OrderedModel` of statsmodels (BFGS, two predictors, "
-        f"59 samples), which took {'an unmeasured time' if np.isnan(peer) else f'{peer * 1e3:.1f} ms'} a fit.\n"
-    )
-    print("| Search | Samples | Models | CPU, s | µs a model | Times faster | Peak MB |\n|---|---|---|---|---|---|---|")
-    for name, samples, predictors, size, nested in (
-        ("Pairs of 483", 59, 483, 2, False),
-        ("Ten times the samples", 590, 483, 2, False),
-        ("Ten times the pairs", 59, 1527, 2, False),
-        ("Pairs of 483, and again without each sample", 59, 483, 2, True),
-        ("Triples of 483", 59, 483, 3, False),
-    ):
-        (seconds, peak), models = alone(ours, samples, predictors, size, nested), comb(predictors, size)
-        ratio = "not measured" if np.isnan(peer) else f"{peer * models / seconds:,.0f}"
-        print(
-            f"| {name} | {samples} | {models:,} | {seconds:.2f} | {seconds / models * 1e6:.1f} | "
-            f"{ratio if samples == 59 and not nested else ''} | {peak:.0f} |"
-        )
+    costs = {name: alone(ours, *case) for name, case in SEARCHES.items()}
+    (pairs, _), (nested, _) = costs["Pairs"], costs["Pairs, repeated without each sample"]
+    ratio = "not measured" if np.isnan(peer) else f"{peer * comb(483, 2) / pairs:,.0f} times"
+    print(f"""# Training an EMT model
+
+| Claim | Result |
+|---|---|
+| Speed of the search for a pair of predictors over statsmodels, per model | {ratio} |
+| CPU time for all pairs of 483 candidates in 59 samples, with nested leave-one-out validation | {nested:.1f} s |
+
+Times are CPU time on one thread for simulated samples, without start-up or compilation. The peer is `OrderedModel` of
+statsmodels, fitted by BFGS to two predictors in 59 samples. Its time for one model is
+{"not measured" if np.isnan(peer) else f"{peer * 1e3:.1f} ms"}.
+
+| Search | Samples | Candidates | Models | CPU seconds | µs a model | Peak MB |
+|---|---|---|---|---|---|---|""")
+    for name, (samples, candidates, size, _) in SEARCHES.items():
+        (seconds, peak), models = costs[name], comb(candidates, size)
+        each = seconds / models * 1e6
+        print(f"| {name} | {samples} | {candidates:,} | {models:,} | {seconds:.2f} | {each:.1f} | {peak:.0f} |")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """The methods, changes and bounds of validation/invariance.py, on 50 colon tumours and two variants of each change."""
 
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 import pytest
 
-spec = spec_from_file_location("invariance", Path(__file__).parents[1] / "validation" / "invariance.py")
-spec.loader.exec_module(suite := module_from_spec(spec))
+with pytest.MonkeyPatch.context() as patch:
+    patch.syspath_prepend(Path(__file__).parents[1] / "validation")
+    import invariance as suite
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,13 @@
 """Set ``compare`` and ``subtype`` beside R's answers, and measure their errors on random groups."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from page import table_of
 
 import emtscope
 from emtscope.contrast.compare import Comparison
@@ -30,11 +31,6 @@ def read(path: Path) -> pd.DataFrame:
 
 def expected(name: str) -> pd.DataFrame:
     return read(next((FOLDER / "expected").glob(f"{name}.tsv*")))
-
-
-def table_of(header: str, rows: Iterable[tuple[object, ...]]) -> str:
-    lines = [f"| {header} |", "|" + "---|" * (header.count("|") + 1)]
-    return "\n".join([*lines, *(f"| {' | '.join(map(str, row))} |" for row in rows), ""])
 
 
 def found(table: pd.DataFrame, column: str = "q") -> int:

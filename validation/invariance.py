@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from page import table_of
 
 import emtscope
 
@@ -83,7 +84,7 @@ def per_million(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def other_units(c: Cohort) -> Iterator[Input]:
-    """CPM, TPM, and log2(x + 1) of these and of the counts."""
+    """The counts are given as CPM or TPM, and all three as log2(x + 1)."""
     cpm, tpm = per_million(c.counts), per_million(c.counts.div(c.lengths, axis=0))
     for values in (np.log2(tpm + 1), cpm, tpm, np.log2(cpm + 1), np.log2(c.counts + 1)):
         yield Input(values.round(5), c.clinical)
@@ -114,7 +115,7 @@ def with_normal_tissue(c: Cohort) -> Iterator[Input]:
 
 
 def repeated_rows(c: Cohort) -> Iterator[Input]:
-    """Clinical rows stand up to three times."""
+    """Rows of the clinical table are repeated up to three times."""
     if c.name == "colon":
         yield Input(c.counts, pd.concat([c.clinical, c.clinical[::2], c.clinical[::3]]))
 
@@ -133,10 +134,10 @@ class Change(NamedTuple):
 
 DEPTH = Change("Half the depth", thinned, 0.2, 0.05)
 UNITS = Change("Other units", other_units, 0.02, 0.01)
-EXPRESSED = Change("Expressed genes", expressed_genes, 0.3, 0.1, may_withhold=True, rescales=True)
-TOP = Change("Top genes", top_genes, 0.3, 0.1, may_withhold=True, rescales=True)
-ALONE = Change("Alone", alone, 0.001, 0, may_withhold=True)
-NORMAL = Change("Normal tissue", with_normal_tissue, 0.001, 0)
+EXPRESSED = Change("Expressed genes only", expressed_genes, 0.3, 0.1, may_withhold=True, rescales=True)
+TOP = Change("Top genes only", top_genes, 0.3, 0.1, may_withhold=True, rescales=True)
+ALONE = Change("One sample alone", alone, 0.001, 0, may_withhold=True)
+NORMAL = Change("Normal tissue added", with_normal_tissue, 0.001, 0)
 ROWS = Change("Repeated rows", repeated_rows, 0.001, 0)
 CHANGES = (DEPTH, UNITS, EXPRESSED, TOP, ALONE, NORMAL, ROWS)
 
@@ -268,9 +269,12 @@ LIMITS = (
     ),
     Limit(
         ("pathways", "atlas"), "worst set", (DEPTH, EXPRESSED, TOP), 0.7,
-        "The worst of the 50 Hallmark sets is one of weakly expressed genes, which depth and filters reach first.",
+        "The worst of the 50 Hallmark sets has weakly expressed genes, which low depth and filters affect first.",
     ),
-    Limit(("compare",), "log2fc", (UNITS,), 0.3, "Counts get a test that weights them, and other units cannot."),
+    Limit(
+        ("compare",), "log2fc", (UNITS,), 0.3,
+        "`compare` weights read counts by their precision, which it cannot do for other units.",
+    ),
 )  # fmt: skip
 
 
@@ -310,14 +314,14 @@ def measure(cohort: Cohort, method: Method, change: Change, most: int | None = N
             yield Measured(result, size, bound, max([bound, *ceilings]), 1 - held.mean() if held.size else 0)
 
 
-def table(cells: dict[tuple[str, str, str], str]) -> None:
+def by_change(cells: dict[tuple[str, str, str], str]) -> str:
     titles = [change.title for change in CHANGES if any(change.title in key for key in cells)]
-    print("| Command | Result |", " | ".join(titles), "|\n|---|---|" + "---|" * len(titles))
-    for method in METHODS:
-        for result in method.results:
-            if any(row := [cells.get((method.name, result, title), "") for title in titles]):
-                print(f"| `{method.name}` | {result} |", " | ".join(row), "|")
-    print()
+    rows = [
+        [f"`{method.name}`", result, *(cells.get((method.name, result, title), "") for title in titles)]
+        for method in METHODS
+        for result in method.results
+    ]
+    return table_of(" | ".join(["Command", "Result", *titles]), (row for row in rows if any(row[2:])))
 
 
 def cell(rows: pd.DataFrame) -> str:
@@ -328,28 +332,48 @@ def cell(rows: pd.DataFrame) -> str:
     return f"**{text}**" if size > bound else text
 
 
-def page(found: pd.DataFrame) -> None:
-    print(
-        "# Invariance\n\nEach method is run under its defaults on read counts, and again after a change that should "
-        f"not matter. The data are {SIZE} TCGA colon tumours; for `score`, `pathways` and `mixture` also {SIZE} TCGA "
-        "breast tumours, and for `score` and `mixture` 18 breast cell lines. The atlas, the trained model and the "
-        "signature are fitted to other colon tumours.\n\n"
-        "| Change | What is done | Bound for numbers | Bound for calls |\n|---|---|---|---|"
-    )
+def claims(found: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    past = (found["size"] > found["bound"]).groupby([found["change"], found["method"], found["result"]]).any()
     for change in CHANGES:
-        print(f"| {change.title} | {change.inputs.__doc__} | {change.most_moved:g} | {change.most_changed:.0%} |")
-    print(
-        "\nA number's change is its root mean square, in standard deviations of the cohort: 0.3 leaves a correlation "
-        "of 0.95. Scores whose origin and unit depend on the genes (76GS, gene sets, votes) are standardised where "
-        "genes are filtered. Hazard ratios move in standard errors. For calls, the table gives the share that became "
-        "another call. Each cell is the worst over cohorts and variants, and is bold where it passes its bound.\n"
-    )
+        held = ~past[change.title]
+        yield (
+            f"{change.title}: results within their bound, or withheld",
+            f"{held.sum()} of {len(held)}",
+        )
+
+
+def page(found: pd.DataFrame) -> str:
+    changes = [(one.title, one.inputs.__doc__, f"{one.most_moved:g}", f"{one.most_changed:.0%}") for one in CHANGES]
     cells = found.groupby(["method", "result", "change"])
-    table({key: cell(rows) for key, rows in cells})
-    print("These are the known limits behind the bold cells.\n")
-    print("".join(f"- {limit.why}\n" for limit in LIMITS))
-    print("The mean share of values that a change made emtscope withhold, wherever that is over 1%:\n")
-    table(cells["withheld"].mean().loc[lambda share: share > 0.01].map("{:.0%}".format).to_dict())
+    withheld = cells["withheld"].mean().loc[lambda share: share > 0.01].map("{:.0%}".format)
+    limits = "".join(f"- {limit.why}\n" for limit in LIMITS)
+    return f"""# Invariance
+
+{table_of("Claim | Result", claims(found))}
+A result should not depend on how deeply the samples were sequenced, on their units, or on what else is in the table. So
+each method is run with its defaults on read counts, and again after each of the changes below. The data are {SIZE}
+TCGA colon tumours. `score`, `pathways` and `mixture` are also run on {SIZE} TCGA breast tumours, and `score` and
+`mixture` on 18 breast cell lines. The atlas, the trained model and the signature are fitted to other colon tumours.
+
+{table_of("Change | What is done | Bound for numbers | Bound for calls", changes)}
+The bounds are emtscope's own, and its tests enforce them. A number's movement is the root mean square of its change,
+in standard deviations of the cohort: a movement of 0.3 leaves a correlation of 0.95 with the original. Scores whose
+origin and unit depend on the genes (76GS, gene sets and a signature's votes) are standardised first where genes are
+filtered. Hazard ratios move in standard errors. For calls, the figure is the share that became another call.
+
+## How far each result moves
+
+Each cell is the worst over the cohorts and over the variants of the change. It is bold where it exceeds its bound.
+
+{by_change({key: cell(rows) for key, rows in cells})}
+The bold cells have these causes.
+
+{limits}
+## What is withheld
+
+This is the mean share of values that emtscope withheld because of a change, wherever that is over 1%.
+
+{by_change(withheld.to_dict())}"""
 
 
 if __name__ == "__main__":
@@ -366,4 +390,4 @@ if __name__ == "__main__":
     found = pd.DataFrame(rows, columns=["method", "change", "calls", *Measured._fields])
     if len(unexplained := found[found["size"] > found["allowed"]]):
         raise SystemExit(f"Past their bounds, and no known limit:\n{unexplained}")
-    page(found)
+    print(page(found))

@@ -3,11 +3,11 @@
 import json
 import os
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from page import table_of
 from scipy.special import ndtri
 
 import emtscope
@@ -19,7 +19,8 @@ OUTCOME = {"time": "time", "event": "status"}
 TESTS = ["marker", "nodes", "imaging"]
 PRIORS = dict.fromkeys(TESTS[1:], "se=60-70,sp=95-99")
 SIMULATED = OUTCOME | {"base": ["age", "nodes"], "marker": "marker", "horizon": 5}
-Row = tuple[str, str, str]
+Section = tuple[list[tuple[str, str]], str]
+"""Claims with their results, and the text that bears them out."""
 
 
 def read(name: str) -> pd.DataFrame:
@@ -30,8 +31,8 @@ def expected(name: str) -> dict:
     return json.loads((DATA / f"expected_{name}.json").read_text())
 
 
-def posteriors() -> Iterator[Row]:
-    gaps, shares, cases = [], [], expected("lca")
+def posteriors() -> Section:
+    gaps, in_errors, cases = [], [], expected("lca")
     forms = {"beta": "beta{a}/{b}", "uniform": "uniform{low}-{high}"}
     for case in cases.values():
         tests = list(case["se_prior"])
@@ -44,25 +45,28 @@ def posteriors() -> Iterator[Row]:
             [case["posterior"][name] for name in (ours["parameter"] + "." + ours["test"]).fillna("prev")]
         )
         gaps.append((ours["mean"] - theirs["mean"]).abs())
-        shares.append(gaps[-1] / (4 * np.hypot(ours["mcse"], theirs["mcse"]) + 1e-4))
-    yield (
-        f"Posterior means of {len(cases)} models, against JAGS",
-        "within 4 Monte Carlo errors + 0.0001",
-        f"differ by {pd.concat(gaps).max():.4f} at most; the worst uses {pd.concat(shares).max():.0%} of that "
-        "tolerance",
-    )
-    for name, loglik in {
-        "dentistry": -7465.385,
-        "myocardial": -180.698,
-        "hiv": -629.883,
-        "carcinoma": -317.257,
-    }.items():
+        in_errors.append(gaps[-1] / np.hypot(ours["mcse"], theirs["mcse"]))
+    rows = []
+    for name, source, loglik in (
+        ("dentistry", "Dental X-rays (Espeland and Handelman 1989)", -7465.385),
+        ("myocardial", "Myocardial infarction (Rindskopf and Rindskopf 1986)", -180.698),
+        ("hiv", "HIV assays (Alvord et al. 1988)", -629.883),
+        ("carcinoma", "Carcinoma slides (Holmquist et al. 1967)", -317.257),
+    ):
         table = read(f"lca_{name}.tsv")
         ours = emtscope.marker_accuracy(table, tests=table.columns[:-1], ess=400).models["max_loglik"][0]
-        yield f"Highest log-likelihood, {name}", f"{loglik:.3f}", f"{ours:.4f}"
+        rows.append((source, f"{loglik:.3f}", f"{ours:.3f}"))
+    gaps = pd.concat(gaps)
+    return [("Sensitivity, specificity and prevalence: largest difference from JAGS", f"{gaps.max():.4f}")], (
+        f"{len(cases)} latent-class models were fitted by emtscope and by JAGS 4.3.1, with the same priors. Of their "
+        f"{len(gaps)} posterior means, none differs by more than {gaps.max():.4f}, or by more than "
+        f"{pd.concat(in_errors).max():.1f} Monte Carlo standard errors (the noise of the two samplers).\n\n"
+        "For four data sets of R's randomLCA 1.1-4, the highest log-likelihood of the model of independent tests was "
+        f"also found by SciPy's BFGS optimiser.\n\n{table_of('Data | By SciPy | By emtscope', rows)}"
+    )
 
 
-def increments() -> Iterator[Row]:
+def increments() -> Section:
     gaps, cases = [], expected("increment")
     for case in cases.values():
         table = read(case["data"])
@@ -77,53 +81,64 @@ def increments() -> Iterator[Row]:
             "nri_event": case["nri_km"]["event"], "nri_nonevent": case["nri_km"]["nonevent"], "idi": case["idi_ipcw"],
         })  # fmt: skip
         gaps.append((ours[theirs.index] - theirs).abs().max(skipna=False))
-    yield (
-        f"C-index, NRI, IDI and likelihood ratio of {len(cases)} cases, against R",
-        "within 1e-6",
-        f"{np.max(gaps):.0e}",
-    )
     theirs = read("expected_sweep_gbsg.tsv").rename(columns={"c_half": "c_new", "idi_ipcw": "idi"})
     options = {"base": ["nodes4", "size20"], "marker": "pgr", "positive": "low", "horizon": 1826, "cuts": theirs["cut"]}
     ours = emtscope.marker_cutpoints(
         read("surv_gbsg.tsv"), **OUTCOME, **options, risk_cuts=[0.4, 0.5, 0.6], bootstrap=0
     )
-    yield (
-        "Nine cuts of the progesterone receptor, against R",
-        "within 1e-6",
-        f"{(ours.cuts - theirs).abs().max().max():.0e}",
-    )
+    swept = (ours.cuts - theirs).abs().max().max()
     staged = {"stage": "stage", "n_stage": "n_stage", "marker": "marker", "horizon": 1826}
     ours = emtscope.marker_increment(read("surv_stage_simulated.tsv"), **OUTCOME, **staged).statistics()
     theirs = pd.DataFrame(expected("bootstrap")["refit"]).T.rename({"idi_ipcw": "idi"})
     worst = (ours - theirs)[["lower", "upper"]].abs().div(theirs["sd"], axis=0).max().max()
-    yield "Bootstrap limits of six statistics, against R", "within 0.4 SD", f"{worst:.2f} SD"
     half, tied = ours["estimate"][["c_base", "tied_base"]]
-    yield (
-        "C-index of stage alone (Busch's; ours in simulated patients)",
-        "0.45",
-        f"{half:.2f}; {half - tied / 2:.2f} if ties count 0",
+    rows = [
+        (f"C-index, NRI, IDI and likelihood ratio, in {len(cases)} cases", f"{np.max(gaps):.0e}"),
+        ("The same at nine cuts of the progesterone receptor in `gbsg`", f"{swept:.0e}"),
+        (f"Bootstrap limits of {len(theirs)} statistics, in their standard deviations", f"{worst:.2f}"),
+    ]
+    return [("C-index, NRI and IDI: largest difference from R", f"{max(*gaps, swept):.0e}")], (
+        "The Cox models and C-indices are compared with R's survival 3.5-3, and the net reclassification index (NRI) "
+        "with nricens 1.6. The integrated discrimination improvement (IDI) is compared with its formula written out in "
+        "R, which is not a published program. The two bootstraps draw different resamples, so their limits differ by "
+        f"chance.\n\n{table_of('What | Largest difference from R', rows)}\n"
+        "**Busch et al.'s C-index of 0.45 for stage alone is not reproduced.** Simulated patients with the paper's "
+        f"numbers in each stage give {half:.2f}. They give {half - tied / 2:.2f} if tied risks get no credit, which "
+        "would explain the paper's figure.\n"
     )
 
 
-def published() -> Iterator[Row]:
+def best_cut() -> Section:
     best = emtscope.marker_cutpoints(read("surv_dlbcl.tsv"), **OUTCOME, marker="mge", positive="low", bootstrap=0).best
-    yield "DLBCL: highest value below the best cut, against maxstat", "0.1860526", f"{best['highest_below']:.7f}"
-    yield "DLBCL: its statistic", "3.1772", f"{best['z']:.4f}"
-    yield (
-        "DLBCL: Lausen and Schumacher's p",
-        "0.03548",
-        f"{best['p_lausen_schumacher']:.5f}; {lausen_schumacher(3.1772, 0.1):.5f} from maxstat's statistic; "
-        f"{best['p_corrected']:.3f} by permutation",
+    rows = [
+        ("Highest value below the best cut", "0.1860526", f"{best['highest_below']:.7f}"),
+        ("Its standardised log-rank statistic", "3.1772", f"{best['z']:.4f}"),
+        ("Lausen and Schumacher's p", "0.03548", f"{best['p_lausen_schumacher']:.5f}"),
+        ("The same, from maxstat's statistic", "0.03548", f"{lausen_schumacher(3.1772, 0.1):.5f}"),
+        ("p by permutation", "", f"{best['p_corrected']:.3f}"),
+    ]
+    return [], (
+        "The data are 40 lymphomas (Alizadeh et al. 2000), the example of R's maxstat 0.7-25. The statistics differ "
+        "slightly because maxstat leaves a patient who is censored at the time of an event out of those at risk. "
+        f"emtscope keeps that patient in, as the log-rank test does.\n\n{table_of('Figure | maxstat | emtscope', rows)}"
     )
+
+
+def busch_table_2() -> Section:
     result = emtscope.marker_accuracy(read("lca_busch_rebuilt_052.tsv"), tests=TESTS, priors=PRIORS, dependent="each")
     means = result.estimates.query("test == 'marker'").groupby("parameter")["mean"]
-    ours = ", ".join(f"{kind.title()} {own.min():.0%} to {own.max():.0%}" for kind, own in means)
-    yield "Busch's Table 2 (ours: a model-labelled rebuilding at cut 0.52)", "Se 46% to 57%, Sp 14% to 49%", ours
+    rows = [
+        (name, paper, f"{means.min()[kind]:.0%} to {means.max()[kind]:.0%}")
+        for kind, name, paper in (("se", "Sensitivity", "46% to 57%"), ("sp", "Specificity", "14% to 49%"))
+    ]
     gap = result.conflicts.sort_values("p", kind="stable").iloc[0]
-    yield (
-        f"There, {gap['check']}",
-        f"the priors allow {gap['lower']:.0f} to {gap['upper']:.0f}",
-        f"{gap['observed']:.0f}",
+    return [], (
+        "**Table 2 of Busch et al. 2018 is not reproduced.** Its figures imply that at least 46% of patients are "
+        "positive for the marker, where the paper has 6%. Its data are not available, so the counts used here "
+        "are a model-labelled reconstruction from the paper's text, at its cut of 0.52.\n\n"
+        f"{table_of('Range over the models | Paper | emtscope', rows)}\n"
+        f"Its priors also conflict with its counts. They allow {gap['lower']:.0f} to {gap['upper']:.0f} for the "
+        f"{gap['check']}, and the counts give {gap['observed']:.0f}.\n"
     )
 
 
@@ -131,7 +146,7 @@ def share(hits: list) -> str:
     return f"{np.mean(hits):.1%}"
 
 
-def credible_intervals(dependent: str, runs: int) -> Iterator[Row]:
+def credible_intervals(dependent: str, runs: int) -> tuple[str, int, str, str]:
     """Draw the truth from the priors, under which 95% intervals must cover 95% of the time."""
     covered, alarms, priors = [], [], read_priors(PRIORS, TESTS)
     for seed in range(runs):
@@ -145,9 +160,21 @@ def credible_intervals(dependent: str, runs: int) -> Iterator[Row]:
             found = emtscope.marker_accuracy(table, tests=TESTS, priors=PRIORS, dependent=dependent, ess=400, seed=seed)
             covered.append((found.estimates["lower"] < truth) & (truth < found.estimates["upper"]))
             alarms.append((found.conflicts["p_holm"] < 0.05).any())
-    name = f"`--dependent {dependent}`, {len(covered)} cohorts of 400"
-    yield f"Credible intervals that cover the truth, {name}", "95%", share(covered)
-    yield f"False alarms of prior conflict, {name}", "5% at most", share(alarms)
+    return f"`{dependent}`", len(covered), share(covered), share(alarms)
+
+
+def simulated_accuracy() -> Section:
+    rows = [credible_intervals("none", 200), credible_intervals("all", 100)]
+    claims = [
+        (f"95% credible intervals that contain the truth, for {kind} tests", row[2])
+        for kind, row in zip(("independent", "dependent"), rows, strict=True)
+    ]
+    header = "`--dependent` | Cohorts | Intervals that contain the truth | False cautions of prior conflict"
+    return claims, (
+        "In simulated cohorts of 400 patients, the true accuracies were drawn from the priors. The intervals should "
+        "contain them 95% of the time, and at most 5% of cohorts should be cautioned that the priors conflict with the "
+        f"data.\n\n{table_of(header, rows)}"
+    )
 
 
 def cohort(n: int, seed: int, effect: float, *, confounded: bool = True) -> pd.DataFrame:
@@ -166,7 +193,7 @@ def cohort(n: int, seed: int, effect: float, *, confounded: bool = True) -> pd.D
     )
 
 
-def bootstrap_intervals(runs: int) -> Iterator[Row]:
+def bootstrap_intervals(runs: int = 200) -> Section:
     names = ["c_base", "c_new", "c_gain", "auc_new", "nri_event", "nri_nonevent", "idi"]
     truth = emtscope.marker_increment(cohort(200_000, runs, 0.5), **SIMULATED, bootstrap=0).statistics()["estimate"][
         names
@@ -175,46 +202,53 @@ def bootstrap_intervals(runs: int) -> Iterator[Row]:
     for seed in range(runs):
         found = emtscope.marker_increment(cohort(188, seed, 0.5), **SIMULATED, bootstrap=300, seed=seed).statistics()
         covered.append((found["lower"][names] <= truth) & (truth <= found["upper"][names]))
-    ours = ", ".join(f"`{name}` {rate:.1%}" for name, rate in pd.DataFrame(covered).mean().items())
-    yield f"Bootstrap limits that cover the value in 200,000 patients, {runs} cohorts of 188", "95%", ours
+    rates = pd.DataFrame(covered).mean().map("{:.1%}".format)
+    return [("95% bootstrap intervals that contain the true gain in C-index", rates["c_gain"])], (
+        f"In {runs} simulated cohorts of 188 patients, each 95% bootstrap interval was compared with the value in "
+        "200,000 patients. A rate of 95% has a standard error of 1.5 points here. The intervals of NRI are wider than "
+        "they need be. Those of the C-index are a little narrow, as they surround an estimate that is not corrected "
+        "for optimism.\n\n"
+        + table_of("Statistic | Intervals that contain the truth", rates.rename("`{}`".format).items())
+    )
 
 
-def useless_markers(runs: int) -> Iterator[Row]:
-    for base, label in (([], "alone"), (SIMULATED["base"], "that follows the base predictors")):
+def useless_markers(runs: int = 500) -> Section:
+    rows = []
+    for base, label in (([], "Without a base model"), (SIMULATED["base"], "Correlated with the base predictors")):
         options = SIMULATED | {"base": base, "permutations": 99, "bootstrap": 0}
         best = pd.DataFrame(
             emtscope.marker_cutpoints(cohort(100, seed, 0, confounded=bool(base)), **options, seed=seed).best
             for seed in range(runs)
         )
-        ours = f"{share(best['p_corrected'] <= 0.05)}; uncorrected, {share(best['lr_p'] <= 0.05)}"
-        yield f"Best cut with corrected p of 0.05 or less: a useless marker {label}, {runs} cohorts of 100", "5%", ours
+        rows.append((label, share(best["p_corrected"] <= 0.05), share(best["lr_p"] <= 0.05)))
+    claims = [
+        ("Useless markers whose best cut reaches a corrected p of 0.05, where 5% should", rows[0][1]),
+        ("The same without the correction", rows[0][2]),
+    ]
+    return claims, (
+        f"In {runs} simulated cohorts of 100 patients, the marker had no effect of its own, so its best cut should "
+        "reach p ≤ 0.05 in 5% of them. That rate has a standard error of 1 point here.\n\n"
+        + table_of("Useless marker | Corrected p ≤ 0.05 | Uncorrected p ≤ 0.05", rows)
+    )
 
 
-def show(*groups: Iterator[Row]) -> None:
-    print("\n| Figure | Expected | emtscope |\n|---|---|---|")
-    for rows in groups:
-        for row in rows:
-            print(f"| {' | '.join(row)} |")
+def main() -> None:
+    parts = {
+        "Accuracy without a gold standard": (posteriors, simulated_accuracy, busch_table_2),
+        "What a marker adds": (increments, bootstrap_intervals),
+        "The best cut": (best_cut, useless_markers),
+    }
+    simulations = (simulated_accuracy, bootstrap_intervals, useless_markers)
+    claims, texts = [], []
+    if not DATA.is_dir():
+        texts.append("The comparisons with other programs were not made: set EMTSCOPE_REFERENCE_DATA.\n")
+    for heading, checks in parts.items():
+        found = [check() for check in checks if DATA.is_dir() or check in simulations]
+        claims += [claim for some, _ in found for claim in some]
+        texts += [f"## {heading}\n", *(text for _, text in found)]
+    print("# Judging a marker\n", table_of("Claim | Result", claims), *texts, sep="\n")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
-    print("# Judging a marker")
-    if DATA.is_dir():
-        show(posteriors(), increments(), published())
-        print(
-            "\nThree figures do not reproduce. Busch's Table 2 implies that at least 46% of patients are positive, "
-            "where the paper has 6%. Its C-index of 45% fits giving tied risks no credit. And maxstat leaves a "
-            "patient censored at the time of an event out of that risk set; emtscope keeps them in, as the log-rank "
-            "test does."
-        )
-    else:
-        print("\nThe comparisons with JAGS and R were not made: set EMTSCOPE_REFERENCE_DATA.")
-    print("\nSeeded simulations. Over 200 cohorts, a rate of 95% has a standard error of 1.5 points; over 500, of 1.")
-    show(
-        credible_intervals("none", 200), credible_intervals("all", 100), bootstrap_intervals(200), useless_markers(500)
-    )
-    print(
-        "\nBootstrap limits of NRI are wider than they need be, and those of the C-index a little narrow, as they "
-        "surround a figure that is not corrected for optimism."
-    )
+    main()
