@@ -13,10 +13,11 @@ from emtscope.core.errors import InputError
 from emtscope.core.options import EXPRESSION
 from emtscope.core.spelling import flag
 
-TABLE_HELP = "A table with a row a cohort: cohort, expression, clinical, time, event."
-CohortsTable = Annotated[Path | None, option(EXPRESSION, "FILE", f"{TABLE_HELP} In place of EXPR.", "--cohorts")]
+TABLE_HELP = "Table with one row per cohort, and the columns cohort, expression, clinical, time and event."
+CohortsTable = Annotated[Path | None, option(EXPRESSION, "FILE", f"{TABLE_HELP} Replaces EXPR.", "--cohorts")]
 ExpressionOrTable = Annotated[
-    list[Path] | None, typer.Argument(metavar="[EXPR]", help="Files, a folder or a GEO accession.", show_default=False)
+    list[Path] | None,
+    typer.Argument(metavar="[EXPR]", help="Expression data: files, a folder or a GEO accession.", show_default=False),
 ]
 
 

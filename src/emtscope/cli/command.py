@@ -24,10 +24,11 @@ if TYPE_CHECKING:
     from emtscope.report.result import Result
 
 Expression = Annotated[
-    list[Path], typer.Argument(metavar="EXPR", help="Files, a folder or a GEO accession.", show_default=False)
+    list[Path],
+    typer.Argument(metavar="EXPR", help="Expression data: files, a folder or a GEO accession.", show_default=False),
 ]
 Tables = Annotated[
-    list[Path], typer.Argument(metavar="TABLE", help="Tables, joined by identifier.", show_default=False)
+    list[Path], typer.Argument(metavar="TABLE", help="Tables of patients, joined by identifier.", show_default=False)
 ]
 # Typer turns [] into None, which would make a list that was given as empty mean the default.
 _EMPTY_LIST = [","]

@@ -18,26 +18,35 @@ RepeatsInGroup = Annotated[
 def compare(
     *,
     data: Expression,
-    group: Annotated[str, option(_GROUPS, "COLUMN", "From any --clinical table, such as scores.tsv or risk.tsv.")],
+    group: Annotated[
+        str, option(_GROUPS, "COLUMN", "Column that defines the groups, or an expression such as 'median(cancer_emt)'.")
+    ],
     contrast: Annotated[
-        list[str] | None, option(_GROUPS, "CASE,BASELINE", "The two values to compare, or one against the rest.")
+        list[str] | None,
+        option(_GROUPS, "CASE,BASELINE", "The two groups to compare, or one group to compare with the rest."),
     ] = None,
     covariates: Annotated[
         list[str] | None, option(_GROUPS, "LIST", "Columns to adjust expression for; also factor(C), log(C).")
     ] = None,
     paired: Annotated[
-        str | None, option(_GROUPS, "COLUMN", "Matches samples across the groups; often the patient.")
+        str | None, option(_GROUPS, "COLUMN", "Column that pairs samples across the groups, such as the patient.")
     ] = None,
     repeats: RepeatsInGroup = "stop",
     method: Annotated[
-        Method, option(_GENES, "NAME", "edger, voom, limma or limma-trend; auto follows the units.")
+        Method, option(_GENES, "NAME", "Test of genes: edger, voom, limma or limma-trend; auto chooses by the units.")
     ] = "auto",
     coexpress: Annotated[str | None, option(_GENES, "GENE", "Also find the genes co-expressed with this one.")] = None,
-    mutations: Annotated[Path | None, option(_DNA, "FILE", "A MAF, or a table of patient, gene and effect.")] = None,
-    assayed: Annotated[
-        str | None, option(_DNA, "COLUMN", "Who was sequenced, or 'all'; by default, those with a row.")
+    mutations: Annotated[
+        Path | None, option(_DNA, "FILE", "Mutations: a MAF, or a table of patient, gene and effect.")
     ] = None,
-    copy_number: Annotated[Path | None, option(_DNA, "FILE", "GISTIC's lesions or thresholded genes.")] = None,
+    assayed: Annotated[
+        str | None,
+        option(_DNA, "COLUMN", "Column that says who was sequenced, or 'all'; by default, patients in --mutations."),
+    ] = None,
+    copy_number: Annotated[
+        Path | None,
+        option(_DNA, "FILE", "Copy-number calls, such as GISTIC's all_lesions or all_thresholded.by_genes."),
+    ] = None,
 ) -> None:
     """Find what separates two groups: genes, gene sets, mutations and copy number.
 

@@ -26,38 +26,50 @@ def _number(written: str) -> float:
 
 _MARKER, _MODEL, _RISK = "Marker", "Latent-class model", "Prediction"
 _RANDOM = ("seed", "threads", "scheduler")
-Marker = Annotated[str, option(_MARKER, "COLUMN", "The marker; also log(C).")]
+Marker = Annotated[str, option(_MARKER, "COLUMN", "Column of the marker, or an expression such as log(C).")]
 Cuts = Annotated[list[str] | None, option(_MARKER, "LIST", "Values at which to cut the marker.", parse=_number)]
 Direction = Annotated[
-    Positive | None, option(_MARKER, None, "Which values mean risk or disease: low, or by default high.")
+    Positive | None, option(_MARKER, None, "Whether low or high values mean risk or disease; high by default.")
 ]
 Area = Annotated[
-    str | None, option(_MARKER, "COLUMN", "Average a patient's cores, weighted by this column; or 'equal'.")
+    str | None, option(_MARKER, "COLUMN", "Average each patient's tissue cores, weighted by this column, or 'equal'.")
 ]
-Stage = Annotated[str | None, option(_MARKER, "COLUMN", "Overall stage, to derive 'nodes' and 'imaging'.")]
-NStage = Annotated[str | None, option(_MARKER, "COLUMN", "N stage, for the nodes of stage IV.")]
-Tests = Annotated[list[str] | None, option(_MODEL, "LIST", "Columns of positive and negative results.")]
+Stage = Annotated[
+    str | None, option(_MARKER, "COLUMN", "Column of overall stage, from which 'nodes' and 'imaging' are derived.")
+]
+NStage = Annotated[
+    str | None, option(_MARKER, "COLUMN", "Column of N stage, to tell whether nodes are positive in stage IV.")
+]
+Tests = Annotated[
+    list[str] | None, option(_MODEL, "LIST", "Columns of the other tests' positive and negative results.")
+]
 Priors = Annotated[
     list[str] | None,
     option(
-        _MODEL, "TEST:se=…,sp=…", "Each 60-70, uniform60-70 or beta236/127; also prevalence=…; repeatable.", "--prior"
+        _MODEL,
+        "TEST:se=…,sp=…",
+        "Prior sensitivity and specificity, as in nodes:se=60-70,sp=95-99, or prevalence=20-40. Repeatable.",
+        "--prior",
     ),
 ]
 Dependent = Annotated[
-    list[str] | None, option(_MODEL, "LIST", "none (the default), all, each, or the tests that err together.")
+    list[str] | None,
+    option(_MODEL, "LIST", "Tests with correlated errors: a list, all, none (the default), or each to try every pair."),
 ]
-Draws = Annotated[int, option(_MODEL, "N", "The effective number of draws to aim for.")]
-Base = Annotated[list[str] | None, option(_RISK, "LIST", "Established predictors; also factor(C), log(C).")]
+Draws = Annotated[int, option(_MODEL, "N", "Effective sample size at which the sampler stops.")]
+Base = Annotated[
+    list[str] | None, option(_RISK, "LIST", "Columns of established predictors, such as age; also factor(C), log(C).")
+]
 RiskCuts = Annotated[
     list[str] | None,
     option(
         _RISK,
         "LIST",
-        f"Limits of the risk categories; {','.join(map(str, RISK_CUTS))} by default.",
+        f"Boundaries of the risk categories for NRI; {','.join(map(str, RISK_CUTS))} by default.",
         parse=lambda written: _number(written.replace("%", "e-2")),
     ),
 ]
-Bootstrap = Annotated[int, option(_RISK, "N", "Resamples for 95% limits; 0 for none.")]
+Bootstrap = Annotated[int, option(_RISK, "N", "Bootstrap resamples for 95% confidence limits; 0 for none.")]
 TiedTimes = Annotated[Ties, option(_RISK, None, "The Cox models' method for tied times.")]
 
 
@@ -73,7 +85,9 @@ def accuracy(
     count: Annotated[
         str | None, option(_MODEL, "COLUMN", "Column with the number of patients per row, for a frequency table.")
     ] = None,
-    marker: Annotated[str | None, option(_MARKER, "COLUMN", "The candidate test; with --cuts, continuous.")] = None,
+    marker: Annotated[
+        str | None, option(_MARKER, "COLUMN", "Column of the new test. A continuous one needs --cuts.")
+    ] = None,
     cuts: Cuts = None,
     positive: Direction = None,
     area: Area = None,
@@ -100,13 +114,13 @@ def increment(
     area: Area = None,
     stage: Stage = None,
     n_stage: NStage = None,
-    horizon: Annotated[float, option(_RISK, "TIME", "Predict the event by this time, in the unit of --time.")],
+    horizon: Annotated[float, option(_RISK, "TIME", "Time by which the event is predicted, in the unit of --time.")],
     base: Base = None,
     risk_cuts: RiskCuts = None,
     bootstrap: Bootstrap = RESAMPLES,
     ties: TiedTimes = "efron",
 ) -> None:
-    """Measure what a marker adds to established predictors: C-index, IDI, NRI, calibration and net benefit.
+    """Test whether a marker predicts outcome beyond established predictors such as stage, and by how much.
 
     Example: emtscope marker increment table.tsv --time days --event dead --stage stage --marker ecad --horizon 1826
     """
@@ -124,12 +138,14 @@ def cutpoints(
     stage: Stage = None,
     n_stage: NStage = None,
     min_share: Annotated[
-        float, option(_MARKER, "SHARE", "The least share of patients on each side of a cut.")
+        float, option(_MARKER, "SHARE", "Smallest share of patients allowed on each side of a cut.")
     ] = SMALLEST_SHARE,
     permutations: Annotated[
-        int, option(_MARKER, "N", "Repeats of the search, for the corrected p-value.")
+        int, option(_MARKER, "N", "Permutations with which the p-value is corrected for the search.")
     ] = PERMUTATIONS,
-    horizon: Annotated[float | None, option(_RISK, "TIME", "Censor here, and add NRI, IDI and AUC.")] = None,
+    horizon: Annotated[
+        float | None, option(_RISK, "TIME", "Censor follow-up at this time, and add NRI, IDI and AUC.")
+    ] = None,
     base: Base = None,
     risk_cuts: RiskCuts = None,
     bootstrap: Bootstrap = RESAMPLES,
@@ -139,7 +155,7 @@ def cutpoints(
     dependent: Dependent = None,
     ess: Draws = EFFECTIVE_DRAWS,
 ) -> None:
-    """Try every cut of a marker, show the trade-offs, and correct the best cut's p-value for the search.
+    """Find the best threshold for a marker, and correct its p-value and hazard ratio for the search.
 
     Example: emtscope marker cutpoints patients.tsv --time days --event status --marker ecad --positive low
     """

@@ -16,12 +16,12 @@ def meta(
     cohorts: Annotated[Path, option(EXPRESSION, "FILE", TABLE_HELP)],
     markers: Annotated[
         list[str] | None,
-        option(_MARKERS, "LIST", "Scores, genes or clinical columns; by default EMT scores and stroma."),
+        option(_MARKERS, "LIST", "Scores, genes or clinical columns to test; by default EMT scores and stroma."),
     ] = None,
-    signature: Annotated[
-        Path | None, option(_MARKERS, "FILE", "A gene-pair signature, whose votes are a marker.")
+    signature: Annotated[Path | None, option(_MARKERS, "FILE", "A gene-pair signature to test as a marker.")] = None,
+    purity: Annotated[
+        str | None, option(CLINICAL, "COLUMN", "Column of tumour purity, to use instead of the stromal score.")
     ] = None,
-    purity: Annotated[str | None, option(CLINICAL, "COLUMN", "Tumour purity, in place of the stromal score.")] = None,
 ) -> None:
     """Relate markers to outcome in each of several cohorts, and pool the hazard ratios.
 

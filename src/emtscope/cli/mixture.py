@@ -20,12 +20,18 @@ def mixture(
         Path | None, option("Real samples", "FILE", "Expression of pure E and M samples; public cell lines by default.")
     ] = None,
     states: Annotated[
-        Path | None, option(_STATES, "DIR", "Results of 'simulate', of whose states EXPR holds means.")
+        Path | None, option(_STATES, "DIR", "Results of 'simulate', if EXPR holds averages of its simulated states.")
     ] = None,
-    components: Annotated[Components, option(_STATES, "NAME", "all, E-M, E-hybrid, hybrid-M or equal-E-M.")] = "all",
+    components: Annotated[
+        Components, option(_STATES, "NAME", "Phenotypes to mix: all, E-M, E-hybrid, hybrid-M or equal-E-M.")
+    ] = "all",
     mixing: Annotated[Mixing, option(_STATES, None, "The scale on which the states were averaged.")] = "log",
-    scaling: Annotated[Scaling, option(_STATES, "NAME", "nci60-balanced, nci60 or raw.")] = "nci60-balanced",
-    cells: Annotated[int, option(_STATES, "N", "States in each trial mixture; sets the threshold.")] = 1000,
+    scaling: Annotated[
+        Scaling, option(_STATES, "NAME", "How simulated levels are scaled for mu: nci60-balanced, nci60 or raw.")
+    ] = "nci60-balanced",
+    cells: Annotated[
+        int, option(_STATES, "N", "Number of states in each trial mixture, which sets the threshold.")
+    ] = 1000,
 ) -> None:
     """Ask whether each sample could be a mixture of epithelial and mesenchymal cells, or is something else.
 

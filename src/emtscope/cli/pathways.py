@@ -18,7 +18,7 @@ def pathways(
         option(
             _SETS,
             "METHOD",
-            "auto, gsva, ssgsea, singscore, seen, ucell, aucell or nnpca. auto is gsva for samples, seen for cells.",
+            "gsva, ssgsea, singscore, seen, ucell, aucell or nnpca; auto means gsva for samples and seen for cells.",
         ),
     ] = "auto",
     kernel: Annotated[
@@ -28,7 +28,12 @@ def pathways(
         bool, option(_SETS, None, "Divide ssGSEA's scores by their range, as R does.", "--normalise")
     ] = False,
     min_coverage: Annotated[
-        float | None, option(_SETS, "SHARE", "Least share of a set's genes: 0.1, or 0.7 if the genes look filtered.")
+        float | None,
+        option(
+            _SETS,
+            "SHARE",
+            "Share of a set's genes that must be present; by default 0.1, or 0.7 if the table looks filtered.",
+        ),
     ] = None,
 ) -> None:
     """Score gene sets in each sample or cell, by GSVA, UCell or another method.

@@ -10,17 +10,30 @@ from emtscope.cli.command import Expression, command, option
 from emtscope.core.choices import Calibration, SampleType
 from emtscope.core.options import SampleOptions
 
-CalibrationOption = Annotated[Calibration, option("Scores", None, "How to put mu's genes on its training scale.")]
-ReferenceOption = Annotated[Path | None, option("Scores", "FILE", "For the offset: a table of 'gene' and 'mean'.")]
+CalibrationOption = Annotated[
+    Calibration, option("Scores", None, "How mu's genes are put on the scale of its training data.")
+]
+ReferenceOption = Annotated[
+    Path | None,
+    option(
+        "Scores", "FILE", "For --calibration offset: the normalizers' training means, as a table of 'gene' and 'mean'."
+    ),
+]
 SampleTypeOption = Annotated[
     SampleType, option("Scores", None, "Whether the samples are tumours, with stroma, or cell lines.")
 ]
 ModelOption = Annotated[Path | None, option("Scores", "FILE", "A model.json from 'train', to use for mu.")]
 ByOption = Annotated[
-    list[str] | None, option("Single cells", "LIST", "The columns that name each cell's sample, if not as detected.")
+    list[str] | None, option("Single cells", "LIST", "Columns that name each cell's sample. Detected by default.")
 ]
 DoubletsOption = Annotated[
-    bool, option("Single cells", None, "Whether to flag hybrids that look like doublets.", "--doublets/--no-doublets")
+    bool,
+    option(
+        "Single cells",
+        None,
+        "Flag hybrid cells that look like two cells in one droplet (the default).",
+        "--doublets/--no-doublets",
+    ),
 ]
 EGenesOption = Annotated[list[str] | None, option("Scores", "LIST", "Your own epithelial genes, or a file of them.")]
 MGenesOption = Annotated[list[str] | None, option("Scores", "LIST", "Your own mesenchymal genes, or a file of them.")]
@@ -62,7 +75,7 @@ def score(
     sample_type: SampleTypeOption = "tumour",
     model: ModelOption = None,
 ) -> None:
-    """Score EMT in each sample: mu with its call, 76GS and KS. Single cells get axes and calls.
+    """Score EMT in each sample (cancer-cell EMT, mu, 76GS and KS), or call each single cell E, hybrid or M.
 
     Example: emtscope score counts.tsv.gz -o out
     """

@@ -37,8 +37,12 @@ _FURTHER, _COURSE = "Further analyses", "Time courses and doses"
 def study(
     *,
     data: Expression,
-    group: Annotated[str | None, option(CLINICAL, "COLUMN", "Groups to compare the scores across.")] = None,
-    control: Annotated[str | None, option(CLINICAL, "VALUE", "The group that small groups are tested against.")] = None,
+    group: Annotated[
+        str | None, option(CLINICAL, "COLUMN", "Column of groups across which to compare the scores.")
+    ] = None,
+    control: Annotated[
+        str | None, option(CLINICAL, "VALUE", "Control group, with which each of several small groups is compared.")
+    ] = None,
     along: Annotated[
         str | None, option(_COURSE, "COLUMN", "Time, dose or pseudotime to follow the scores along.")
     ] = None,
@@ -48,12 +52,20 @@ def study(
     replicate: Annotated[
         str | None, option(_COURSE, "COLUMN", "Replicate or batch, for which the tests allow.")
     ] = None,
-    purity: Annotated[str | None, option(CLINICAL, "COLUMN", "Tumour purity, in place of the stromal score.")] = None,
+    purity: Annotated[
+        str | None, option(CLINICAL, "COLUMN", "Column of tumour purity, to use instead of the stromal score.")
+    ] = None,
     lead: Annotated[
-        str | None, option("Scores", "SCORE", "The score that the answers are about; for tumours, cancer_emt.")
+        str | None,
+        option("Scores", "SCORE", "Main score of the report; by default cancer_emt for tumours and mu for cell lines."),
     ] = None,
     horizon: Annotated[
-        float | None, option(SURVIVAL, "TIME", "By when to judge what the scores add; up to five years by default.")
+        float | None,
+        option(
+            SURVIVAL,
+            "TIME",
+            "Time by which the event is predicted, to test what the scores add; up to five years by default.",
+        ),
     ] = None,
     atlas: Annotated[
         Path | None, option(_FURTHER, "DIR", "An atlas's folder, or 'breast', to place the samples in.")
@@ -70,7 +82,7 @@ def study(
     ] = None,
     model: ModelOption = None,
 ) -> None:
-    """Ask what the cancer cells are like, and whether they or the stroma go with groups and survival.
+    """Score EMT in a cohort, and test whether the cancer cells or the stroma are associated with groups and survival.
 
     Example: emtscope study counts.tsv.gz --clinical patients.tsv --time days --event status --covariates age,stage
     """

@@ -18,16 +18,26 @@ def subtype(
     centre: Annotated[
         bool | None,
         option(
-            "Subtypes", None, "Centre on these tumours, or not at all; by default on TCGA's.", "--centre/--no-centre"
+            "Subtypes",
+            None,
+            "Centre genes on your own tumours, or not at all; by default on TCGA's colon tumours.",
+            "--centre/--no-centre",
         ),
     ] = None,
     centre_where: Annotated[
-        list[str] | None, option("Subtypes", "'C=V'", "The tumours to centre on; --where does not narrow them.")
+        list[str] | None,
+        option(
+            "Subtypes", "'C=V'", "Centre on the tumours that meet this condition; --where does not affect centring."
+        ),
     ] = None,
-    group: Annotated[str | None, option("Groups", "COLUMN", "Groups to compare the subtypes across.")] = None,
+    group: Annotated[
+        str | None, option("Groups", "COLUMN", "Column of groups across which to compare the subtypes.")
+    ] = None,
     repeats: RepeatsInGroup = "stop",
 ) -> None:
-    """Subtype colorectal tumours: CMS, and an Oncotype DX-like research score that is not the commercial assay.
+    """Give colorectal tumours their consensus molecular subtype (CMS) and an Oncotype DX-like research score.
+
+    That score is not the commercial assay.
 
     Example: emtscope subtype counts.tsv.gz --clinical risk.tsv --group risk
     """

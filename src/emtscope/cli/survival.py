@@ -12,18 +12,22 @@ def survival(
     *,
     data: Tables,
     group: Annotated[
-        str | None, option(SURVIVAL, "COLUMN", "Groups to compare; also a factor of the Cox model.")
+        str | None, option(SURVIVAL, "COLUMN", "Column of groups to compare; it also enters the Cox model.")
     ] = None,
     strata: Annotated[
         list[str] | None, option("Model", "LIST", "Columns to stratify the tests and the model by.")
     ] = None,
-    reference: Annotated[list[str] | None, option("Model", "'C=V'", "A factor's reference level. Repeatable.")] = None,
+    reference: Annotated[
+        list[str] | None, option("Model", "'C=V'", "Use level V as the reference of column C. Repeatable.")
+    ] = None,
     ties: Annotated[Ties, option("Model", None, "The Cox model's method for tied times.")] = "efron",
-    interval: Annotated[Interval, option("Model", None, "The scale of the curves' intervals.")] = "log",
+    interval: Annotated[Interval, option("Model", None, "Scale of the curves' confidence intervals.")] = "log",
     transform: Annotated[TimeTransform, option("Model", None, "Time scale of the proportional-hazards test.")] = "km",
-    roc: Annotated[list[str] | None, option("ROC", "LIST", "Markers to judge; higher must mean riskier.")] = None,
+    roc: Annotated[
+        list[str] | None, option("ROC", "LIST", "Columns to draw ROC curves for; higher values must mean higher risk.")
+    ] = None,
     horizon: Annotated[
-        float | None, option("ROC", "TIME", "Cases have the event by this time. Needed with --time.")
+        float | None, option("ROC", "TIME", "Time by which events count as cases in ROC curves. Needed with --time.")
     ] = None,
 ) -> None:
     """Analyse survival: Kaplan-Meier curves, log-rank tests, a Cox model and ROC curves.
