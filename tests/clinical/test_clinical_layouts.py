@@ -132,7 +132,7 @@ def test_a_key_identifies_rows(shared, key):
     table = {shared: ["g1"] * 4, key: ["k3", "k2", "k1", "k4"], "x": ["c", "b", "a", "d"]}
     assert joined(samples, table)["x"].fillna("none").tolist() == ["a", "b", "c", "none"]
     for options in ({}, {"id": shared}):
-        with pytest.raises(emtscope.InputError, match="what many patients share"):
+        with pytest.raises(emtscope.InputError, match="a value that many patients share"):
             joined(samples | {"line": ["z1", "z2", "z3", "z4"]}, table, **options)
 
 

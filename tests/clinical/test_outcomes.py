@@ -182,9 +182,9 @@ def test_calendar_years_and_ages_are_counted_from_their_start():
 
 @pytest.mark.parametrize(
     ("start", "end", "cause"),
-    [("01/02/2010", "03/04/2012", "day or the month"), ("2010-01-02", "2012-03", "no whole date"),
-     ("2010-01-02", "2012-02-30", "no whole date"), ("2010-01-02", "2009-03-04", "a date before 'start'"),
-     ("1850-01-01", "2012-03-04", "longer than any life"), ("2010-01-02", "700", "no whole date"),
+    [("01/02/2010", "03/04/2012", "day or the month"), ("2010-01-02", "2012-03", "not a complete date"),
+     ("2010-01-02", "2012-02-30", "not a complete date"), ("2010-01-02", "2009-03-04", "a date before 'start'"),
+     ("1850-01-01", "2012-03-04", "longer than any life"), ("2010-01-02", "700", "not a complete date"),
      ("40000", "700", "leave out start=")],
 )  # fmt: skip
 def test_dates_that_cannot_be_trusted_stop(start, end, cause):

@@ -64,7 +64,7 @@ def test_a_title_is_passed_over_but_spaces_do_not_separate(write):
 
 @pytest.mark.parametrize(
     ("source", "words"),
-    [("halmark", "no file"), ("x" * 400, "no file"), ({}, "No gene sets"), (3, "not int"),
+    [("halmark", "not a file"), ("x" * 400, "not a file"), ({}, "No gene sets"), (3, "not int"),
      ([{"a": ["VIM"]}, {"a": ["CDH1"]}], "two different sets")],
 )  # fmt: skip
 def test_wrong_sources_are_named(source, words):

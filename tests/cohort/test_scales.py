@@ -39,7 +39,7 @@ def test_a_few_genes_are_told_by_their_range_and_many_by_their_order(run, write,
     many = np.log2(cpm.iloc[::100] + 1)
     run("convert", write(12 - many)).refused("--scale ct")
     assert scale_of(write(many + 20)) == "log2"
-    run("convert", write(2**panel), "--scale", "ct").refused("no table of cycle thresholds")
+    run("convert", write(2**panel), "--scale", "ct").refused("not look like a table of cycle thresholds")
 
 
 @pytest.mark.parametrize("word", ["Undetermined", "No Ct", 999, 0])

@@ -115,7 +115,7 @@ def test_the_oncoprint_shows_a_gene_for_its_test_only_if_that_survives_correctio
 def test_a_column_can_say_who_was_sequenced(write):
     result = compare(mutations=write(MUTATIONS), assayed="sequenced")
     assert list(result.mutations.table.loc[0, COUNTS]) == [3, 3, 0, 4]
-    assert any("makes wild type of 1 patient" in note for note in result.notes)
+    assert any("counts as wild type 1 patient" in note for note in result.notes)
     unsure = compare(CLINICAL.assign(sequenced=[None, *[1] * 7]), mutations=write(MUTATIONS), assayed="sequenced")
     assert list(unsure.mutations.patients["patient"]) == list(CLINICAL["patient"][1:])
 
@@ -209,7 +209,7 @@ def test_bad_files_get_a_message(option, content, said, write):
 
 
 def test_groups_of_the_same_patients_are_not_tested_as_independent(write):
-    with pytest.raises(InputError, match="stand in both groups"):
+    with pytest.raises(InputError, match="are in both groups"):
         compare(CLINICAL.assign(patient=["P1", "P2", "P3", "P4"] * 2), paired="patient", mutations=write(MUTATIONS))
     with pytest.raises(InputError, match="yes and no"):
         compare(mutations=write(MUTATIONS), assayed="risk")
@@ -251,7 +251,7 @@ def test_a_file_of_few_genes_does_not_show_who_was_sequenced():
         (f"Q{i}", gene, "missense") for i in range(40) for gene, step in (("BRAF", 3), ("APC", 2)) if i % step == 0
     ]
     for rows in (one, pd.concat([one, pd.DataFrame(others, columns=one.columns)])):
-        with pytest.raises(InputError, match=r"3 patients without a row may be wild type.*assayed='all'"):
+        with pytest.raises(InputError, match=r"3 patients without a row could be either wild type.*assayed='all'"):
             compare(mutations=rows)
     assert list(compare(mutations=one, assayed="all").mutations.table.loc[0, COUNTS]) == [3, 4, 2, 4]
 

@@ -196,7 +196,7 @@ def test_rows_of_different_samples_are_never_summed(run, write, large):
     run("convert", write(pd.concat([long, long], ignore_index=True))).refused("several rows for one gene", "kiwi")
     run("convert", write(long.assign(other=long["count"] * 1.5))).refused("one column of values")
     scattered = long.assign(sample=[f"cell{i % 501}" for i in range(len(long))]).iloc[1:].reset_index(drop=True)
-    run("convert", write(scattered)).refused("most pairs")
+    run("convert", write(scattered)).refused("most combinations")
 
 
 def test_the_transcripts_and_exons_of_a_gene_are_no_samples(run, write):

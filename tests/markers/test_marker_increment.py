@@ -149,7 +149,7 @@ def test_a_diverging_fit_and_failed_resamples_are_reported():
     found = result.statistics()
     assert np.isnan(found["estimate"]["hr"]) and 0 < found["estimate"]["lr_p"] < 1
     assert 22 < found["estimate"]["resamples_failed"] < 52 and found["lower"].isna().all()
-    assert "A fit diverges" in " ".join(result.notes) and "no limits" in " ".join(result.notes)
+    assert "A model has an infinite coefficient" in " ".join(result.notes) and "no limits" in " ".join(result.notes)
     ordered = emtscope.marker_increment(table.assign(stain=-table["years"]), **MODEL, bootstrap=20)
     assert ordered.statistics()["estimate"]["c_new"] == 1 and ordered.risks["continuous"].between(0, 1).all()
 
@@ -404,7 +404,7 @@ def test_the_increment_command(run, write):
         ("cutpoints --marker stage", "categories"),
         ("cutpoints --marker status --base status", "No cut"),
         ("cutpoints --min-share 10", "--min-share"),
-        ("cutpoints --stage stage --prior nodes:se=60-70 --dependent each", "one structure"),
+        ("cutpoints --stage stage --prior nodes:se=60-70 --dependent each", "one model of dependence"),
     ],
 )
 def test_wrong_requests_are_refused(run, write, options, words):

@@ -88,7 +88,7 @@ def test_saved_forms(write, form):
         (CLEAN.replace("7.75", "Inf"), "infinite value for VIM"),
         ("gene\ta\nCDH1\t1,250\nVIM\t2,500\n", "decimals or thousands"),
         ("gene\ta\nCDH1\t1.250\nVIM\t500\n", "decimals or thousands"),
-        ("a\tb\n12.5\t3\n0.25\t7\n", "where gene names should stand"),
+        ("a\tb\n12.5\t3\n0.25\t7\n", "where gene names are expected"),
         ("CDH1\t1\t2\nVIM\t3\t4\n", "Add a header row"),
         (gzipped(CLEAN.encode())[:-12], "truncated"),
         ("<!DOCTYPE html><html><body>Sign in</body></html>", "HTML page"),

@@ -97,7 +97,7 @@ def text(table: pd.DataFrame, name: str) -> pd.Series:
     for cell in cells.dropna().unique():
         if cell.startswith(CONFLICT):
             raise InputError(
-                f"{place(cells, cell)} has {cell}. The rows joined to it disagree: keep one row for each identifier, "
+                f"{place(cells, cell)} has {cell}. The joined tables disagree: keep one row for each identifier, "
                 "and give different columns different names."
             )
     return cells

@@ -46,8 +46,10 @@ def written_days(columns: Sequence[pd.Series]) -> list[pd.Series]:
     if days.isna().any():
         cell = cells[days.isna()].iloc[0]
         if _MONTH.fullmatch(cell) or re.fullmatch(r"[a-z]{3} \d+|\d{4} [a-z]{3}", _parts(cell)):
-            raise _unread(columns, cell, "which is no whole date. Where only the month is known, take its 15th day")
-        raise _unread(columns, cell, "which is no whole date, or is written unlike the others")
+            raise _unread(
+                columns, cell, "which is not a complete date. Where only the month is known, take its 15th day"
+            )
+        raise _unread(columns, cell, "which is not a complete date, or is in another format than the others")
     if month_first.count() == day_first.count() and len(unsure):
         raise _unread(columns, unsure.iloc[0], "in which the day or the month could come first")
     return [column.map(dict(zip(cells, days, strict=True))).astype(float) for column in columns]

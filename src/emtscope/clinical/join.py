@@ -239,6 +239,6 @@ def _no_match(name: str, ours: list[pd.Series], theirs: list[pd.Series]) -> Inpu
 
     return InputError(
         f"No identifier in {name} matches the samples: it has {show(theirs)}; the samples have {show(ours)}. Rows are "
-        "never matched by position, nor by what many patients share. Name the column that holds the samples' "
+        "never matched by position, or by a value that many patients share. Name the column that holds the samples' "
         f"identifiers with {option('id')}."
     )

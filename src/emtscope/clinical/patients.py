@@ -166,8 +166,8 @@ def one_per_patient(
         advice = advice_on_repeats()
         if times is not None and 2 * len(_differing(rows["patient"], [times])) > len(differing):
             advice = (
-                "Their times differ, as those of visits do. Keep one row for each patient: that of the event, or else "
-                f"of the last visit. {advice_on_patients()}"
+                "Their times differ, so they may be repeated visits. Keep one row for each patient: that of the "
+                f"event, or else of the last visit. {advice_on_patients()}"
             )
         raise InputError(
             f"Survival needs one tumour per patient, but samples repeat for {count(len(differing), 'patient')}; "

@@ -92,7 +92,7 @@ def patient_rows(
         others = either(" ".join(option("where", condition) for condition in unseen), option("where", unseen))
         told = (
             "These patients include some on whom the signature was trained, so the estimates are optimistic and are no "
-            f"evidence for it. To judge it, keep the others with {others}, or call another cohort."
+            f"evidence for it. To test it, keep only the other patients with {others}, or apply it to another cohort."
         )
         notes.append(caution("training-patients", told))
     return table if keep.all() else table[keep]

@@ -146,8 +146,8 @@ def _noting_one_slope(table: pd.DataFrame, name: str, notes: list[Note], among: 
             notes.append(
                 Note(
                     "one-slope",
-                    f"'{shorten(column.name)}' ({listing((f'{value:g}' for value in held), _FEW_VALUES)}) was "
-                    f"fitted as one slope. If its values are categories, write factor({shorten(column.name)}).",
+                    f"'{shorten(column.name)}' ({listing((f'{value:g}' for value in held), _FEW_VALUES)}) was fitted "
+                    f"as a continuous variable. If its values are categories, write factor({shorten(column.name)}).",
                 )
             )
     return column
@@ -212,7 +212,7 @@ def reference_levels(
     for name, level in wanted.items():
         if (factor := factors.get(name_key(name))) is None:
             raise InputError(
-                f"{option(keyword)} names '{shorten(name)}', which is no factor of the model. Try "
+                f"{option(keyword)} names '{shorten(name)}', which is not a factor in the model. Try "
                 f"factor({shorten(name)})."
             )
         spellings = {level_key(category): category for category in factor.cat.categories}

@@ -83,7 +83,7 @@ def is_plain(samples: pd.DataFrame, condition: str) -> bool:
 def _parts(condition: str, keyword: str) -> list[str]:
     if (parts := _CONDITION.fullmatch(condition)) is None:
         raise InputError(
-            f"{option(keyword, shorten(condition))} is no condition. Write C=V, C=V1,V2, C!=V, C<V or C>V."
+            f"{option(keyword, shorten(condition))} is not a condition. Write C=V, C=V1,V2, C!=V, C<V or C>V."
         )
     return [part.strip() for part in parts.groups()]
 
@@ -107,7 +107,7 @@ def _ordered(
         limit = float(wanted)
     except ValueError:
         raise InputError(
-            f"{option(keyword)} compares '{shorten(name)}' with '{shorten(wanted)}', which is no number."
+            f"{option(keyword)} compares '{shorten(name)}' with '{shorten(wanted)}', which is not a number."
         ) from None
     return _ORDERS[sign](measured(table, name, notes, among=among), limit).to_numpy()
 

@@ -40,7 +40,7 @@ def _read_before(matrix: Matrix, var: pd.DataFrame, stored: dict[str, Any], opti
     assert matrix.tiles is not None
     if not (unchanged := are_unchanged(stored["witnesses"], matrix.tiles, matrix.samples.index, matrix.features.index)):
         stated = {name: value for name, value in stated.items() if name not in ("units", "scale")}
-        said = "The values are no longer those that were read, so their scale and units were judged again."
+        said = "The values are no longer those that were read, so their scale and units were detected again."
         notes += (Note("values-changed", said),)
     new = {name for name, value in stated_in(options).items() if stated.get(name) != value}
     options = cast("InputOptions", options | stated | stated_in(options))

@@ -110,7 +110,7 @@ def _load(source: _Source) -> dict[str, list[str]]:
     if not _is_file(source) and key in _BUILT_IN:
         return _load(_BUILT_IN[key])
     if not os.path.lexists(source):
-        raise InputError(f"{option('sets')} names '{shorten(source)}', which is no file. Give a GMT file, {_NAMES}.")
+        raise InputError(f"{option('sets')} names '{shorten(source)}', which is not a file. Give a GMT file, {_NAMES}.")
     return read_gmt(Path(source))
 
 

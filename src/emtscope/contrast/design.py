@@ -170,15 +170,15 @@ def _predictors(
             notes.append(
                 Note(
                     "covariate-dropped",
-                    f"'{name}' is not in the model: it is constant, or fixed by the pairs or other covariates.",
+                    f"'{name}' is not in the model: it is constant, or determined by the pairs or other covariates.",
                 )
             )
             continue
         kept.append(str(values.name))
         if not adds(in_case):
             raise InputError(
-                f"The groups cannot be told apart from '{name}'{' with the covariates before it' if before else ''}: "
-                f"knowing it gives the group. Leave it out of {option('covariates')}."
+                f"The groups cannot be told apart from '{name}'{' with the covariates before it' if before else ''}, "
+                f"which is completely confounded with them. Leave it out of {option('covariates')}."
             )
     if len(blocks) <= blocks.max() + len(columns) + 2:
         raise InputError(

@@ -105,7 +105,9 @@ def _genes(result: Comparison) -> Finding:
     detail = [f"Surest in {shorten(group)}: {listing(names[:8], 8)}." for group, names in sides.items() if len(names)]
     detail.append(f"{(sound['log2fc'].abs() >= 1).sum():,} differ twofold or more.")
     if len(carried):
-        detail.append("Those set aside rest on a few extreme samples (the column 'outlier' of genes.tsv).")
+        detail.append(
+            "The genes that were set aside depend on a few extreme samples (the column 'outlier' of genes.tsv)."
+        )
     detail += [test, "Genes that were used to define the groups differ by construction."]
     return Finding(headline, " ".join(detail), question, "volcano")
 
@@ -114,7 +116,9 @@ def _stroma(found: StromalDifference, design: Design) -> Finding:
     richer = shorten(design.case if found.in_sds > 0 else design.baseline, 30)
     size = f"{abs(found.in_sds):.2f} standard deviations higher in the {richer} group ({p_value(found.p)})"
     if found.adjusted:
-        headline = "The comparison is adjusted for the stromal score, so it is of samples with like stroma."
+        headline = (
+            "The comparison is adjusted for the stromal score, so it compares samples with similar amounts of stroma."
+        )
     elif not found.differs:
         little = "differ little" if found.p < SIGNIFICANT else "show no clear difference"
         headline = f"The groups {little} in stroma: its score is {size}."
@@ -122,7 +126,8 @@ def _stroma(found: StromalDifference, design: Design) -> Finding:
         halved = f", and adjusting for it would halve the fold change of {found.halved:.0%} of the differing genes"
         headline = f"The stromal score is {size}{halved * (found.halved >= 0)}."
     detail = (
-        "The score is of fibroblast genes. In cell lines it measures no stroma, as mesenchymal cells express them too."
+        "The score is based on fibroblast genes. In cell lines it does not measure stroma, because mesenchymal cells "
+        "express them too."
     )
     return Finding(headline, detail, "Could stroma explain the difference?", "stroma")
 
@@ -138,7 +143,8 @@ def _sets(found: Enrichment, directions: tuple[str, str]) -> Finding:
     headline = f"Of {count(len(table), 'gene set')}, {len(held) or 'none'} {'is' if len(held) < 2 else 'are'} supported"
     headline += f"; the strongest {', and '.join(strongest)}." if strongest else "."
     detail = [
-        f"GSEA alone finds {by_genes or 'none'} at q < 0.05; a supported set also passes a test over the samples."
+        f"GSEA alone finds {by_genes or 'none'} at q < 0.05; a supported set also differs in its mean expression "
+        "across the samples."
     ]
     if found.untested:
         sizes = f"under {SMALLEST_SET} or over {LARGEST_SET}"
@@ -233,6 +239,7 @@ def _methods(result: Comparison) -> list[str]:
         used.append(
             "Non-silent mutations of each gene, and shallow or deep changes in copy number, count once for a patient. "
             "They were compared over assayed patients by two-sided Fisher's exact tests, and burdens by Mann-Whitney. "
-            "What was too rare to reach p < 0.05 in any split of its patients was left out of the correction."
+            "Alterations too rare to reach p < 0.05 in any division of the patients were left out of the correction "
+            "for multiple testing."
         )
     return used

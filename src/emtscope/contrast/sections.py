@@ -12,8 +12,9 @@ from emtscope.scores.stroma import STROMA
 
 _MOST_BARS = 24
 _WHY_TWO_TESTS = (
-    "GSEA takes genes for independent, but those of a set rise and fall together, so it finds sets even between random "
-    "groups. A set is supported only if its mean expression also differs over the samples (q_samples), the same way."
+    "GSEA treats genes as independent, but those of a set are correlated, so it finds sets even between random "
+    "groups. A set is supported only if its mean expression also differs across the samples (q_samples), in the same "
+    "direction."
 )
 
 

@@ -71,8 +71,8 @@ def stromal_difference(cohort: Cohort, design: Design, genes: Genes, notes: list
     if result.differs:
         told = (
             f"The {shorten(design.case if result.in_sds > 0 else design.baseline)} group expresses more fibroblast "
-            "genes. In bulk tumours that is stroma, so a gene or set that differs may say nothing of the cancer cells. "
-            f"Check it with {option('covariates', STROMA)}."
+            "genes. In bulk tumours that means more stroma, so a gene or set that differs may not reflect the cancer "
+            f"cells. Check it with {option('covariates', STROMA)}."
         )
         notes.append(caution("groups-differ-in-stroma", told))
     return result

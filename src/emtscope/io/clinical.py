@@ -56,7 +56,7 @@ def _read(text: Text) -> pd.DataFrame:
     if headers.any():
         lines = listing(table.index[headers])
         table = table[~headers]
-        table.attrs["notes"] = (f"has further column labels or totals, which were passed over: line {lines}.",)
+        table.attrs["notes"] = (f"has extra rows of labels or totals, which were skipped: line {lines}.",)
     return table
 
 

@@ -66,7 +66,7 @@ def fetch_from_github(path: str, sha256: str, *, by_hand: str) -> Path:
     def check(file: Path) -> None:
         if checksum(file) != sha256:
             raise DownloadError(
-                _failure(name, "what came is not the published file (its checksum differs)", url, by_hand)
+                _failure(name, "the download is not the published file (its checksum differs)", url, by_hand)
             )
 
     return fetch(url, name, check, by_hand=by_hand)

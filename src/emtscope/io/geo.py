@@ -15,7 +15,7 @@ from emtscope.tables.source import Text, decode, read_bytes
 SERIES = re.compile(r"(GSE\d{1,9})(?:-(GPL\d{1,9}))?", re.IGNORECASE)
 PLATFORM = re.compile(r"GPL\d{1,9}", re.IGNORECASE)
 _IN_ITS_PLACE = "give that file in place of the accession"
-_MAY_PASS = "NCBI sometimes says so of files that it has, so a later try may succeed."
+_MAY_PASS = "NCBI sometimes reports existing files as missing, so a later try may succeed."
 
 
 def fetch_series(series: str, platform: str | None) -> Path:

@@ -50,7 +50,7 @@ def read_gtf(path: Path) -> pd.DataFrame:
                 if exon[4] not in names:
                     names[exon[4]] = name[1] if (name := _GENE_NAME.search(line)) else b""
     if not exons:
-        raise InputError(f"{path} is no GTF file with exons. Give one, or a table of 'gene' and 'length'.")
+        raise InputError(f"{path} is not a GTF file with exons. Give one, or a table of 'gene' and 'length'.")
     # A gene that is listed on several sequences counts on its first.
     lengths: dict[bytes, int] = {}
     for (gene, _), spans in exons.items():

@@ -79,8 +79,8 @@ def checked_cuts(values: pd.Series, cuts: Sequence[float]) -> list[float]:
     name = shorten(values.name)
     if values.nunique() < 2:
         raise InputError(
-            f"The marker '{name}' is constant among the {count(len(values), 'patient')} analysed, so it can tell none "
-            f"apart. Check {option('marker')} and {option('where')}."
+            f"The marker '{name}' is constant among the {count(len(values), 'patient')} analysed, so it cannot "
+            f"distinguish between them. Check {option('marker')} and {option('where')}."
         )
     chosen = list(dict.fromkeys(map(float, cuts)))
     if len(chosen) > MOST_CUTS:

@@ -80,9 +80,14 @@ def call_subtypes(
 
 def _caution(centring: Centring, tumours: int) -> Note:
     told = {
-        "cohort": f"Genes were centred on {tumours:,} tumours, whatever {option('where')} selects; they must be the "
-        f"usual mix of colorectal ones, and {option('centre_where')} narrows them.",
-        "input": "The genes came centred, so the calls hold only if that was on the usual mix of colorectal tumours.",
-        "none": "Each tumour was judged alone, without centring, which misses much of CMS4.",
+        "cohort": (
+            f"Genes were centred on {tumours:,} tumours, regardless of {option('where')}. These must be an unselected "
+            f"series of colorectal tumours; {option('centre_where')} chooses others."
+        ),
+        "input": (
+            "The genes were already centred, so the calls hold only if they were centred on an unselected series of "
+            "colorectal tumours."
+        ),
+        "none": "Each tumour was classified alone, without centring, which misses much of CMS4.",
     }
     return caution(f"centring-{centring}", told[centring])

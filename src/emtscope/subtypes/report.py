@@ -48,8 +48,10 @@ def _calls(result: Subtypes) -> Finding:
     if len(calls) == 1:
         name, nearest = shorten(calls.index[0]), result.table["cms_nearest"].dropna().iloc[0]
         told = f"{name} is {nearest}" if calls.count() else f"The predictor abstains on {name}; {nearest} is nearest"
-    alone = f" Each tumour was judged alone, against the mean of {result.centred_on:,} colon cancers of TCGA."
-    unlike = f"; not subtyped, as unlike the reference colon cancers: {count(result.unlike, 'sample')}"
+    alone = f" Each tumour was classified alone, against the mean of {result.centred_on:,} colon cancers of TCGA."
+    unlike = (
+        f"; not subtyped, because they do not resemble the reference colon cancers: {count(result.unlike, 'sample')}"
+    )
     return Finding(
         f"{told}{unlike * bool(result.unlike)}.",
         "The data hold {:,} of the centroids' {:,} genes.".format(*result.genes)

@@ -86,7 +86,7 @@ def _sheets(name: str, raw: bytes, wanted: str | None) -> dict[str, Text]:
             or type(error).__name__ == "PanicException"
         ):
             raise InputError(
-                f"{name} is truncated, damaged, protected by a password or no Excel workbook. Save it again."
+                f"{name} is truncated, damaged, protected by a password or not an Excel workbook. Save it again."
             ) from error
         raise
     return {title: _as_text(f"{name}#{title}", rows) for title, rows in cells.items() if rows}

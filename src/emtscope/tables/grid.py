@@ -127,8 +127,8 @@ def _parse(text: Text, layout: Layout, part: memoryview, numeric: set[int], deci
         if len(cells) != width and not (is_filler(cells) or cells[0].startswith("#")):
             raise wrong_width(text, layout.body_line + line - 1, len(cells), width)
     raise InputError(
-        f"{text.name} is not an even table: look for unclosed quotation marks or for columns aligned with spaces, or "
-        "save it as TSV or CSV."
+        f"{text.name} has rows with different numbers of cells: look for unclosed quotation marks or for columns "
+        "aligned with spaces, or save it as TSV or CSV."
     )
 
 

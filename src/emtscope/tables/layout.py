@@ -45,7 +45,7 @@ def records(text: Text, separator: str, start: int = 0) -> Iterator[tuple[list[s
             yield cells, reader.line_num, read
     except csv.Error as error:
         raise InputError(
-            f"{text.name} has a cell that never ends, probably after a quotation mark that is not closed."
+            f"{text.name} has a cell without an end, probably because a quotation mark is not closed."
         ) from error
 
 

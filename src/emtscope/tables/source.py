@@ -26,7 +26,7 @@ _WRONG_KINDS = [
     (rb"\x89PNG|\xff\xd8\xff|GIF8", "an image, not a table"),
     (rb"PK\x03\x04", "a zip archive. Unpack it and give the file inside"),
     (rb"(?s).{257}ustar", "a tar archive. Unpack it and give the files inside"),
-    (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!", "compressed by another method than gzip. Unpack it first"),
+    (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!", "compressed by a method other than gzip. Unpack it first"),
     (rb"\x1f\x8b", "gzipped twice. Unpack it once"),
     (rb"RD[XA]\d\n|X\n\x00\x00|A\r?\n[23]\r?\n\d{6}", "an R data file, where a table is needed. Use write.csv()"),
     (rb"\[C(EL|DF)\]", "an Affymetrix CEL or CDF file, where a table is needed"),

@@ -67,7 +67,7 @@ def _accuracy(training: Training) -> list[Finding]:
             )
             again = (training.samples["nested_predictors"] == training.model.name).mean()
             detail += f" The same predictors won for {again:.0%} of the held-out samples."
-            detail += " The estimate is rough, above all where that share is low."
+            detail += " The lower that share, the less certain the estimate."
         else:
             bias = ", which is optimistic since all samples helped to choose them" * (training.search.fitted > 1)
             headline = f"With the predictors fixed, as in the paper, accuracy is {told}{bias}."
@@ -79,7 +79,7 @@ def _accuracy(training: Training) -> list[Finding]:
 def _best(training: Training) -> Finding:
     found, ranking = training.search, training.ranking
     headline = f"The best of {count(found.fitted, 'model')} is {shorten(training.model.name)}"
-    verdict = "better than chance" if training.p < SIGNIFICANT else "no better than unrelated genes could do"
+    verdict = "better than chance" if training.p < SIGNIFICANT else "no better than chance"
     headline += f", which is {verdict} ({p_value(training.p)}, allowing for the search)."
     detail = f"Its deviance, a measure of misfit, is {found.deviance[0]:.2f}"
     if found.fitted > 1:
@@ -129,9 +129,15 @@ def _sections(training: Training) -> list[Section]:
 
     checks = [panel(plot.confusion, training, validation=name) for name in training.validation["validation"].unique()]
     held_out = Picture(
-        "held_out_calls", "Calls of held-out samples, shaded by share of their label.", checks, (2.2, 2.2)
+        "held_out_calls",
+        "Confusion matrix of held-out samples, shaded by the share of each true class.",
+        checks,
+        (2.2, 2.2),
     )
-    caption = "The deviance of every model. The best of many always lies in the tail, so this is no test."
+    caption = (
+        "The deviance of every model. The best of many always lies in the tail, so this is not evidence of a real "
+        "effect."
+    )
     spread = Picture("deviances", caption, [panel(plot.deviances, training)], (4.6, 2.6))
     caption = "The model's probabilities. Ticks are the training samples, coloured by their label."
     curves = Picture("class_probabilities", caption, [panel(plot.class_probabilities, training)])

@@ -168,6 +168,6 @@ def check_deaths_are_not_later(table: pd.DataFrame, follow_up: Durations, status
     later = (death > contact)[dead].sum()
     if later >= max(_FEWEST, 0.1 * dead.sum()) and (death[(status == 0).to_numpy()] > 0).sum() < 0.1 * dead.sum():
         raise InputError(
-            f"In {count(later, 'row')} with an event, '{shorten(first.name)}' lies before '{shorten(name)}', so their "
-            f"survival would be cut short. {_both_columns([first], name, True)}"
+            f"In {count(later, 'row')} with an event, '{shorten(first.name)}' is earlier than '{shorten(name)}', so "
+            f"their survival would be cut short. {_both_columns([first], name, True)}"
         )

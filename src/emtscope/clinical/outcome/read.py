@@ -128,8 +128,8 @@ def _patients_by_outcome(table: pd.DataFrame, times: pd.Series, status: pd.Serie
         notes.append(
             caution(
                 "patients-inferred",
-                f"Rows that share a value of '{shorten(column)}' were taken as one patient, as what is known of them "
-                f"repeats too. {advice_on_patients()}",
+                f"Rows that share a value of '{shorten(column)}' were taken as one patient, because their clinical "
+                f"data are the same too. {advice_on_patients()}",
             )
         )
     return column
@@ -151,8 +151,8 @@ def _patients(
         if (again := (stems[tumours].duplicated() & ~names[tumours].duplicated()).to_numpy()).any():
             example = names[(stems == stems[tumours][again].iloc[0]).to_numpy()].unique()
             told = (
-                f"Names that differ only in a suffix, such as {listing(example, 3)}, were taken as one patient, as "
-                f"their time and status repeat too. {advice_on_patients()}"
+                f"Names that differ only in a suffix, such as {listing(example, 3)}, were taken as one patient, "
+                f"because their time and status are the same too. {advice_on_patients()}"
             )
             notes.append(caution("patients-inferred", told))
             return stems

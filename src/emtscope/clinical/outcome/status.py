@@ -132,7 +132,7 @@ def check_direction(table: pd.DataFrame, status: pd.Series, times: pd.Series | N
             f"{option('event_values', ['0' if numbered else 'False'])}."
         )
     told = (
-        f"The name of '{shorten(name)}' does not say which value is the event. {one} was taken for it, as those "
-        f"patients have the shorter times. Confirm or correct that with {option('event_values')}."
+        f"The name of '{shorten(name)}' does not say which value is the event. {one} was taken as the event, because "
+        f"those patients have the shorter times. Confirm or correct that with {option('event_values')}."
     )
     notes.append(caution("event-inferred", told))

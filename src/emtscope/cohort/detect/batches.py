@@ -47,8 +47,9 @@ def one_batch(data: Dataset, *, pool: bool = False) -> Dataset:
         return replace(data, facts=facts.noting(caution("batches-pooled", note)))
     told = [f"batch {i} has {count((batch == i).sum(), 'sample')} ({listing(names[batch == i], 2)})" for i in batches]
     raise InputError(
-        f"The samples of {facts.source} look like {said}; {'; '.join(told[:4])}. Pooled, scores and fold changes would "
-        f"measure the batch. Analyse each by itself, with {option('where', f'{BATCH_COLUMN}={batches[0]}')} and so on; "
+        f"The samples of {facts.source} look like {said}; {'; '.join(told[:4])}. If they were pooled, scores and fold "
+        "changes would measure the batch. Analyse each by itself, with "
+        f"{option('where', f'{BATCH_COLUMN}={batches[0]}')} and so on; "
         f"'{either('emtscope convert', 'emtscope.convert')}' lists each sample's batch. If the difference is "
         f"biological, or you adjust for it, give {option('pool', True)}."
     )
@@ -71,8 +72,8 @@ def _per_million(cohort: Cohort, batch: np.ndarray) -> Cohort | None:
     totals = np.nansum(values, axis=1)
     values = values * (1e6 / np.where(totals > 0, totals, np.nan))[:, None]
     note = (
-        f"The samples come in {len(set(batch))} sets with different sums, as FPKM beside TPM or counts beside CPM do, "
-        f"so each was scaled to a million. The column '{BATCH_COLUMN}' marks the sets."
+        f"The samples come in {len(set(batch))} sets with different sums, as when FPKM is mixed with TPM or counts "
+        f"with CPM, so each was scaled to a million. The column '{BATCH_COLUMN}' marks the sets."
     )
     facts = replace(
         facts.noting(Note("scaled-per-million", note)), units="cpm" if facts.units == "counts" else facts.units

@@ -58,7 +58,8 @@ def from_cycles(matrix: Matrix) -> Matrix:
     measured = cycles[~silent & ~np.isnan(cycles)]
     if matrix.tiles is not None or not len(measured) or np.abs(measured).max() > _MOST_CYCLES:
         raise InputError(
-            f"{matrix.source} is no table of cycle thresholds under {_MOST_CYCLES}. Check {option('scale', 'ct')}."
+            f"{matrix.source} does not look like a table of cycle thresholds, which are under {_MOST_CYCLES}. Check "
+            f"{option('scale', 'ct')}."
         )
     if raw := not ((measured != 0) & (measured < _EARLIEST)).any():
         silent, measured = silent | (cycles == 0), measured[measured != 0]

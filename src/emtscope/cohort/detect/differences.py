@@ -111,7 +111,7 @@ def measured_differently(a: Profiles, b: Profiles, *, suspected: bool = False) -
     slight = suspected and shift >= max(_SLIGHT_SHIFT, 0.8 * spread) and tail < _SLIGHT_TAIL - (not varied)
     if not (plain or slight) or not are_distinct(a, b):
         return ""
-    return f"genes that are usually steady differ {2**shift:.1f}-fold between them"
+    return f"genes that are usually stable differ {2**shift:.1f}-fold between them"
 
 
 def are_distinct(a: Profiles, b: Profiles) -> bool:

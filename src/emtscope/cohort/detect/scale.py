@@ -78,7 +78,7 @@ def _base_by_sums(source: str, values: np.ndarray, span: str) -> tuple[Scale, st
     as_ln, as_log2 = (np.nansum(np.power(base, values.clip(max=HIGHEST_LOG)) - 1, axis=1) for base in (np.e, 2))
     steadier = len(values) > 2 and np.std(as_ln) / np.mean(as_ln) < np.std(as_log2) / np.mean(as_log2)
     if steadier and np.mean((as_ln > 6e5) & (as_ln < 1.05e6)) >= 0.8:
-        return "ln", f"{span}; only natural logarithms give like sums, near a million"
+        return "ln", f"{span}; only natural logarithms give similar sums, near a million"
     if len(values) > 2 and np.median(as_ln) < 5e5:
         raise _unclear_scale(source, f"the {span}, which is low for log2 and suits natural logarithms as well")
     return "log2", span
@@ -86,7 +86,7 @@ def _base_by_sums(source: str, values: np.ndarray, span: str) -> tuple[Scale, st
 
 def _unclear_scale(source: str, reason: str) -> InputError:
     return InputError(
-        f"The scale of {source} cannot be told: {reason}. Give {option('scale', 'log2')}, log10, ln or linear."
+        f"The scale of {source} cannot be detected: {reason}. Give {option('scale', 'log2')}, log10, ln or linear."
     )
 
 
@@ -128,7 +128,7 @@ def why_centred(values: np.ndarray, genes: np.ndarray, *, sparse: bool) -> str:
         agreement = pd.Series([spearman(sample[known], percentile[known]) for sample in values]).median()
         if agreement < _LEAST_AGREEMENT:
             return (
-                f"the order of genes within a sample hardly follows their usual expression (Spearman {agreement:.2f}, "
+                f"gene ranks do not correlate with the reference profile (Spearman {agreement:.2f}, "
                 f"under {_LEAST_AGREEMENT})"
             )
         return ""

@@ -31,7 +31,9 @@ def read_sources(paths: Sequence[Path], options: InputOptions, request: Request)
         raise InputError("No expression data were named.")
     if accessions := [path for path in paths if geo.SERIES.fullmatch(str(path)) and not path.is_file()]:
         if len(paths) > 1 and not all(path.exists() for path in accessions):
-            raise InputError(f"{accessions[0]} is a GEO series, which is analysed by itself. Name nothing beside it.")
+            raise InputError(
+                f"{accessions[0]} is a GEO series, which is analysed by itself. Give no other files with it."
+            )
         if not accessions[0].exists():
             return _from_geo(str(accessions[0]).upper(), options)
     files = list(
@@ -65,7 +67,9 @@ def _from_scans(files: list[Path], scans: list[Path], chips: list[Path], options
 
     scanned = set(scans)
     if others := [file for file in files if file not in scanned]:
-        raise InputError(f"CEL files cannot be read together with {listing(others, 2)}, which is none or is damaged.")
+        raise InputError(
+            f"CEL files cannot be read together with {listing(others, 2)}, which is not a CEL file or is damaged."
+        )
     if len(chips) != 1:
         chip = cel.read_cel(scans[0]).chip or "this chip"
         raise InputError(f"RMA needs the one CDF file that defines {chip}. Name it with {option('cdf')}.")
@@ -93,7 +97,7 @@ def _from_files(files: list[Path], options: InputOptions, request: Request) -> M
     # One sample says little about its units, so only tables of several are held to agree in them.
     if len(sure := {kind: source for kind, source in kinds.items() if kind}) > 1:
         told = phrases((f"{shorten(file_name(source))}: {kind}" for kind, source in sure.items()), 3)
-        raise InputError(f"The files hold different kinds of values ({told}). Analyse them apart.")
+        raise InputError(f"The files hold different kinds of values ({told}). Analyse them separately.")
     for series in describing:
         table = series.samples.rename_axis("geo_accession").reset_index()
         samples, notes = join_tables(matrix.samples, {file_name(series.source): table})

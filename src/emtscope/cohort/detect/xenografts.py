@@ -85,7 +85,7 @@ def without_other_species(data: _Data, split: SpeciesSplit) -> _Data:
         return replace(data, facts=facts.noting(note)).select(~foreign) if foreign.any() else data
     values, notes = np.where(foreign[:, None], np.nan, data.values), []
     if foreign.any():
-        said = f"These samples are under 1% {species}, and were blanked: {listing(data.samples.index[foreign])}."
+        said = f"These samples are under 1% {species}, and were set to missing: {listing(data.samples.index[foreign])}."
         notes.append(caution("other-species", said))
     if facts.units not in RAW_COUNTS and np.allclose(sums[:, 1], 1e6, rtol=0.02):
         # Otherwise every gene would read lower in the samples with more of the other species.

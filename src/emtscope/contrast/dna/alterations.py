@@ -59,7 +59,7 @@ def independent_patients(design: Design, notes: list[Note]) -> np.ndarray:
         if (side & ~shared).sum() < FEWEST_IN_GROUP:
             raise InputError(
                 f"Mutations and copy number are compared between different patients, but those of '{shorten(level)}' "
-                f"stand in both groups. Leave out {option('mutations')} and {option('copy_number')}."
+                f"are in both groups. Leave out {option('mutations')} and {option('copy_number')}."
             )
     if shared.any():
         notes.append(
@@ -93,7 +93,7 @@ def compare_alterations(calls: Calls, design: Design, eligible: np.ndarray) -> A
             raise InputError(
                 f"{calls.source} covers {count(side.sum(), 'patient')} of the group '{shorten(level)}', and at least "
                 f"{FEWEST_IN_GROUP} are needed. Check that it names them as the samples or the clinical table do; "
-                "normal tissue never takes its patient's calls."
+                "a patient's alterations are never assigned to normal tissue."
             )
         counts[name] = (calls.codes[:, side] > 0).sum(axis=1)
         counts[f"{name}_assayed"] = (calls.codes[:, side] >= 0).sum(axis=1)

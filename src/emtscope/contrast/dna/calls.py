@@ -127,10 +127,10 @@ def _sequenced(
         notes.append(
             caution(
                 "taken-as-wild-type",
-                f"{option('assayed', assayed)} makes wild type of {count(unlisted.sum(), 'patient')} with no row in "
-                f"{name} ({listing(samples.index[unlisted], 3)}), where the others have a median of "
-                f"{number(rows.loc[rows['sample'] >= 0, 'sample'].value_counts().median())}. Check that they "
-                "were sequenced for this file.",
+                f"{option('assayed', assayed)} counts as wild type {count(unlisted.sum(), 'patient')} with no row in "
+                f"{name} ({listing(samples.index[unlisted], 3)}), whereas the others have a median of "
+                f"{number(rows.loc[rows['sample'] >= 0, 'sample'].value_counts().median())}. Check that they were "
+                "sequenced for this file.",
             )
         )
     if (denied := listed & ~counted).any():
@@ -173,7 +173,7 @@ def _check_rows_show_assay(name: str, rows: pd.DataFrame, unlisted: int, notes: 
         if without_a_row > _MOST_WITHOUT_A_ROW and (rows["kind"] > effects.SILENT).mean() > 0.5:
             raise InputError(
                 f"{name} lists only {count(genes.nunique(), 'gene')} ({listing(genes.unique(), 3)}), so the "
-                f"{count(unlisted, 'patient')} without a row may be wild type as well as not sequenced. Name a "
+                f"{count(unlisted, 'patient')} without a row could be either wild type or not sequenced. Name a "
                 f"column that says who was sequenced with {option('assayed')}, or give {option('assayed', 'all')} if "
                 "everyone was."
             )

@@ -213,6 +213,6 @@ def _refuse_empty(cohort: Cohort, empty: np.ndarray) -> None:
     if empty.any():
         names = cohort.samples.index[empty]
         raise InputError(
-            f"{cohort.facts.source} has next to no expression in {listing(names)}. Leave such samples out, as in "
+            f"{cohort.facts.source} has almost no expression in {listing(names)}. Leave such samples out, as in "
             f"{option('where', f'sample!={names[0]}')}."
         )

@@ -69,7 +69,7 @@ def read_matrix(path: Path, request: Request) -> Matrix:
     if reader := next((known.open for known in FORMATS if known.open and known.sign(head)), None):
         return reader(path, request)
     if request.layer is not None:
-        raise InputError(f"{option('layer')} is for .h5ad and .rds files, and {path} is none.")
+        raise InputError(f"{option('layer')} is for .h5ad and .rds files, and {path} is neither.")
     raw = read_bytes(path)
     if excel.is_workbook(raw):
         matrix = excel.read_sheet(

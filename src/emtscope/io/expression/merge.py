@@ -43,7 +43,7 @@ def merge(matrices: Iterable[Matrix]) -> Matrix:
     for what, kinds in (("units", {p.units for p in parts}), ("platforms", {p.platform for p in parts})):
         if len(kinds - {None, ""}) > 1:
             raise InputError(
-                f"The files have different {what} ({listing(sorted(map(str, kinds)))}). Analyse them apart."
+                f"The files have different {what} ({listing(sorted(map(str, kinds)))}). Analyse them separately."
             )
     if any(part.tiles is not None for part in parts):
         return _stacked_cells(parts)
@@ -107,8 +107,8 @@ def _lined_up(merged: Matrix, parts: list[Matrix]) -> Matrix:
     for part, own in zip(parts, keyed, strict=True):
         if not own.isin(keyed[0]).sum() > 0.1 * min(len(own), len(keyed[0])):
             raise InputError(
-                f"{part.source} has other features ({listing(own, 3)}) than {parts[0].source} "
-                f"({listing(keyed[0], 3)}). Convert each to gene symbols first, or analyse them apart."
+                f"{part.source} has different identifiers ({listing(own, 3)}) from {parts[0].source} "
+                f"({listing(keyed[0], 3)}). Convert each to gene symbols first, or analyse them separately."
             )
         values[row : row + len(part.samples), union.get_indexer(own)] = part.values
         row += len(part.samples)
@@ -157,6 +157,6 @@ def _refuse_same_cells(parts: list[Matrix]) -> None:
             continue
         if min(a[shared].std(), b[shared].std()) > 0 and a[shared].corr(b[shared]) > 0.9:
             raise InputError(
-                f"{first} and {second} hold the same cells: {len(shared):,} barcodes are in both, with like numbers "
-                "of molecules. Name only one of them."
+                f"{first} and {second} hold the same cells: {len(shared):,} barcodes are in both, with similar "
+                "numbers of molecules. Name only one of them."
             )

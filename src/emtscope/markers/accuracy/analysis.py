@@ -219,7 +219,8 @@ def fit_models(
         notes.append(
             Note(
                 "lone-dependent-test",
-                "One dependent test alone in a class is linked to nothing, so there the tests are independent.",
+                "Dependence needs at least two tests, so in a class with only one dependent test the tests are "
+                "independent.",
             )
         )
     if len(structures) > 1 and len(inputs.tests) == 3 and not inputs.nested:

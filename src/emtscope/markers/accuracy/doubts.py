@@ -47,5 +47,5 @@ def doubts(models: pd.DataFrame, conflicts: pd.DataFrame, priors: Priors) -> Ite
             "not-identified",
             f"The data alone cannot identify {'this model' if len(models) == 1 else 'these models: ' + named(loose)} "
             f"({count(int(models['df'].iloc[0]), 'degree')} of freedom for {'up to ' * (parameters.nunique() > 1)}"
-            f"{parameters.max()} parameters). {filled}. More patients would not close it.",
+            f"{parameters.max()} parameters). {filled}. More patients would not resolve this.",
         )

@@ -120,7 +120,11 @@ def latent_class_inputs(
                 "better-than-chance",
                 "No prior tells the two classes apart, so these tests were assumed to be better than chance: "
                 f"{listing([names[j] for j in above_chance], 10)}."
-                + (f" A candidate named with {option('marker')} is spared that assumption." if marker is None else ""),
+                + (
+                    f" A candidate named with {option('marker')} is exempt from that assumption."
+                    if marker is None
+                    else ""
+                ),
             )
         )
     return LatentClassInputs(results, weight, marker, stated, above_chance, nested, ess, seed)
@@ -135,14 +139,16 @@ def _constant_by_stage(results: pd.DataFrame, marker: Marker | None, staged: boo
             if marker and own[0] == marker.name
             else f"Take it out of {option('tests')}"
         )
-        raise InputError(f"'{shorten(own[0])}' is constant among the patients, so it tells none apart. {way_out}.")
+        raise InputError(
+            f"'{shorten(own[0])}' is constant among the patients, so it cannot distinguish between them. {way_out}."
+        )
     if constant:
         said = f"The patients' stages make {all_of(constant)} constant"
         if results.shape[1] - len(constant) < _TESTS[0]:
             raise InputError(
                 f"{said}, which leaves too few tests. Widen {option('where')}, or name more with {option('tests')}."
             )
-        notes.append(Note("constant-tests", f"{said}, so the model does without."))
+        notes.append(Note("constant-tests", f"{said}, so it is left out of the model."))
     return constant
 
 

@@ -201,14 +201,14 @@ def _search(patients: CompleteCases, cuts: Sequence[float], min_share: float, no
     search = Search(patients.timeline, x, base, values, np.unique(given or values), smallest)
     if not search.z.any():
         raise NotComputableError(
-            f"No cut of '{name}' can be judged: each leaves under {count(smallest, 'patient')} on one side, or tells "
-            f"nothing that the base predictors do not. Lower {option('min_share')}, or check {option('base')}."
+            f"No cut of '{name}' can be judged: each leaves under {count(smallest, 'patient')} on one side, or adds "
+            f"nothing to the base predictors. Lower {option('min_share')}, or check {option('base')}."
         )
     if given and not search.scale.all():
         notes.append(
             Note(
                 "cuts-in-base",
-                f"Left out {count((search.scale == 0).sum(), 'cut')} that the base predictors already make.",
+                f"Left out {count((search.scale == 0).sum(), 'cut')} already implied by the base predictors.",
             )
         )
     return search
@@ -228,7 +228,10 @@ def _tabulate(
     found.insert(10, "z", search.z[shown] * (1 if marker.positive == "low" else -1))
     found.insert(11, "p_corrected", np.nan)
     if diverging := found["coef"].isna().sum():
-        said = f"The fit diverges at {count(diverging, 'cut')}, whose hazard ratio is infinite and left out."
+        said = (
+            f"The Cox model does not converge at {count(diverging, 'cut')}, whose hazard ratio is infinite and left "
+            "out."
+        )
         notes.append(Note("cuts-diverge", said))
     return found, int(shown.searchsorted(top))
 

@@ -47,8 +47,8 @@ def _best(result: Cutpoints) -> list[Finding]:
                 if np.isfinite(best["hr_corrected"])
                 else "."
             ),
-            f"Any cut between {best['highest_below']:.7g} and {best['cut']:.7g} is the same. The search exaggerates "
-            "the uncorrected ratio, and the cut's other figures too.",
+            f"Any cut between {best['highest_below']:.7g} and {best['cut']:.7g} gives the same groups. The search "
+            "exaggerates the uncorrected ratio, and the cut's other figures too.",
             f"Where is the best cut of {name}?",
             "best_cut_curves",
         )
@@ -68,7 +68,7 @@ def _best(result: Cutpoints) -> list[Finding]:
             f"Corrected for the search, {f'p ≤ {p:.1g}' if least else p_value(p)}: {told}",
             f"Uncorrected, the likelihood-ratio test gives {p_value(best['lr_p'])}."
             + lausen * int(np.isfinite(best["p_lausen_schumacher"])),
-            "Is it better than a search finds by chance?",
+            "Is the best cut better than chance?",
         ))  # fmt: skip
     if np.isfinite(best["cut_lower"]) and best["cuts_searched"] > 1:
         findings.append(Finding(
@@ -122,8 +122,8 @@ def _sections(result: Cutpoints) -> list[Section]:
         Table("Each cut.", shown, "cutpoints.tsv"),
     ]
     caption = (
-        "Kaplan-Meier curves on each side of the best cut, unadjusted. The cut was chosen to part them, so the gap is "
-        "exaggerated and the bands are too narrow."
+        "Kaplan-Meier curves on each side of the best cut, unadjusted. The cut was chosen to separate them, so the "
+        "gap is exaggerated and the bands are too narrow."
     )
     palette = colours(["low", "high"] if result.best["z"] > 0 else ["high", "low"])
     curves = Picture("best_cut_curves", caption, [panel(survival_curves, result.curves, palette=palette)])

@@ -66,7 +66,7 @@ def accuracy_by_cut(
     loaded, *others = inputs.structures(dependent).values()
     if others:
         raise InputError(
-            f"The cuts are swept under one structure: {option('dependent')} takes none, all or a list of tests."
+            f"All cuts use one model of dependence: {option('dependent')} takes none, all or a list of tests."
         )
     columns = [f"{kind}{part}" for kind in ("se", "sp") for part in ("", "_lower", "_upper")]
     table = pd.DataFrame(resampler.map(_sample_cut, (inputs, loaded), cuts.tolist()), columns=columns)

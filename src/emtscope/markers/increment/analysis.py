@@ -160,7 +160,10 @@ def marker_increment(
     result = judge_increment(patients, candidate, chosen, risk_cuts, bootstrap, resampler, notes)
     notes = list(result.notes)
     if (tied := result.statistics()["estimate"]["tied_base"]) > _MANY_TIES:
-        said = f"The base model ties {tied:.0%} of the comparable pairs; a tie counts half in the C-index."
+        said = (
+            f"The base model gives equal risks to {tied:.0%} of the comparable pairs of patients; a tie counts half "
+            "in the C-index."
+        )
         notes.append(Note("tied-risks", said))
     if chosen:
         said = f"The cuts' p-values hold for cuts chosen beforehand. To search, use {cutpoints_command()}."
@@ -234,14 +237,14 @@ def _fit_forms(patients: CompleteCases, forms: Mapping[str, pd.Series], notes: l
         fits[form] = patients.fit([*patients.base, values])
         if fits[form].cox.df <= fits[BASE].cox.df:
             raise NotComputableError(
-                f"'{shorten(values.name)}' can add nothing: among the patients at risk it is constant, or fixed by "
-                f"the base predictors. Take it out of {option('base')}, or choose another marker or cut."
+                f"'{shorten(values.name)}' can add nothing: among the patients at risk it is constant, or determined "
+                f"by the base predictors. Take it out of {option('base')}, or choose another marker or cut."
             )
     notes += [note for fit in fits.values() for note in fit.cox.notes]
     if any(fit.model.fit.diverges.any() for fit in fits.values()):
         said = (
-            "A fit diverges. Its likelihood-ratio test stands, but some of its risks are at their limit of 0 or 1, "
-            "which makes the other measures optimistic."
+            "A model has an infinite coefficient. Its likelihood-ratio test is valid, but some of its risks are at "
+            "their limit of 0 or 1, which makes the other measures optimistic."
         )
         notes.append(caution("fit-diverges", said))
     return fits

@@ -25,7 +25,8 @@ def model_tests(base: CoxModel, new: CoxModel, label: str, notes: list[Note]) ->
         notes.append(
             caution(
                 "non-proportional-hazards",
-                f"The effect of {label} may change with time, against the Cox model's assumption (ph_p).",
+                f"The effect of {label} may change with time, which violates the proportional-hazards assumption "
+                "(ph_p).",
             )
         )
     if len(own) == 1 and pd.notna(reference := own["reference"].iloc[0]):
@@ -78,7 +79,8 @@ def with_limits(
         notes.append(
             Note(
                 "resamples-diverged",
-                f"For {label}, a coefficient diverged in {count(diverged, 'resample')}, kept with the limiting risks.",
+                f"For {label}, a coefficient was infinite in {count(diverged, 'resample')}; the limiting risks were "
+                "used.",
             )
         )
     return table, {"resamples_failed": failed, "resamples_diverged": diverged}

@@ -102,7 +102,7 @@ def decision_curve(result: Increment, *, ax: Axes | None = None) -> Axes:
     for curve, style in _curves(result, table):
         ax.plot(curve["threshold"], curve["net_benefit"], **style)
     end = min(_top(result.risks.iloc[:, 1:].quantile(0.97).max()), _HIGHEST_THRESHOLD)
-    ax.set(xlim=(0, end), ylim=(-0.12 * risk, 1.05 * risk), xlabel="Risk at which to treat (%)", ylabel="Net benefit")
+    ax.set(xlim=(0, end), ylim=(-0.12 * risk, 1.05 * risk), xlabel="Threshold probability (%)", ylabel="Net benefit")
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0, symbol=""))
     ax.legend(loc="upper right", borderaxespad=0, labelspacing=0.25, reverse=True)
     return ax

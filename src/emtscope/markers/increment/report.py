@@ -219,7 +219,11 @@ def _sections(result: Increment) -> list[Section]:
                 )
             ],
             [
-                Table("Each form of the marker, with 95% limits.", summary.head(12), "increment.tsv"),
+                Table(
+                    "The marker as a continuous value and at each cut, with 95% confidence limits.",
+                    summary.head(12),
+                    "increment.tsv",
+                ),
                 Table("Calibration, and figures corrected for optimism.", summary.iloc[12:], "increment.tsv"),
                 Table("The Cox models.", terms, "increment_cox.tsv"),
             ],
@@ -230,7 +234,7 @@ def _sections(result: Increment) -> list[Section]:
                 picture(
                     "risks",
                     "Each patient's predicted risk without and with the marker, by outcome. Lines divide the risk "
-                    "categories; equal risks are spread a little.",
+                    "categories; equal risks are jittered.",
                     lambda result, form, ax: plot.risks_before_and_after(result, form, legend=form == forms[-1], ax=ax),
                 ),
                 picture(

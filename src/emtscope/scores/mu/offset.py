@@ -53,7 +53,7 @@ def by_offset(cohort: Cohort, reference: Mapping[str, float] | None = None) -> P
     }
     for name, outside in far.items():
         withheld[outside] = f"outlier, with {name} over five-fold outside the NCI-60 range"
-    source = "stand-in means of NCI-60 on HG-U133A" if reference is None else "the given reference"
+    source = "substitute means from NCI-60 on HG-U133A" if reference is None else "the given reference"
     return _checked(values, withheld, {"offset": offset, "normalizers": gaps.index.tolist(), "reference": source})
 
 

@@ -33,7 +33,8 @@ def findings(model: TrainedModel | None, table: pd.DataFrame, scored: Scored, no
     by = "mu" if model is None else f"the trained model {shorten(model.name)}"
     calls = f"Of {count(table['call'].count(), noun)}, {by} calls {tally}."
     details = [
-        "It reads all the cells of a sample together, so neither stroma nor a mixture is told from EMT.",
+        "It reads all the cells of a sample together, so it cannot distinguish EMT from stroma or from a mixture of "
+        "cells.",
         f"The calls are under {_calibration(scored.details)}.",
     ]
     if not table["mu"].count():
@@ -46,7 +47,10 @@ def findings(model: TrainedModel | None, table: pd.DataFrame, scored: Scored, no
     shares = {gene: clipped.get(gene, 0) for gene in (PREDICTORS if model is None else model.gene_names)}
     told = ", ".join(f"{gene} in {share:.{0 if share in (0, 1) else 1}%}" for gene, share in shares.items())
     if scored.details["name"] == "rank":
-        subject, detail = "Clipped predictors", "A gene at an end of the training range no longer moves mu."
+        subject, detail = (
+            "Clipped predictors",
+            "Values beyond the training range are clipped, so they do not change mu further.",
+        )
     else:
         subject, detail = "Predictors outside the training range", "There mu is an extrapolation."
     return [called, Finding(f"{subject}: {told} of {noun}s.", detail)]

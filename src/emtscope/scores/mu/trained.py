@@ -114,7 +114,7 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
     probes = {local.get(gene.name, gene.name): gene.probe for gene in model.genes}
     if len(probes) < len(model.genes):
         raise NotComputableError(
-            f"two of the model's genes are one gene under today's names; give {option('keep_ids', True)}"
+            f"two of the model's genes have the same current symbol; give {option('keep_ids', True)}"
         )
     low, high = np.array([(gene.low, gene.high) for gene in model.genes]).T
     details: dict[str, Any] = {"name": name, "units": cohort.facts.units}
@@ -154,7 +154,7 @@ def _check_comparable(model: TrainedModel, units: Units, name: Calibration, want
     if name != wanted and not {units, model.units} <= set(LENGTH_BIASED):
         raise NotComputableError(
             f"the model has no rank calibration, and its units ({model.units}) are not those of the data ({units}); "
-            f"check {option('units')}, or give {option('calibration', name)} if the values are on a like scale"
+            f"check {option('units')}, or give {option('calibration', name)} if the values are on the same scale"
         )
     if model.units in LENGTH_BIASED and units not in LENGTH_BIASED:
         raise NotComputableError(

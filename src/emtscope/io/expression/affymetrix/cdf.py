@@ -34,7 +34,7 @@ def read_cdf(path: Path) -> Chip:
     """Read the definition of an expression array."""
     raw = read_bytes(path)
     if not SIGN.match(raw):
-        raise InputError(f"{path} is no Affymetrix CDF file. Give the chip's text or binary CDF, not an R package.")
+        raise InputError(f"{path} is not an Affymetrix CDF file. Give the chip's text or binary CDF, not an R package.")
     try:
         name, shape, probes = _text(raw) if raw.startswith(b"[CDF]") else _binary(raw)
         names = sorted(name for name, cells in probes.items() if cells)

@@ -35,7 +35,8 @@ def rma(paths: Sequence[Path], cdf: Path, *, quantile: bool = True) -> Matrix:
         if scan.intensity.shape != chip.shape or len(chips) > 1 or not _could_describe(chip, cdf, scan.chip):
             raise InputError(
                 f"{path} is a scan of {scan.chip or 'a chip'} ({scan.intensity.shape[0]} by {scan.intensity.shape[1]} "
-                f"cells), which {cdf} or the other arrays are not. Give the arrays of one chip, with that chip's CDF."
+                f"cells), which does not match {cdf} or the other arrays. Give the arrays of one chip, with that "
+                "chip's CDF."
             )
         try:
             probes[i] = correct_background(scan.intensity[chip.y, chip.x].astype(float))

@@ -41,7 +41,9 @@ def read_htseq(text: Text, _request: Request) -> Matrix:
     headed = Text(text.name, separator.join([b"gene", *names, b"value\n"]) + text.data, first_line=0)
     grid = read_grid(headed, find_layout(headed), lambda position, _: position <= len(names))
     if not grid.names or "gene" not in grid.labels:
-        raise InputError(f"{text.name} starts like a list of genes and their values, but does not go on so.")
+        raise InputError(
+            f"{text.name} starts like a list of genes and their values, but its later rows have another form."
+        )
     features = described_features(grid.labels["gene"], grid.labels.drop(columns="gene"))
     if b"__no_feature" in text.data[-1000:]:
         return one_sample(text, FORMAT, grid.values[0], features, "counts")

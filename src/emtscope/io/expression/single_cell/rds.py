@@ -63,8 +63,8 @@ def read_rds(path: Path, request: Request) -> Matrix:
         raise
     except _UnreadMatrixError as error:
         raise InputError(
-            f"{path} holds its values as a {shorten(error)}, which is not read; such a matrix may lie in other files. "
-            "In R, convert it with as(x, 'dgCMatrix'), and save the object again."
+            f"{path} holds its values as a {shorten(error)}, which is not read; such a matrix may be stored in other "
+            "files. In R, convert it with as(x, 'dgCMatrix'), and save the object again."
         ) from None
     except (ValueError, IndexError, KeyError, TypeError, AttributeError) as error:
         raise damaged(path) from error

@@ -161,7 +161,7 @@ def _require_values(source: str, grid: Grid) -> None:
         return
     if results := [column for column in grid.labels if re.fullmatch(TEST_RESULT, name_key(column))]:
         raise InputError(
-            f"{source} holds the results of a test ({listing(results, 3)}), and no expression table. Give the table "
+            f"{source} holds the results of a test ({listing(results, 3)}), not expression values. Give the table "
             "that the test was run on, with a column for each sample."
         )
     raise InputError(
@@ -175,7 +175,7 @@ def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
     first = [name for name in ids[:200] if name]
     measured = "0" in first[1:] or any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", name) for name in first)
     if measured and all(map(looks_numeric, first)):
-        raise InputError(f"{source} has values ({listing(ids, 3)}) where gene names should stand. Add that column.")
+        raise InputError(f"{source} has values ({listing(ids, 3)}) where gene names are expected. Add that column.")
     clinical = any(name and _ABOUT_SAMPLES.fullmatch(name_key(name)) for name in grid.names)
     # Illumina's tables have several columns about each sample, such as its detection p-values.
     texts = sum(not _describes_rows(re.sub(r"#\d+$", "", column)) for column in grid.labels.columns[1:]) + 1

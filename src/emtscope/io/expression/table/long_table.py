@@ -102,8 +102,8 @@ def _refuse_samples_without_columns(source: str, grid: Grid, gene: np.ndarray, c
     for name in grid.labels if len(grid.names) == 1 else ():
         if not _follows(columns[name], gene) and _combined(columns[name], gene).max() + 1 > 0.9 * len(gene):
             raise InputError(
-                f"{source} seems to have a row for each gene and '{name}', but most pairs of them have none. Give each "
-                "sample a column, with 0 where a gene was measured and not found."
+                f"{source} seems to have a row for each gene and '{name}', but most combinations of them have no row. "
+                "Give each sample a column, with 0 where a gene was measured and not found."
             )
 
 
