@@ -17,7 +17,12 @@ app = typer.Typer(
     """
 )
 _ATLAS, _SHARING = "Atlas", "What the atlas keeps"
-_Radius = Annotated[float | None, option(_ATLAS, "DISTANCE", "Radius of neighbourhoods; by default it suits the map.")]
+_Radius = Annotated[
+    float | None,
+    option(
+        _ATLAS, "DISTANCE", "Distance on the map within which samples are neighbours; chosen from the data by default."
+    ),
+]
 
 
 @app.command()
@@ -27,16 +32,26 @@ def fit(
     cohorts: ExpressionOrTable = None,
     table: CohortsTable = None,
     recipe: Annotated[
-        Recipe, option(_ATLAS, None, "Project out the cohorts' mean profiles, or drop PC1 and PC2 as the paper does.")
+        Recipe,
+        option(
+            _ATLAS,
+            None,
+            "How cohort effects are removed: by projecting out their means, or by dropping PC1 and PC2 as in the "
+            "paper.",
+        ),
     ] = "projected",
     panel: Annotated[
-        Path | None, option(_ATLAS, "FILE", "Genes to map by, or 'published'; by default the most variable.")
+        Path | None,
+        option(_ATLAS, "FILE", "Genes from which the map is made, or 'published'; by default the most variable."),
     ] = None,
-    panel_size: Annotated[int, option(_ATLAS, "N", "How many of the most variable genes.")] = PANEL_SIZE,
-    training: Annotated[int, option(_ATLAS, "N", "Samples drawn to fit the components.")] = TRAINING_SAMPLES,
+    panel_size: Annotated[int, option(_ATLAS, "N", "Number of most variable genes to use.")] = PANEL_SIZE,
+    training: Annotated[
+        int, option(_ATLAS, "N", "Number of samples drawn to fit the principal components.")
+    ] = TRAINING_SAMPLES,
     radius: _Radius = None,
     labels: Annotated[
-        list[str] | None, option(_SHARING, "LIST", "Clinical columns; by default subtypes and receptors.")
+        list[str] | None,
+        option(_SHARING, "LIST", "Clinical columns to keep as labels; by default subtypes and receptors."),
     ] = None,
     genes: Annotated[
         list[str] | None,
@@ -59,9 +74,15 @@ def place(
     *,
     data: Expression,
     atlas: Annotated[Path, option(_ATLAS, "DIR", "The folder of an atlas, or 'breast' for the built-in one.")],
-    group: Annotated[str | None, option(_ATLAS, "COLUMN", "Two groups whose close pairs are compared.")] = None,
+    group: Annotated[
+        str | None,
+        option(
+            _ATLAS, "COLUMN", "Column of two groups, whose samples are paired by closeness on the map and compared."
+        ),
+    ] = None,
     profile: Annotated[
-        list[str] | None, option(_ATLAS, "LIST", "Samples that get a page each; by default the first three.")
+        list[str] | None,
+        option(_ATLAS, "LIST", "Samples that get their own page in the report; by default the first three."),
     ] = None,
     radius: _Radius = None,
 ) -> None:

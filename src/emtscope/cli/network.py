@@ -33,12 +33,21 @@ def network(
     network: NetworkArgument,
     show_list: ListOption = None,
     starts: Annotated[
-        int | None, option(_STATES, "N", "Random starts; by default exact up to 22 genes, else a million.")
+        int | None,
+        option(
+            _STATES,
+            "N",
+            "Number of random initial states. By default all states are used up to 22 genes, and otherwise a million.",
+        ),
     ] = None,
     knock_down: Annotated[list[str] | None, option(_STATES, "LIST", "Genes to hold off.")] = None,
     over_express: Annotated[list[str] | None, option(_STATES, "LIST", "Genes to hold on.")] = None,
-    shuffles: Annotated[int | None, option(_TEAMS, "N", "Shuffled networks to compare with; 1,000 by default.")] = None,
-    swaps: Annotated[int | None, option(_TEAMS, "N", "Exchange the signs of only N pairs of links in each.")] = None,
+    shuffles: Annotated[
+        int | None, option(_TEAMS, "N", "Number of randomised networks to compare with; 1,000 by default.")
+    ] = None,
+    swaps: Annotated[
+        int | None, option(_TEAMS, "N", "Randomise each network by swapping the signs of only N pairs of links.")
+    ] = None,
     e_genes: Annotated[list[str] | None, option(_TEAMS, "LIST", "Epithelial genes, to tell the teams apart.")] = None,
     m_genes: Annotated[list[str] | None, option(_TEAMS, "LIST", "Mesenchymal genes, to tell the teams apart.")] = None,
 ) -> None:

@@ -68,60 +68,95 @@ def simulate(
     *,
     network: NetworkArgument,
     models: Annotated[
-        int | None, option(_MODELS, "N", "10,000 by default; 1,000 for a screen, course, noise or signal.")
+        int | None,
+        option(
+            _MODELS,
+            "N",
+            "Number of random parameter sets; by default 10,000, or 1,000 with --screen, --course, --noise or "
+            "--signal.",
+        ),
     ] = None,
     starts: Annotated[int | None, option(_MODELS, "N", "Initial conditions of each model; 200 by default.")] = None,
-    parameters: Annotated[Path | None, option(_MODELS, "FILE", "Replay a _parameters.dat or parameters.tsv.")] = None,
-    production: Annotated[
-        str | None, option(_RANGES, "LO-HI", "Highest production rates; 1-100 by default.", parse=_span)
+    parameters: Annotated[
+        Path | None, option(_MODELS, "FILE", "Reuse the parameters in a parameters.tsv or RACIPE's _parameters.dat.")
     ] = None,
-    degradation: Annotated[str | None, option(_RANGES, "LO-HI", "Degradation rates; 0.1-1.", parse=_span)] = None,
-    hill: Annotated[str | None, option(_RANGES, "LO-HI", "Hill exponents; 1-6.", parse=_span)] = None,
-    fold: Annotated[str | None, option(_RANGES, "LO-HI", "Fold changes of the links; 1-100.", parse=_span)] = None,
+    production: Annotated[
+        str | None, option(_RANGES, "LO-HI", "Range of maximum production rates; 1-100 by default.", parse=_span)
+    ] = None,
+    degradation: Annotated[
+        str | None, option(_RANGES, "LO-HI", "Range of degradation rates; 0.1-1 by default.", parse=_span)
+    ] = None,
+    hill: Annotated[
+        str | None, option(_RANGES, "LO-HI", "Range of Hill coefficients; 1-6 by default.", parse=_span)
+    ] = None,
+    fold: Annotated[
+        str | None, option(_RANGES, "LO-HI", "Range of the links' fold changes; 1-100 by default.", parse=_span)
+    ] = None,
     shrink: Annotated[float | None, option(_RANGES, "X", "Narrow the ranges to this share of their width.")] = None,
-    ranges: Annotated[Path | None, option(_RANGES, "FILE", "A .prs file or ranges.tsv, in place of all these.")] = None,
-    knock_down: Annotated[list[str] | None, option(_PERTURB, "LIST", "Genes whose production stops.")] = None,
+    ranges: Annotated[
+        Path | None, option(_RANGES, "FILE", "Read all ranges from a ranges.tsv or RACIPE's .prs file.")
+    ] = None,
+    knock_down: Annotated[list[str] | None, option(_PERTURB, "LIST", "Genes whose production is set to zero.")] = None,
     over_express: Annotated[
         list[str] | None, option(_PERTURB, "LIST", "Raise a gene's production: GENE or GENE=FOLD (default 10).")
     ] = None,
     down_express: Annotated[
         list[str] | None, option(_PERTURB, "LIST", "Reduce a gene's production: GENE or GENE=FOLD (default 10).")
     ] = None,
-    remove_link: Annotated[list[str] | None, option(_PERTURB, "LIST", "Links, each as SOURCE:TARGET.")] = None,
+    remove_link: Annotated[
+        list[str] | None, option(_PERTURB, "LIST", "Links to remove, each as SOURCE:TARGET.")
+    ] = None,
     screen: Annotated[bool, option(_PERTURB, None, "Also try every single perturbation.", "--screen")] = False,
     screen_kinds: Annotated[
-        list[str] | None, option(_PERTURB, "LIST", "Screen only these, named as the four options above.")
+        list[str] | None,
+        option(_PERTURB, "LIST", "Screen only some of knock-down, over-express, down-express and remove-link."),
     ] = None,
-    screen_fold: Annotated[float, option(_PERTURB, "X", "Fold of the screen's over- and down-expression.")] = 10,
+    screen_fold: Annotated[
+        float, option(_PERTURB, "X", "Fold change by which the screen raises and reduces production.")
+    ] = 10,
     doses: Annotated[
-        list[str] | None, option(_PERTURB, "LIST", "Folds of the dose series; 2,4,10,30,100 by default, '' for none.")
+        list[str] | None,
+        option(_PERTURB, "LIST", "Fold changes of the dose series; 2,4,10,30,100 by default, '' for none."),
     ] = None,
     e_genes: Annotated[
         list[str] | None, option(_PHENOTYPES, "LIST", "Genes at the epithelial end of the axis.")
     ] = None,
-    m_genes: Annotated[list[str] | None, option(_PHENOTYPES, "LIST", "Genes at its mesenchymal end.")] = None,
-    clusters: Annotated[int | None, option(_PHENOTYPES, "K", "How many to look for, if not as chosen.")] = None,
+    m_genes: Annotated[
+        list[str] | None, option(_PHENOTYPES, "LIST", "Genes at the mesenchymal end of the axis.")
+    ] = None,
+    clusters: Annotated[
+        int | None, option(_PHENOTYPES, "K", "Number of phenotypes; chosen from the data by default.")
+    ] = None,
     scaling: Annotated[
-        Scaling, option(_PHENOTYPES, "NAME", "nci60-balanced, nci60 or raw: how levels enter the EMT metric.")
+        Scaling, option(_PHENOTYPES, "NAME", "How simulated levels are scaled for mu: nci60-balanced, nci60 or raw.")
     ] = "nci60-balanced",
-    match: Annotated[Path | None, option(_MATCH, "EXPR", "Real samples to set the states against.")] = None,
-    group: Annotated[str | None, option(_MATCH, "COLUMN", "Their groups, in place of three clusters.")] = None,
+    match: Annotated[
+        Path | None, option(_MATCH, "EXPR", "Expression of real samples to compare the states with.")
+    ] = None,
+    group: Annotated[
+        str | None,
+        option(_MATCH, "COLUMN", "Column of those samples' groups; by default they are put into three clusters."),
+    ] = None,
     course: Annotated[float | None, option(_COURSES, "TIME", "Follow each model from time 0 to this time.")] = None,
     from_states: Annotated[
         Path | None,
         option(_COURSES, "FILE", "Start courses or ramps from these log2 levels, as in states.tsv.", "--from"),
     ] = None,
-    points: Annotated[int | None, option(_COURSES, "N", "Times to write: 101 of a course, 201 of a ramp.")] = None,
+    points: Annotated[
+        int | None,
+        option(_COURSES, "N", "Number of time points to write; by default 101 for a course and 201 for a ramp."),
+    ] = None,
     noise: Annotated[
         list[str] | None,
         option(_NOISE, "LIST", "Noise levels, as multiples of each gene's median level.", parse=_number),
     ] = None,
     anneal: Annotated[bool, option(_NOISE, None, "Lower the noise step by step to none.", "--anneal")] = False,
     cells: Annotated[
-        int | None, option(_NOISE, "N", "Cells of each model; by default 4,096 in all, or 12 each.")
+        int | None, option(_NOISE, "N", "Number of cells for each model; by default 4,096 in all, or 12 each.")
     ] = None,
     noise_time: Annotated[
-        float | None, option(_NOISE, "TIME", "Time at each level; 1,000, or 50 in annealing.")
+        float | None,
+        option(_NOISE, "TIME", "Time simulated at each noise level; by default 1,000, or 50 with --anneal."),
     ] = None,
     look_every: Annotated[
         float | None,
@@ -135,17 +170,24 @@ def simulate(
     ] = False,
     signal: Annotated[
         str | None,
-        option(_SIGNAL, "GENE[=LO-HI]", "Multiply this gene's production by 0.01 to 100, and find the folds."),
+        option(
+            _SIGNAL,
+            "GENE[=LO-HI]",
+            "Vary this gene's production, by default 0.01- to 100-fold, and find where states appear and vanish.",
+        ),
     ] = None,
     held: Annotated[
-        bool, option(_SIGNAL, None, "Instead hold it at those multiples of its median level.", "--held")
+        bool, option(_SIGNAL, None, "Clamp the --signal gene at those multiples of its median level instead.", "--held")
     ] = False,
-    readout: Annotated[str | None, option(_SIGNAL, "GENE", "The gene that shows a switch; ZEB1 by default.")] = None,
+    readout: Annotated[
+        str | None, option(_SIGNAL, "GENE", "Gene by whose level a switch is detected; ZEB1 by default.")
+    ] = None,
     ramp: Annotated[
-        float | None, option(_SIGNAL, "TIME", "Also raise and lower the signal, in this time in all.")
+        float | None, option(_SIGNAL, "TIME", "Also raise the signal and lower it again, over this total time.")
     ] = None,
     ramp_scale: Annotated[
-        RampScale | None, option(_SIGNAL, "NAME", "linear or log; by default log for a range of over 100-fold.")
+        RampScale | None,
+        option(_SIGNAL, "NAME", "Scale of the ramp, linear or log; by default log for a range of over 100-fold."),
     ] = None,
     format: Annotated[Format, option("Output", None, "With racipe, also write that program's files.")] = "tsv",
 ) -> None:

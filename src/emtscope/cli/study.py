@@ -44,13 +44,14 @@ def study(
         str | None, option(CLINICAL, "VALUE", "Control group, with which each of several small groups is compared.")
     ] = None,
     along: Annotated[
-        str | None, option(_COURSE, "COLUMN", "Time, dose or pseudotime to follow the scores along.")
+        str | None, option(_COURSE, "COLUMN", "Column of time, dose or pseudotime along which to follow the scores.")
     ] = None,
     order: Annotated[
-        list[str] | None, option(_COURSE, "LIST", "Its values from first to last, if they do not show their order.")
+        list[str] | None,
+        option(_COURSE, "LIST", "Values of --along from first to last, if their order is not evident."),
     ] = None,
     replicate: Annotated[
-        str | None, option(_COURSE, "COLUMN", "Replicate or batch, for which the tests allow.")
+        str | None, option(_COURSE, "COLUMN", "Column of replicates or batches, for which the tests are adjusted.")
     ] = None,
     purity: Annotated[
         str | None, option(CLINICAL, "COLUMN", "Column of tumour purity, to use instead of the stromal score.")
@@ -68,7 +69,7 @@ def study(
         ),
     ] = None,
     atlas: Annotated[
-        Path | None, option(_FURTHER, "DIR", "An atlas's folder, or 'breast', to place the samples in.")
+        Path | None, option(_FURTHER, "DIR", "Atlas in which to place the samples: its folder, or 'breast'.")
     ] = None,
     signature: Annotated[Path | None, option(_FURTHER, "FILE", "A gene-pair signature to apply.")] = None,
     e_genes: EGenesOption = None,
@@ -78,7 +79,10 @@ def study(
     calibration: CalibrationOption = "rank",
     offset_reference: ReferenceOption = None,
     sample_type: Annotated[
-        SampleType | None, option("Scores", None, "Tumours by default; cell lines for a course without stroma.")
+        SampleType | None,
+        option(
+            "Scores", None, "Tumours, or cell lines. The default is tumours, except for a time course without stroma."
+        ),
     ] = None,
     model: ModelOption = None,
 ) -> None:
