@@ -1,6 +1,7 @@
 """A score that is declared here, and added to the list, reaches every part of `score` and `study`."""
 
 import pickle
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -134,7 +135,7 @@ def test_negated_with_its_direction_declared_it_gives_the_same_conclusions(studi
     for study in studies:
         found = str(study.report.findings)
         assert "and M level largely track stroma." in found
-        assert "KS (tumour list) and M level." in found
+        assert re.search(r"M level: Kruskal-Wallis p = \S+, from differentiated \(most epithelial\)", found)
         assert "A more mesenchymal M level goes with worse outcome" in found
         assert "M level adds, with mesenchymal tumours faring worse" in found
     for section in ("groups", "prognosis", "increments"):
