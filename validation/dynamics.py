@@ -185,12 +185,13 @@ def main() -> None:
     print(
         "\n## Folds\n\nSignals run from 0.01 to 100. AUTO-07p 0.9.2 started from the stable states of up to 161 "
         "signals with 600 starts each, and emtscope from its defaults. A point is missed when no start lies on its "
-        "curve. The further points lie on curves that AUTO-07p was given no start on, most of them unstable "
-        "throughout.\n"
+        "curve. The further points lie on curves that AUTO-07p did not follow.\n"
     )
     print(f"| Network and signal | {' | '.join(points.columns)} |\n|{'---|' * (points.shape[1] + 1)}")
     for name, row in points.iterrows():
         print(f"| {name.replace('_', ', ')} | {' | '.join(map(str, row))} |")
+    others = [sum(folds(name, seed=seed)["Found"] for name in FOLD_FILES) for seed in (1, 2, 3)]
+    print(f"\nThe starts are random. Seeds 1, 2 and 3 find {others[0]}, {others[1]} and {others[2]} of the points.")
 
 
 if __name__ == "__main__":
