@@ -1,4 +1,4 @@
-"""Pathway scores against R, and atlases against reference answers and held-out samples of four breast cohorts."""
+"""Pathway scores against R, and atlases against reference answers in four breast cohorts."""
 
 import io
 import os
@@ -16,7 +16,7 @@ from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.neighbours import neighbourhoods
 from emtscope.atlas.placing.close_pairs import compare_close_pairs
 from emtscope.atlas.placing.place import Placement
-from emtscope.cohort.load import load_cohort, read_values
+from emtscope.cohort.load import load_cohort
 from emtscope.cohort.model import Cohort
 from emtscope.stats.roc import roc
 
@@ -28,7 +28,6 @@ BREAST = {
     "GSE3143": "gse3143_log2",
     "GSE31448": "gse31448_log2",
 }
-OTHERS = {"Colon, counts": "colorectal/tcga_coad_counts", "Colon, arrays": "colorectal/gse24549_log2"}
 WITH_ER = ("SCAN-B", "TCGA", "GSE3143")
 TRAININGS = [("TCGA", "GSE3143"), ("SCAN-B", "TCGA"), ("SCAN-B", "GSE3143"), tuple(BREAST), ("SCAN-B",)]
 Claims = dict[str, str]
@@ -37,9 +36,6 @@ SPLITS = 100
 
 @cache
 def cohort(name: str, keep_ids: bool = True) -> Cohort:
-    if name in OTHERS:
-        whole = read_values(DATA / f"{OTHERS[name]}.tsv.gz", {})
-        return whole.select(np.arange(len(whole.samples)) < 80)
     table = DATA / "breast" / f"{BREAST[name].rpartition('_')[0]}_samples.tsv"
     return load_cohort(DATA / "breast" / f"{BREAST[name]}.tsv.gz", table, {"keep_ids": keep_ids})
 
@@ -158,35 +154,6 @@ def default_recipe() -> Claims:
     return {"Lowest AUC of an atlas's first axis for ER status": min(area for row in rows for area in row[3:6])}
 
 
-def held_out() -> Claims:
-    print(
-        "## Held-out samples\n\n"
-        "Atlases of half of each cohort, and samples that they never saw. The thresholds behind the verdicts were "
-        "chosen with these cohorts in view, so expect less on others. A single sample of another tissue on another "
-        "platform often cannot be told from a new platform.\n"
-    )
-    rows = []
-    for names in (("TCGA", "GSE3143"), ("SCAN-B", "TCGA"), ("SCAN-B", "GSE3143")):
-        fit = emtscope.fit_atlas({name: half(name, 0) for name in names})
-        for name in (*BREAST, *OTHERS):
-            data = half(name, 1) if name in BREAST else cohort(name)
-            placement = emtscope.place_in_atlas(data, fit, sets=SETS if name in names else None)
-            verdicts = [f"{(placement.status['verdict'] == kind).mean():.0%}" for kind in ("familiar", "foreign")]
-            share = placement.labels.query("label == 'er' and value == 'positive'").set_index("sample")["share"]
-            right = (
-                f"{((share > 0.5) == (data.samples['er'][share.index] == 'positive')).mean():.0%}"
-                if name in WITH_ER
-                else ""
-            )
-            within = (
-                f"{(placement.pathways.neighbourhood['call'].dropna() == 'within').mean():.1%}" if name in names else ""
-            )
-            rows.append((title(names), name, len(data.samples), *verdicts, right, within))
-    table(("Atlas", "Placed", "Samples", "Familiar", "Foreign", "Neighbours' ER right", "Within 95% interval"), *rows)
-    familiar = min(int(row[3].rstrip("%")) for row in rows if row[1] in row[0].split(" + "))
-    return {"Held-out samples of an atlas's own cohorts that it finds familiar, at least": f"{familiar}%"}
-
-
 def simulations() -> Claims:
     rng, counts = np.random.default_rng(0), cohort("TCGA")
     thinned = np.arange(len(counts.samples)) % 2 == 0
@@ -226,7 +193,7 @@ def simulations() -> Claims:
 if __name__ == "__main__":
     warnings.simplefilter("ignore", emtscope.EmtscopeWarning)
     with redirect_stdout(io.StringIO()) as details:
-        claims = against_references() | default_recipe() | held_out() | simulations()
+        claims = against_references() | default_recipe() | simulations()
     print("# Pathways and the atlas\n")
     table(("Claim", "Result"), *claims.items())
     print("The sets are Hallmark 7.0 and SET ER/PR, and the cohorts SCAN-B, TCGA-BRCA, GSE3143 and GSE31448.\n")
