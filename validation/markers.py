@@ -202,8 +202,13 @@ def bootstrap_intervals(runs: int = 200) -> Section:
     for seed in range(runs):
         found = emtscope.marker_increment(cohort(188, seed, 0.5), **SIMULATED, bootstrap=300, seed=seed).statistics()
         covered.append((found["lower"][names] <= truth) & (truth <= found["upper"][names]))
-    rates = pd.DataFrame(covered).mean().map("{:.1%}".format)
-    return [("95% bootstrap intervals that contain the true gain in C-index", rates["c_gain"])], (
+    means = pd.DataFrame(covered).mean()
+    rates, worst = means.map("{:.1%}".format), means.idxmin()
+    claims = [
+        ("95% bootstrap intervals that contain the true gain in C-index", rates["c_gain"]),
+        (f"The same for the statistic that is covered least, `{worst}`", rates[worst]),
+    ]
+    return claims, (
         f"In {runs} simulated cohorts of 188 patients, each 95% bootstrap interval was compared with the value in "
         "200,000 patients. A rate of 95% has a standard error of 1.5 points here. The intervals of NRI are wider than "
         "they need be. Those of the C-index are a little narrow, as they surround an estimate that is not corrected "
