@@ -11,7 +11,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from measure import EMTSCOPE, Cost, run_once
+from measure import EMTSCOPE, Cost, measure, run_once
 
 from emtscope.cells.panel import EPITHELIAL, MESENCHYMAL
 
@@ -73,7 +73,10 @@ def measured(cells: int) -> tuple[dict[str, Cost], int, float]:
         path = Path(scratch, "cells.h5ad")
         with ProcessPoolExecutor(1) as writer:
             stored = writer.submit(write_cells, path, cells).result()
-        costs = {name: run_once(command) for name, command in commands(path).items()}
+        runs = commands(path)
+        costs = {name: run_once(command) for name, command in runs.items() if name not in (CALLS, RELEASED)}
+        # These two are close, and single runs differ by more than they do.
+        costs = measure({name: runs[name] for name in (CALLS, RELEASED) if name in runs}, 3, warm=False) | costs
         return costs, stored, Path(scratch, "page", "report.html").stat().st_size / 1e6
 
 

@@ -20,7 +20,7 @@ def sum_and_pick(
     """
     cells = len(starts) - 1
     total, least, fractional = np.empty(cells), np.empty(cells), np.empty(cells, np.bool_)
-    picked, genes, ends, n = np.empty_like(values), np.empty_like(column), np.zeros(cells + 1, np.int32), 0
+    picked, genes, ends, n = np.empty_like(values), np.empty_like(column), np.zeros(cells + 1, np.int32), np.uint64(0)
     for cell in range(cells):
         own, columns = values[starts[cell] : starts[cell + 1]], column[starts[cell] : starts[cell + 1]]
         added, lowest, broken = 0.0, np.float32(np.inf), zero != 0
@@ -28,11 +28,10 @@ def sum_and_pick(
             # An unsigned index needs no test for counting from the end.
             value, at = own[i] - zero, np.uint32(columns[i])
             added += value * counted[at]
-            if value < lowest and value != 0:
-                lowest = value
-            if gene[at] >= 0:
-                picked[n], genes[n] = value, gene[at]
-                n += 1
+            lowest = min(lowest, value if value != 0 else np.float32(np.inf))
+            # Writing every value, and keeping only some, is quicker than a branch that cannot be predicted.
+            picked[n], genes[n] = value, gene[at]
+            n += np.uint64(gene[at] >= 0)
         for i in range(len(own) if zero == 0 else 0):
             broken |= own[i] != np.rint(own[i])
         total[cell], least[cell], fractional[cell], ends[cell + 1] = added, lowest, broken, n
