@@ -73,7 +73,7 @@ def test_a_table_of_cohorts_gives_the_same_atlas_and_must_not_repeat_a_patient(f
     rows = "cohort\texpression\tclinical\na\ta.tsv\ta_info.tsv\nb\tb.tsv\tb_info.tsv\n"
     done = run("atlas", "fit", "--cohorts", write(rows, "cohorts.tsv"))
     pd.testing.assert_frame_equal(done.table("coordinates"), expected)
-    assert "Which labels can it predict? With their balanced accuracy in cross-validation: er" in done.said
+    assert "Which labels can it predict? It predicts er (balanced accuracy" in done.said
     run("atlas", "fit", "--cohorts", write(rows + "c\ta.tsv\t\n", "again.tsv")).refused("a and c share 40 patients")
     with pytest.warns(emtscope.EmtscopeWarning, match="accuracy is optimistic"):
         emtscope.fit_atlas([A[0], A[0]])

@@ -47,7 +47,7 @@ def test_one_tumour_gets_one_page(atlas, run, write):
     assert "emtscope's own, and not the published one" in placement.report.methods[0]
     emtscope.plot.sample_profile(placement, "Basal", ax=figure.subplots())
     page = " ".join(text.get_text() for text in figure.findobj(Text))
-    for words in ("Basal, 5 of 5", "balanced accuracy", "her2: not predicted", "MKI67", "Cancer-cell EMT", "SET ERPR"):
+    for words in ("Basal, 5 of 5", "Balanced accuracy", "her2: not predicted", "MKI67", "Cancer-cell EMT", "SET ERPR"):
         assert words in page
     assert "For research only" in page
 

@@ -15,7 +15,13 @@ LEAST_BALANCED_ACCURACY = 0.7
 LEAST_SENSITIVITY_OF_TWO = 2 / 3
 """A label of two values would otherwise pass by calling nearly everything negative, and missing half the positives."""
 LEAST_PRECISION = 0.5
-ACCURACY_COLUMNS = ("label", "value", "samples", "sensitivity", "precision", "balanced_accuracy", "predicted", "reason")
+BY_VOTES = {5: "accuracy_5_votes", 4: "accuracy_4_votes", 3: "accuracy_3_votes"}
+"""The columns of the share of calls that are right; a split vote is wrong far more often. 3 includes fewer."""
+_COLUMNS = (
+    "label", "value", "samples", "sensitivity", "precision", "balanced_accuracy", "predicted", "reason",
+    *BY_VOTES.values(),
+)  # fmt: skip
+_FEWEST_CALLS = 10
 _STANDARD_ERRORS_ABOVE_CHANCE = 3
 # With less shrinkage the vote leans on small components, which a new platform shifts most.
 _SHRINKAGE, _LEAST_WEIGHT = 1.0, 0.02
@@ -65,7 +71,7 @@ def winners(votes: np.ndarray) -> np.ndarray:
 def label_accuracy(scores: np.ndarray, labels: Iterable[pd.Series]) -> pd.DataFrame:
     """Cross-validate each label, and say which of its values may be ``predicted``, or else the ``reason`` why not."""
     tables = [_accuracy(scores, label) for label in labels]
-    empty = pd.DataFrame(columns=ACCURACY_COLUMNS).astype({"predicted": bool})
+    empty = pd.DataFrame(columns=_COLUMNS).astype({"predicted": bool})
     return pd.concat(tables, ignore_index=True) if tables else empty
 
 
@@ -77,8 +83,12 @@ def _accuracy(scores: np.ndarray, label: pd.Series) -> pd.DataFrame:
     table = pd.DataFrame({"label": label.name, "value": values, "samples": sizes})
     if common.sum() < 2:
         table["reason"] = f"under two of its values have {VOTERS} samples"
-        return table.assign(predicted=False).reindex(columns=ACCURACY_COLUMNS)
-    called = _held_out_calls(scores, codes)
+        return table.assign(predicted=False).reindex(columns=_COLUMNS)
+    called = winners(votes := _held_out_votes(scores, codes))
+    agreeing = np.maximum((votes == called[:, None]).sum(axis=1), min(BY_VOTES))
+    for number, column in BY_VOTES.items():
+        alike = (called == codes)[agreeing == number]
+        table[column] = alike.mean() if len(alike) >= _FEWEST_CALLS else np.nan
     right = pd.Series(np.bincount(codes[called == codes], minlength=len(values)))
     table["sensitivity"], table["precision"] = right / sizes, right / np.bincount(called, minlength=len(values))
     table["balanced_accuracy"] = table["sensitivity"][common].mean()
@@ -88,15 +98,15 @@ def _accuracy(scores: np.ndarray, label: pd.Series) -> pd.DataFrame:
         "",
     )
     table["reason"] = _objection(table[common]) or of_value
-    return table.assign(predicted=table["reason"] == "").reindex(columns=ACCURACY_COLUMNS)
+    return table.assign(predicted=table["reason"] == "").reindex(columns=_COLUMNS)
 
 
-def _held_out_calls(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _held_out_votes(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Each fold has its share of every value, and the discriminants are fitted without it."""
-    fold, called = np.argsort(np.argsort(codes, kind="stable")) % FOLDS, np.empty_like(codes)
+    fold, votes = np.argsort(np.argsort(codes, kind="stable")) % FOLDS, np.empty((len(codes), VOTERS), int)
     for held_out in (fold == number for number in range(FOLDS)):
-        called[held_out] = winners(Voters(scores, np.where(held_out, -1, codes)).nearest(scores[held_out]))
-    return called
+        votes[held_out] = Voters(scores, np.where(held_out, -1, codes)).nearest(scores[held_out])
+    return votes
 
 
 def _objection(common: pd.DataFrame) -> str:

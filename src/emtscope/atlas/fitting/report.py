@@ -107,7 +107,7 @@ def _overview(fit: AtlasFit) -> Finding:
     return Finding(
         f"Fitted an atlas of {sizes.sum():,} samples from {count(len(sizes), 'cohort')} on a panel of "
         f"{len(atlas.panel):,} genes, {len(atlas.stable)} of them stable.",
-        f"Cohorts: {listing((f'{name} ({n:,})' for name, n in sizes.items()), 12)}. The components come from "
+        f"Cohorts: {phrases((f'{shorten(name)} ({n:,})' for name, n in sizes.items()), 12)}. The components come from "
         f"{fit.samples['training'].sum():,} samples, and ASIS uses {len(atlas.genes):,} shared genes.",
         "What does the atlas hold?",
         f"atlas_map_{min(2, atlas.reference.labels.shape[1])}",
@@ -118,14 +118,14 @@ def _labels(atlas: Atlas) -> list[Finding]:
     if atlas.label_accuracy.empty:
         return []
     balanced = atlas.label_accuracy.groupby("label")["balanced_accuracy"].first()
-    predicted = phrases(f"{shorten(label)} ({balanced[label]:.0%})" for label in atlas.voters)
+    predicted = phrases(f"{shorten(label)} (balanced accuracy {balanced[label]:.0%})" for label in atlas.voters)
     others = listing(unpredicted_labels(atlas))
-    headline = f"With their balanced accuracy in cross-validation: {predicted}" + f"; not {others}" * bool(others)
+    headline = f"It predicts {predicted}" + f", but not {others}" * bool(others)
     return [
         Finding(
             f"{headline}." if predicted else f"None: the neighbours' vote does not predict {others}.",
-            "Balanced accuracy is the mean, over a label's values, of the share of samples that the vote finds. "
-            + why_unpredicted(atlas),
+            "Balanced accuracy is the mean, over a label's values, of the share of samples that the vote finds "
+            "in cross-validation. " + why_unpredicted(atlas),
             "Which labels can it predict?",
             "label_accuracy",
         )

@@ -8,10 +8,10 @@ from emtscope.atlas.labels import COHORT
 from emtscope.atlas.model import Atlas
 from emtscope.atlas.percentiles import emt_scores
 from emtscope.atlas.placing.locate import Located
-from emtscope.atlas.voting import VOTERS, winners
+from emtscope.atlas.voting import BY_VOTES, VOTERS, winners
 from emtscope.cohort.model import Cohort
 
-_CALL_COLUMNS = ("sample", "label", "value", "votes", "voters", "precision", "balanced_accuracy")
+_CALL_COLUMNS = ("sample", "label", "value", "votes", "voters", "accuracy", "balanced_accuracy")
 _SHARE_COLUMNS = ("sample", "label", "value", "neighbours", "share", "voters", "balanced_accuracy")
 _PERCENTILE_COLUMNS = ("sample", "name", "kind", "score", "percentile", "among", "n", "calibrated", "note")
 _APPROXIMATE = "approximate, as the atlas has not measured it on this platform"
@@ -30,7 +30,10 @@ def voted_labels(atlas: Atlas, located: Located) -> tuple[pd.DataFrame, pd.DataF
         won = winners(votes)
         rows = np.flatnonzero(described(located.status) & accuracy["predicted"].to_numpy()[won])
         counts, won = (votes[rows, :, None] == np.arange(len(accuracy))).sum(axis=1), won[rows]
-        calls.append(accuracy.iloc[won].assign(row=rows, votes=counts.max(axis=1)))
+        most = counts.max(axis=1)
+        by_votes = pd.Series({number: accuracy[column].iloc[0] for number, column in BY_VOTES.items()})
+        alike = by_votes[np.maximum(most, min(BY_VOTES))].to_numpy()
+        calls.append(accuracy.iloc[won].assign(row=rows, votes=most, accuracy=alike))
         every = accuracy.iloc[np.tile(np.arange(len(accuracy)), len(rows))]
         shares.append(
             every.assign(row=rows.repeat(len(accuracy)), neighbours=counts.ravel(), share=counts.ravel() / VOTERS)

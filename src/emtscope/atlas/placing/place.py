@@ -97,7 +97,7 @@ class Placement(
         The ``verdict`` (familiar, unfamiliar, foreign or not placed), the figures behind it, and a ``note``.
     calls
         For each sample and each label that the atlas can predict, the ``value`` with the most ``votes`` of the
-        ``voters``; in cross-validation, the share of such calls that were right (``precision``) and the label's
+        ``voters``; in cross-validation, the ``accuracy`` of the label's calls with as many votes, and its
         ``balanced_accuracy``.
     labels
         The same votes for every value: ``sample label value neighbours share``.

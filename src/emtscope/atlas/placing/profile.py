@@ -68,7 +68,7 @@ def sample_profile(placement: Placement, sample: str, *, ax: Axes | None = None)
         top += _block(len(measures))
     if len(called):
         shown = called.loc[called["z"].abs().nlargest(_MOST_SETS).index].sort_values("z", ascending=False)
-        _pathways(part(0.32, top + _ABOVE_ROWS, 0.44, _ROW * len(shown)), shown, len(called))
+        _pathways(part(0.32, top + _ABOVE_ROWS, 0.43, _ROW * len(shown)), shown, len(called))
     elif described(status)[0]:
         ax.text(0, 0.22 * inch, _no_pathways(placement, status.iloc[0]), transform=ax.transAxes, **_SMALL)
     return ax
@@ -144,7 +144,8 @@ def _labels(ax: Axes, placement: Placement, sample: str) -> None:
             words, small = "not predicted", textwrap.fill(capital(withheld[label]), 56)
         else:
             words = f"{shorten(call.value, 18)}, {call.votes} of {VOTERS}"
-            small = f"{call.precision:.0%} of such calls are right; balanced accuracy {call.balanced_accuracy:.0%}"
+            small = f"Balanced accuracy {call.balanced_accuracy:.0%}"
+            small += "" if np.isnan(call.accuracy) else f"; {call.accuracy:.0%} right with {call.votes} votes"
             own = votes[votes["label"] == label]
             own = own.assign(colour=colours(own["value"].tolist())).sort_values("neighbours", ascending=False)
             dots = own.loc[own.index.repeat(own["neighbours"])]
@@ -189,6 +190,6 @@ def _pathways(ax: Axes, rows: pd.DataFrame, of: int) -> None:
     ax.set(xlim=(-reach, reach), ylim=(len(rows) - 0.4, -0.6), title=title)
     ax.set_xlabel("Score (ASIS) less the neighbours' mean, in SD")
     key: dict[str, Any] = {"title": "95% interval of", "alignment": "left", "fontsize": 8, "title_fontsize": 8}
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), borderpad=0, **key)
+    ax.legend(loc="upper left", bbox_to_anchor=(1.05, 1), borderpad=0, **key)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

@@ -127,14 +127,15 @@ def _labels(placement: Placement) -> list[Finding]:
         if alone:
             value = shorten(first["value"])
             told.append(f"{name} {value} ({first['votes']} of {VOTERS}, {accuracy})")
-            right.append(f"{first['precision']:.0%} for {name} {value}")
+            right += [f"{first['accuracy']:.0%} for {name}"] * bool(pd.notna(first["accuracy"]))
         else:
             sizes = phrases(f"{shorten(value)} in {n:,}" for value, n in calls["value"].value_counts().items())
             told.append(f"{name} {sizes} ({accuracy})")
     if others := listing(unpredicted_labels(atlas)):
         told.append(f"the atlas cannot predict {others}")
     details = [f"The {VOTERS} nearest samples that have a label vote on it, and atlas_labels.tsv gives the counts."]
-    details += [f"In cross-validation, the share of such calls that were right is {all_of(right)}."] * bool(right)
+    if right:
+        details.append(f"In cross-validation, calls with as many votes were right in {all_of(right)}.")
     start = "They vote for " if len(placement.calls) else "None: "
     return [
         Finding(
