@@ -47,11 +47,11 @@ def test_a_small_component_decides_the_vote_if_the_label_lies_along_it():
 
 
 def test_a_split_vote_is_stated_to_be_as_uncertain_as_it_is():
-    rng, truth = np.random.default_rng(0), np.arange(4000) % 2
-    scores = rng.normal(size=(4000, 2)) + 2 * np.outer(truth, [1, 0])
-    stated = accuracy(scores[:2000], truth[:2000]).filter(like="_votes").iloc[0]
-    votes = Voters(scores[:2000], truth[:2000]).nearest(scores[2000:])
-    right = pd.Series(winners(votes) == truth[2000:]).groupby(np.abs(votes.sum(axis=1) - 2.5)).mean()
+    rng, truth = np.random.default_rng(0), np.arange(20_000) % 2
+    scores = rng.normal(size=(20_000, 2)) + 2 * np.outer(truth, [1, 0])
+    stated = accuracy(scores[:10_000], truth[:10_000]).filter(like="_votes").iloc[0]
+    votes = Voters(scores[:10_000], truth[:10_000]).nearest(scores[10_000:])
+    right = pd.Series(winners(votes) == truth[10_000:]).groupby(np.abs(votes.sum(axis=1) - 2.5)).mean()
     np.testing.assert_allclose(stated, right[::-1], atol=0.06)
     assert stated.iloc[0] > 0.9 > 0.7 > stated.iloc[2]
 

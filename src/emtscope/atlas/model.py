@@ -99,6 +99,11 @@ class Atlas:
             for name in accuracy["label"][accuracy["predicted"]].unique()
         }
 
+    @property
+    def unpredicted(self) -> dict[str, str]:
+        """The reason for each label that cannot be predicted."""
+        return self.label_accuracy.groupby("label", sort=False)["reason"].first().drop(list(self.voters)).to_dict()
+
     def __repr__(self) -> str:
         return f"<Atlas of {len(self.reference.points):,} samples and {len(self.panel):,} panel genes: {self.recipe}>"
 

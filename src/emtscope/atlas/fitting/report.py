@@ -54,17 +54,11 @@ def vote_method(atlas: Atlas) -> list[str]:
     return [told] * bool(len(atlas.label_accuracy))
 
 
-def unpredicted_labels(atlas: Atlas) -> dict[str, str]:
-    """Give the reason for each label that the atlas cannot predict."""
-    reasons = atlas.label_accuracy.groupby("label", sort=False)["reason"].first()
-    return reasons.drop(list(atlas.voters)).to_dict()
-
-
 def why_unpredicted(atlas: Atlas) -> str:
     """Say in sentences which labels, and which values of the others, are never given."""
     accuracy = atlas.label_accuracy
     values = accuracy[accuracy["label"].isin(atlas.voters) & ~accuracy["predicted"]].head(_MOST_TOLD)
-    reasons = {shorten(label): reason for label, reason in list(unpredicted_labels(atlas).items())[:_MOST_TOLD]}
+    reasons = {shorten(label): reason for label, reason in list(atlas.unpredicted.items())[:_MOST_TOLD]}
     reasons |= {f"{shorten(row.label)} {shorten(row.value)}": row.reason for row in values.itertuples()}
     return " ".join(f"'{name}' is not predicted, since {reason}." for name, reason in reasons.items())
 
@@ -119,7 +113,7 @@ def _labels(atlas: Atlas) -> list[Finding]:
         return []
     balanced = atlas.label_accuracy.groupby("label")["balanced_accuracy"].first()
     predicted = phrases(f"{shorten(label)} (balanced accuracy {balanced[label]:.0%})" for label in atlas.voters)
-    others = listing(unpredicted_labels(atlas))
+    others = listing(atlas.unpredicted)
     headline = f"It predicts {predicted}" + f", but not {others}" * bool(others)
     return [
         Finding(

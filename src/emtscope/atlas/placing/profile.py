@@ -10,7 +10,6 @@ from matplotlib.patches import Circle
 
 from emtscope.atlas.familiarity import FAMILIAR
 from emtscope.atlas.figures import PALE, draw_reference
-from emtscope.atlas.fitting.report import unpredicted_labels
 from emtscope.atlas.percentiles import single_sample_scores
 from emtscope.atlas.placing.describe import described
 from emtscope.atlas.placing.place import Placement
@@ -137,7 +136,7 @@ def _labels(ax: Axes, placement: Placement, sample: str) -> None:
     votes, calls = (table[table["sample"] == sample] for table in (placement.labels, placement.calls))
     won = {call.label: call for call in calls.itertuples()}
     withheld = dict.fromkeys(placement.atlas.voters, "its vote is won by a value that is too often wrong")
-    withheld |= unpredicted_labels(placement.atlas)
+    withheld |= placement.atlas.unpredicted
     names = list(dict.fromkeys([*won, *withheld]))[:_MOST_LABELS]
     for row, label in enumerate(names):
         if (call := won.get(label)) is None:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED, UNFAMILIAR
-from emtscope.atlas.fitting.report import atlas_method, unpredicted_labels, vote_method, why_unpredicted
+from emtscope.atlas.fitting.report import atlas_method, vote_method, why_unpredicted
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS
 from emtscope.atlas.percentiles import single_sample_scores
 from emtscope.atlas.placing.close_pairs import FEWEST_PAIRS, ClosePairs
@@ -131,7 +131,7 @@ def _labels(placement: Placement) -> list[Finding]:
         else:
             sizes = phrases(f"{shorten(value)} in {n:,}" for value, n in calls["value"].value_counts().items())
             told.append(f"{name} {sizes} ({accuracy})")
-    if others := listing(unpredicted_labels(atlas)):
+    if others := listing(atlas.unpredicted):
         told.append(f"the atlas cannot predict {others}")
     details = [f"The {VOTERS} nearest samples that have a label vote on it, and atlas_labels.tsv gives the counts."]
     if right:
