@@ -1,9 +1,9 @@
-"""Refit the marker panel, the reference profiles and the thresholds of ``mixture`` from public cell lines.
+"""Refit the marker panel, the reference profiles, the regression and the thresholds of ``mixture`` from public cell lines.
 
     python scripts/refit_mixture.py [--check] [REFERENCE_DATA]
 
 Writes mixtures/constants.json, or with --check only compares it with a new fit. Every error is measured on
-mixtures of lines that took no part in choosing the panel or in its means.
+mixtures of lines that took no part in choosing the panel, in its means or in the regression.
 """
 
 import json
@@ -24,9 +24,10 @@ from emtscope.cohort.lengths import correct_for_length
 from emtscope.cohort.load import read_values
 from emtscope.cohort.model import Cohort
 from emtscope.genes.reference import PREDICTOR_PROBES, typical
-from emtscope.mixtures.curve import curve_between, mixed, nearest_on, on_common_scale, per_million
+from emtscope.mixtures.curve import TRIAL_FRACTIONS, curve_between, mixed, nearest_on, on_common_scale, per_million
 from emtscope.mixtures.own_references import own_curve, span_of
 from emtscope.mixtures.references import error_and_threshold, markers_between, separation
+from emtscope.mixtures.ridge import OF_EACH_KIND, Ridge
 
 FILES = {
     "hpa_cell_lines": "calibration/hpa_cell_lines_tpm.tsv.gz",
@@ -97,13 +98,36 @@ class Lines:
     def of_kind(self, name: str, kind: str) -> list[str]:
         return self.labels.loc[name].query("kind == @kind").index.tolist()
 
+    @cached_property
+    def known(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give the two families of each training pair, and its mixtures' levels of the candidate genes."""
+        pairs = [(name, pair) for name in TRAINING for pair in self.pairs(name)]
+        levels = [self.candidates_mixed(name, pair).to_numpy() for name, pair in pairs]
+        return np.array([list(map(family, pair)) for _, pair in pairs]), np.array(levels)
+
+    @cache  # noqa: B019
+    def candidates_mixed(self, name: str, pair: tuple[str, str]) -> pd.DataFrame:
+        genes = self.training.columns.tolist()
+        return pd.DataFrame(self.mixed(name, pair, genes), columns=genes)
+
+    def ridge(self, without: frozenset[str] = frozenset()) -> Ridge:
+        """Regress on the best markers of each kind, which lead the panel's two halves."""
+        panel, (families, levels) = self.panel(without), self.known
+        top = panel.groupby(panel["E"] < panel["M"]).head(OF_EACH_KIND).max(axis=1)
+        levels = levels[:, :, self.training.columns.get_indexer(top.index)][
+            ~np.isin(families, list(without)).any(axis=1)
+        ]
+        return Ridge.fitted(top, np.concatenate(levels), np.tile(TRIAL_FRACTIONS, len(levels)))
+
     def held_out(self, name: str, pairs: list[tuple[str, str]]) -> np.ndarray:
-        """Give fractions and distances of mixtures, against the means of the other lines."""
+        """Give the curve's fractions, the distances and the regression's fractions, fitted on the other lines."""
         results = []
         for pair in pairs:
-            panel = self.panel(frozenset(map(family, pair)))
+            without, levels = frozenset(map(family, pair)), self.candidates_mixed(name, pair)
+            panel, ridge = self.panel(without), self.ridge(without)
             curve = curve_between(panel["E"].to_numpy(), panel["M"].to_numpy())
-            results.append(nearest_on(curve, self.mixed(name, pair, panel.index.tolist())))
+            along, distance = nearest_on(curve, levels[panel.index].to_numpy())
+            results.append((along, distance, ridge.fractions(levels[ridge.genes].to_numpy(), along)))
         return np.swapaxes(results, 0, 1)
 
     def on_another_platform(self, name: str, references: str) -> np.ndarray:
@@ -131,8 +155,12 @@ def fit(data: Path) -> dict[Path, str]:
     lines = Lines(data)
 
     def measured(*results: np.ndarray) -> dict[str, float]:
-        return {name: round(value, 3) for name, value in error_and_threshold(*np.concatenate(results, axis=1)).items()}
+        found, distances, *regressed = np.concatenate(results, axis=1)
+        figures = error_and_threshold(found, distances)
+        figures |= {"ridge_error": error_and_threshold(one, distances)["error"] for one in regressed}
+        return {name: round(value, 3) for name, value in figures.items()}
 
+    ridge = lines.ridge()
     kinds = lines.labels.reindex(lines.training.index).groupby("kind")["family"].nunique()
     constants = {
         "lines": [int(kinds["E"]), int(kinds["M"])],
@@ -146,9 +174,15 @@ def fit(data: Path) -> dict[Path, str]:
             ),
         },
         "panel": {gene: means.round(3).tolist() for gene, means in lines.panel().iterrows()},
+        "ridge": {
+            "genes": ridge.genes,
+            "top": ridge.top.round(3).tolist(),
+            "mean": ridge.mean.round(6).tolist(),
+            "covariance": ridge.covariance.round(6).tolist(),
+        },
         "scale": lines.scale,
     }
-    text = re.sub(r"\[[^\]]*\]", lambda numbers: json.dumps(json.loads(numbers[0])), json.dumps(constants, indent=2))
+    text = re.sub(r"\[[^][]*\]", lambda numbers: json.dumps(json.loads(numbers[0])), json.dumps(constants, indent=2))
     return {PACKAGE / "mixtures" / "constants.json": text + "\n"}
 
 

@@ -79,9 +79,15 @@ def _placed(
         beyond, from_pure = distance - ends.threshold, np.abs(np.minimum(along, 1 - along) - PURE_WITHIN)
         doubtful = np.where(beyond > 0, beyond < _FILTER_MARGINS[0], from_pure < _FILTER_MARGINS[1]) & (withheld == "")
         verdict[doubtful], withheld[doubtful] = None, "too near another verdict for a table that lacks many genes"
-    too_rough = f"fractions are {100 * ends.error:.0f} points off on average for {ends.tested_on}"
+    error, by_ridge = ends.error, np.zeros(len(along), dtype=bool)
+    if ends.ridge is not None:
+        regressed = ends.ridge.fractions(values[:, ends.curve.columns.get_indexer(ends.ridge.genes)], along)
+        by_ridge = np.isfinite(regressed)
+        along = np.where(by_ridge, regressed.round(2), along)
+        error = ends.ridge_error if by_ridge[np.isfinite(distance)].all() else error
+    too_rough = f"fractions are {100 * error:.0f} points off on average for {ends.tested_on}"
     no_fractions = np.select(
-        [withheld != "", np.isin(verdict, [OFF_CURVE, UNLIKE]), np.full(len(values), ends.error >= GREATEST_ERROR)],
+        [withheld != "", np.isin(verdict, [OFF_CURVE, UNLIKE]), np.full(len(values), error >= GREATEST_ERROR)],
         [withheld, "only a mixture has fractions", too_rough],
         "",
     )
@@ -95,8 +101,9 @@ def _placed(
         {"E-M": pd.DataFrame(in_plane(curve), pd.Index(FRACTIONS, name="fraction"), ["x", "y"])},
         ("Epithelial markers (mean log2)", "Mesenchymal markers (mean log2)"),
         ends.threshold,
-        ends.error,
+        error,
         f"{ends.name}, over {usable.sum()} marker genes",
         ends.tested_on,
+        regressed=bool(by_ridge.any()),
         notes=tuple(notes),
     )

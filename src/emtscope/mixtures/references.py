@@ -1,6 +1,6 @@
 """The curve between an epithelial and a mesenchymal reference, with its measured error; and the built-in ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from emtscope.cohort.model import Cohort
 from emtscope.mixtures.curve import TRIAL_FRACTIONS, constants, curve_between
 from emtscope.mixtures.result import THRESHOLD_QUANTILE
+from emtscope.mixtures.ridge import Ridge
 
 OF_EACH_KIND = 25
 
@@ -21,6 +22,9 @@ class References:
     error: float
     name: str
     tested_on: str
+    ridge: Ridge | None = None
+    """Gives the fractions where it does better than the curve."""
+    ridge_error: float = np.nan
 
 
 def marker_means() -> pd.DataFrame:
@@ -34,7 +38,10 @@ def built_in(samples: Cohort) -> References:
     curve = pd.DataFrame(curve_between(means["E"].to_numpy(), means["M"].to_numpy()), columns=means.index)
     name = "the means of {} epithelial and {} mesenchymal cell lines".format(*constants()["lines"])
     tested_on = f"mixtures of held-out cell lines on {platform_of(samples)}"
-    return References(curve, measured["threshold"], measured["error"], name, tested_on)
+    references = References(curve, measured["threshold"], measured["error"], name, tested_on)
+    if measured["ridge_error"] >= measured["error"]:
+        return references
+    return replace(references, ridge=Ridge.stored(constants()["ridge"]), ridge_error=measured["ridge_error"])
 
 
 def separation(epithelial: pd.DataFrame, mesenchymal: pd.DataFrame) -> pd.Series:

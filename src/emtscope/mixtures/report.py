@@ -5,7 +5,7 @@ import pandas as pd
 from emtscope.circuits.citations import JIA_2019
 from emtscope.core.citations import Cited
 from emtscope.core.spelling import either, option
-from emtscope.core.wording import count, listing
+from emtscope.core.wording import count, listing, shorten
 from emtscope.mixtures.result import GREATEST_ERROR, MIXTURE, OFF_CURVE, UNLIKE, VERDICTS, Mixture
 from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 
@@ -23,12 +23,16 @@ def mixture_report(mixture: Mixture) -> Report:
         else f"In an extension of {JIA_2019} by emtscope, samples were rank-calibrated and compared, by mean "
         "absolute difference of log2 levels, with linear mixtures of two references; fractions are shares of RNA"
     )
+    regression = (
+        "Fractions came from a ridge regression on ten epithelial and ten mesenchymal markers, fitted to in-silico "
+        "mixtures of those lines."
+    )
     measured = {"references": mixture.references, "threshold": mixture.threshold, "error": mixture.error}
     return Report(
         {"mixture": mixture.table.reset_index()},
         _findings(mixture),
         lambda: _sections(mixture),
-        [Cited(f"{method}. The references were {mixture.references}.", JIA_2019)],
+        [Cited(f"{method}. The references were {mixture.references}.", JIA_2019), *[regression] * mixture.regressed],
         record={"mixture": measured} | ({"seed": mixture.seed} if mixture.simulated else {}),
     )
 
@@ -37,16 +41,21 @@ def _findings(mixture: Mixture) -> list[Finding]:
     verdicts = mixture.table["verdict"]
     findings = [
         Finding(
-            f"Hybrid or mixture, of {count(len(verdicts), 'sample')}: {_counted(verdicts)}.",
+            f"Of {count(len(verdicts), 'sample')}: {_counted(verdicts)}."
+            if len(verdicts) > 1 or not verdicts.count()
+            else f"The sample is {verdicts.iloc[0]}.",
             "A sample near the curve could be a mixture of E and M cells, which is no proof that it is. One off the "
             "curve lies between the references, as hybrid cells would, and is no mixture of those two. Known mixtures "
             f"seldom lie beyond the threshold ({mixture.threshold:.2f}).",
+            "Could the samples be mixtures of E and M cells?",
+            "mixture_curve",
         )
     ]
     if (called := verdicts[verdicts.index.isin(mixture.called_hybrid)].dropna()).size:
-        off = called.index[called == OFF_CURVE]
-        between = f" Off the curve, as hybrid cells would be: {listing(off)}." * bool(len(off))
-        findings.append(Finding(f"Of the {count(len(called), 'sample')} called E/M: {_counted(called)}.{between}"))
+        findings.append(Finding(f"Of the {count(len(called), 'sample')} called E/M: {_counted(called)}."))
+    if len(off := verdicts.index[verdicts == OFF_CURVE]):
+        told = f"{listing(off)} {'lie' if len(off) > 1 else 'lies'} between E and M, but too far from every mixture of them."
+        findings.append(Finding(told, "", "Which could hold hybrid cells?", "mixture_distances"))
     if (verdicts == UNLIKE).any():
         function = either("'emtscope mixture'", "mixture()")
         findings.append(
@@ -55,14 +64,29 @@ def _findings(mixture: Mixture) -> list[Finding]:
                 f"mixture, give its own two ends to {function} with {option('references')}."
             )
         )
+    return findings + _proportions(mixture)
+
+
+def _proportions(mixture: Mixture) -> list[Finding]:
+    table, question = mixture.table, "In what proportions?"
     accuracy = f"{100 * mixture.error:.1f} points off on average for {mixture.tested_on}"
+    given = table["f_m"].notna() if mixture.simulated else table["verdict"] == MIXTURE
     if mixture.error >= GREATEST_ERROR:
-        findings.append(
-            Finding(f"Fractions are withheld: they are {accuracy}.", f"Your own {option('references')} may do better.")
-        )
-    elif mixture.simulated or (verdicts == MIXTURE).any():
-        findings.append(Finding(f"Fractions are {accuracy}.", "" if mixture.simulated else _SHARES))
-    return findings
+        better = f"Your own {option('references')} may do better." * (not mixture.simulated)
+        return [Finding(f"Fractions are withheld: they are {accuracy}.", better, question * bool(given.any()))]
+    if not given.any():
+        return []
+
+    def reach(column: str) -> str:
+        return " to ".join(dict.fromkeys(f"{share:.0%}" for share in table.loc[given, column].agg(["min", "max"])))
+
+    if mixture.simulated:
+        told = f"E states make {reach('f_e')}, hybrid ones {reach('f_hybrid')} and M states {reach('f_m')}"
+        return [Finding(f"{told}; fractions are {accuracy}.", "", question)]
+    which = f"the {given.sum():,} possible mixtures" if given.sum() > 1 else shorten(table.index[given][0])
+    return [
+        Finding(f"In {which}, {reach('f_m')} of the RNA is mesenchymal; fractions are {accuracy}.", _SHARES, question)
+    ]
 
 
 def _counted(verdicts: pd.Series) -> str:

@@ -40,6 +40,8 @@ class Mixture(
         That of the trial mixtures of simulated states, and None for real samples.
     called_hybrid
         The samples that ``calls`` gave as E/M.
+    regressed
+        Whether fractions come from ridge regression, and not from the nearest point of the curve.
     """
 
     table: pd.DataFrame
@@ -51,6 +53,7 @@ class Mixture(
     tested_on: str
     seed: int | None = None
     called_hybrid: tuple[str, ...] = ()
+    regressed: bool = False
 
     @property
     def simulated(self) -> bool:
