@@ -1,4 +1,4 @@
-"""Refit the marker panel, the reference profiles, the regression and the thresholds of ``mixture`` from public cell lines.
+"""Refit the markers, their means, the regression and the thresholds of ``mixture`` from public cell lines.
 
     python scripts/refit_mixture.py [--check] [REFERENCE_DATA]
 
@@ -157,7 +157,8 @@ def fit(data: Path) -> dict[Path, str]:
     def measured(*results: np.ndarray) -> dict[str, float]:
         found, distances, *regressed = np.concatenate(results, axis=1)
         figures = error_and_threshold(found, distances)
-        figures |= {"ridge_error": error_and_threshold(one, distances)["error"] for one in regressed}
+        if regressed:
+            figures["ridge_error"] = error_and_threshold(regressed[0], distances)["error"]
         return {name: round(value, 3) for name, value in figures.items()}
 
     ridge = lines.ridge()

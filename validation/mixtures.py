@@ -141,17 +141,19 @@ def page() -> str:
 
 ## Real cell lines
 
-An epithelial and a mesenchymal line were mixed in silico at 10 to 90%. The markers, their means and the regression were
-fitted anew without both lines. The methods were chosen among about fifty variants on the Human Protein Atlas and the
-NCI-60, so expect somewhat larger errors on other data. RNA-seq gets the regression's fractions, and the bias is theirs;
-on arrays the curve does no worse. The breast lines in counts are the one set on which the regression does clearly worse.
+An epithelial and a mesenchymal line were mixed in silico at 10 to 90%. The markers, their means and the regression
+were fitted anew without both lines. The methods were chosen among about fifty variants on the Human Protein Atlas and
+the NCI-60, so expect somewhat larger errors on other data. RNA-seq gets the regression's fractions, and the bias is
+theirs; on arrays the curve does no worse. The breast lines in counts are the one set on which the regression does
+clearly worse.
 
 {fractions(measured)}
 
-A breast line's sum is of only 30 cells, so many of those mixtures lie beyond the threshold, and `mixture` would give them
-no fraction; the errors count them all. No lung line is plainly epithelial. HCC827 and H2228 stand in, and H2228 has as much
-VIM as the mesenchymal line, so its "true" fractions are too low. The physical mixture is of MDA-MB-468, MCF7 and
-fibroblasts at 6:3:1. It lacks two of the regression's markers, and 5% is the least that a possible mixture can read.
+A breast line's sum is of only 30 cells, so many of those mixtures lie beyond the threshold, and `mixture` would give
+them no fraction; the errors count them all. No lung line is plainly epithelial. HCC827 and H2228 stand in, and H2228
+has as much VIM as the mesenchymal line, so its "true" fractions are too low. The physical mixture is of MDA-MB-468,
+MCF7 and fibroblasts at 6:3:1. It lacks two of the regression's markers, and 5% is the least that a possible mixture
+can read.
 
 Hybrid lines are those that the EMT metric calls E/M, or whose NCI-60 label is E/M; both are model-labelled. The other
 lines include blood cancers and melanomas, which are like neither reference.
@@ -161,15 +163,16 @@ lines include blood cancers and melanomas, which are like neither reference.
 ## The samples' own ends as references
 
 A549 (GSE17708) is mixed in silico, untreated with 72 hours of TGF-beta. MCF7 and HS27 (Wang et al. 2015) were mixed
-physically; their shares are model-labelled, from probes specific to one line. For one pair of NCI-60 lines with references
-from the other platform, the mean error is {100 * constants()["held_out"]["same lines"]["error"]:.1f} points.
+physically; their shares are model-labelled, from probes specific to one line. For one pair of NCI-60 lines with
+references from the other platform, the mean error is {100 * constants()["held_out"]["same lines"]["error"]:.1f}
+points.
 
 {own_references()}
 
 ## Simulated states
 
-Jia et al. 2019 mixed simulated states in five ratios, with three replicates of 20,000 states each, and give errors of 0.04
-to 1.37 points. The test is circular there and here, since mixtures and signatures share their states.
+Jia et al. 2019 mixed simulated states in five ratios, with three replicates of 20,000 states each, and give errors of
+0.04 to 1.37 points. The test is circular there and here, since mixtures and signatures share their states.
 
 {table(["Mixture", "Mean error on its own curve, points", "With all three free", "Mixed linearly, own curve"], simulated)}"""
 

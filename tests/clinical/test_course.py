@@ -85,6 +85,11 @@ def test_an_ordered_category_is_believed_only_where_the_values_say_nothing():
     assert course(pd.Categorical(["1d", "8h"], ordered=True)).levels.cat.codes.tolist() == [1, 0]
 
 
+def test_many_times_stay_levels_but_ages_do_not():
+    assert not course(np.repeat(range(15), 2)).continuous
+    assert course([*range(40, 70), *range(50, 60)]).continuous
+
+
 @pytest.mark.parametrize("kind", [float, str])
 def test_a_pseudotime_is_cut_into_ranges_without_its_unreached_cells(kind):
     found = course([kind(value) for value in (*np.linspace(1, 0, 200), np.inf)])

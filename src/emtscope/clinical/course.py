@@ -89,7 +89,9 @@ def _read(table: pd.DataFrame, name: str, order: Sequence[str], notes: list[Note
             f"{option('order')}; or keep the time or dose in a column of its own, and name the treatment with "
             f"{option('group')}."
         ) from None
-    if len(course.positions) > max(_MOST_LONE_VALUES, 0.8 * values.count()) and not course.removed:
+    # Doses and times of an experiment repeat; measured values, such as ages, often do not.
+    lone = (course.levels.value_counts() == 1).mean() > 0.25
+    if len(course.positions) > _MOST_LONE_VALUES and lone and not course.removed:
         return _in_ranges(course.levels.map(course.positions).astype(float), notes)
     return course
 

@@ -54,7 +54,7 @@ def _findings(mixture: Mixture) -> list[Finding]:
     if (called := verdicts[verdicts.index.isin(mixture.called_hybrid)].dropna()).size:
         findings.append(Finding(f"Of the {count(len(called), 'sample')} called E/M: {_counted(called)}."))
     if len(off := verdicts.index[verdicts == OFF_CURVE]):
-        told = f"{listing(off)} {'lie' if len(off) > 1 else 'lies'} between E and M, but too far from every mixture of them."
+        told = f"{listing(off)} lie{'s' * (len(off) == 1)} between E and M, but too far from every mixture of them."
         findings.append(Finding(told, "", "Which could hold hybrid cells?", "mixture_distances"))
     if (verdicts == UNLIKE).any():
         function = either("'emtscope mixture'", "mixture()")

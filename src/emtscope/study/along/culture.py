@@ -22,7 +22,7 @@ _NO_STROMA = 0.95
 
 def type_of_series(cohort: Cohort, scores: Scores, notes: list[Note]) -> SampleType:
     """Take the samples for tumours only if they show the other cells of a tissue."""
-    share, percentile = scores.table[CANCER_SHARE].median(), _tissue_percentile(cohort)
+    share, percentile = scores.table[CANCER_SHARE].dropna().median(), _tissue_percentile(cohort)
     if np.isnan([share, percentile]).all():
         kind, why = "cell-line", "the data cannot show whether they hold stroma"
     elif share >= _NO_STROMA or percentile < _LEAST_PERCENTILE:

@@ -41,7 +41,7 @@ def trend(result: HasTrend | Trend, score: str | None = None, *, legend: bool = 
     if (score := score or next(iter(found.main), held[0])) not in held:
         raise InputError(f"'{shorten(score)}' was not followed. The course has {listing(held, 8)}.")
     places, groups = _places(found), list(found.series)
-    room = np.diff(places).min() / len(groups)
+    room = max(np.diff(places).min(), np.ptp(places) / 25 * found.course.continuous) / len(groups)
     for number, (group, colour) in enumerate(zip(groups, colours(groups), strict=True)):
         x = places + (number - (len(groups) - 1) / 2) * room * (0.8 if found.of_cells is not None else 0.3)
         _course(ax, found, score, group, x, colour, room)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cells.findings import percent
+from emtscope.cells.states import TAN_SHARE
 from emtscope.core.wording import all_of, capital, count, interval, p_value, phrases, shorten
 from emtscope.report.parts import SIGNIFICANT, Finding
 from emtscope.scores.method import ScoreMethod
@@ -49,9 +50,10 @@ def _level(trend: Trend, level: object) -> str:
 
 
 def _mean(levels: pd.DataFrame, place: int) -> str:
-    """Give one of the means, with as many decimals as show two digits of their range."""
-    reach = np.ptp(levels["mean"]) or 1
-    return f"{levels['mean'].iloc[place]:z,.{int(np.clip(1 - np.floor(np.log10(reach)), 0, 4))}f}"
+    """Give one of the means, with the decimals that suit them all."""
+    size = levels["mean"].abs().max() or 1
+    decimals = 0 if size >= 100 else 1 if size >= 10 else 2 if size >= 0.1 else 4
+    return f"{levels['mean'].iloc[place]:z,.{decimals}f}"
 
 
 def _at(trend: Trend, levels: pd.DataFrame, place: int) -> str:
@@ -61,7 +63,8 @@ def _at(trend: Trend, levels: pd.DataFrame, place: int) -> str:
 
 
 def _name(method: ScoreMethod) -> str:
-    return {"position": "the position", "tan2014_tumour": f"the {method.label}"}.get(method.name, method.spoken)
+    named = {"position": "the position", TAN_SHARE: f"the {method.label}", "own_lists": "the score of your own lists"}
+    return named.get(method.name, method.spoken)
 
 
 def _toward(trend: Trend, method: ScoreMethod, change: float) -> str:

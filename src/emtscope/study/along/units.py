@@ -100,6 +100,8 @@ def _sample_and_replicate(inputs: StudyInputs, level: pd.Series) -> tuple[pd.Ser
         # No replicate has two levels: it is the unit, and can have no term.
         return replicate, None
     pooled = sample is None or replicate.groupby(sample, observed=True).nunique().max() > 1
+    # One sample of a time course holds only a part of a pseudotime, and its replicate all of it.
+    pooled |= inputs.course is not None and inputs.course.continuous
     return (replicate if pooled and inputs.cohort.facts.single_cell else sample), replicate
 
 
