@@ -39,7 +39,7 @@ def beside_r() -> tuple[float, pd.DataFrame]:
         (code := Path(folder) / "fit.R").write_text(IN_R)
         printed = subprocess.run(["Rscript", code, file], capture_output=True, check=True, text=True).stdout
     ours = study.tables["trend"].query("score in ['mu', 'gs76', 'ks_cell_line']")
-    trends = study.tables["trend_tests"].query("test == @TREND").set_index("score")["p"]
+    trends = study.tables["trend_tests"].query("test == 'trend'").set_index("score")["p"]
     found = ours[["mean", "lower", "upper", "p", "p_holm"]].assign(trend=ours["score"].map(trends)).to_numpy()
     return np.nanmax(np.abs(found / pd.read_csv(StringIO(printed), sep=" ", header=None).to_numpy() - 1)), ours
 
@@ -54,7 +54,7 @@ def false_trends() -> tuple[float, float]:
     means = pd.DataFrame([[own.mean() for own in experiment] for experiment in dealt]).T
     tests = next(fit_course(means, pd.Series(time.astype(str), dtype="category"), [], []))[1]
     by_cells = [stats.pearsonr(time.repeat(list(map(len, one))), np.concatenate(one)).pvalue for one in dealt]
-    return (tests.query("test == @TREND")["p"] < 0.05).mean(), np.less(by_cells, 0.05).mean()
+    return (tests.query("test == 'trend'")["p"] < 0.05).mean(), np.less(by_cells, 0.05).mean()
 
 
 if __name__ == "__main__":

@@ -135,6 +135,7 @@ def page() -> str:
         ["Mean error on arrays, where fractions are withheld", f"{error(measured['nci60_u133a'][0])} points"],
         ["Largest mean error on the simulated mixtures of Jia et al. 2019", f"{max(r[1] for r in simulated)} points"],
     ]
+    of_states = ["Mixture", "Mean error on its own curve, points", "With all three free", "Mixed linearly, own curve"]
     return f"""# Mixtures
 
 {table(["Claim", "Result"], claims)}
@@ -174,7 +175,7 @@ points.
 Jia et al. 2019 mixed simulated states in five ratios, with three replicates of 20,000 states each, and give errors of
 0.04 to 1.37 points. The test is circular there and here, since mixtures and signatures share their states.
 
-{table(["Mixture", "Mean error on its own curve, points", "With all three free", "Mixed linearly, own curve"], simulated)}"""
+{table(of_states, simulated)}"""
 
 
 if __name__ == "__main__":
