@@ -12,6 +12,7 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from emtscope.circuits.dynamics.signals.diagram import diagram_of
 from emtscope.circuits.plan import plan_of
 from emtscope.circuits.ranges import Spans, median_levels
 from emtscope.circuits.steady.solver import solve
+from emtscope.core.wording import number
 
 PLAN = plan_of("emt26", None, 1000, {})
 NETWORK, MODELS = PLAN.network, PLAN.first_models(1000)
@@ -115,7 +117,7 @@ AUTO += "".join(
 )
 AUTO_CONSTANTS = """NDIM=%d, IPS=1, IRS=0, ILP=1, ICP=[1], ISP=1, ISW=1, IPLT=0, NMX=%d, NPR=9999
 MXBF=0, IID=0, JAC=1, NPAR=1
-ITMX=8, ITNW=7, NWTN=3, EPSL=1e-6, EPSU=1e-6, EPSS=1e-4, DS=%g, DSMIN=1e-6, DSMAX=0.5, IADS=1, RL0=%g, RL1=%g
+ITMX=8, ITNW=7, NWTN=3, EPSL=1e-6, EPSU=1e-6, EPSS=1e-4, DS=%g, DSMIN=1e-6, DSMAX=2, IADS=1, RL0=%.9f, RL1=%.9f
 """
 
 
@@ -174,7 +176,7 @@ def grins(python: Path, folder: Path) -> float:
 
 
 def curve_seeds() -> list[np.ndarray]:
-    """Give, for each model, one stable state on each curve that the solver finds."""
+    """Give, for each model, one stable state on each open curve that the solver finds."""
     rates, seeds = rates_of(NETWORK, MODELS[:CURVE_MODELS]), []
     for row in range(CURVE_MODELS):
         models = np.tile(MODELS[row], (len(SIGNALS), 1))
@@ -183,7 +185,9 @@ def curve_seeds() -> list[np.ndarray]:
         states = np.column_stack([(solved.log2 - rates.log2_unit[row]) * np.log(2), SIGNALS[solved.model]])
         points, curve, *_ = diagram_of(model_of(rates, row, DRIVEN), states, *SIGNALS[[0, -1]])
         apart = np.abs(points[:, None] - states).max(axis=2)
-        seeds.append(states[[apart[curve == one].min(axis=0).argmin() for one in np.unique(curve)]])
+        # AUTO-07p would go round a closed curve until its steps ran out.
+        curves = [curve == one for one in np.unique(curve) if not np.allclose(*points[curve == one][[0, -1]])]
+        seeds.append(states[[apart[one].min(axis=0).argmin() for one in curves]])
     return seeds
 
 
@@ -199,7 +203,7 @@ def branches(seeds: list[np.ndarray]) -> tuple[float, int]:
 
 
 def auto(seeds: list[np.ndarray], found: dict[str, float], checkout: Path, folder: Path) -> float:
-    """Follow each seed inward from an end of the range, or else both ways. Starting the processes is not counted."""
+    """Follow each seed both ways. Starting the processes is not counted."""
     wiring = {name: ",".join(map(str, getattr(NETWORK, name))) for name in ("source", "target")}
     (folder / "net.c").write_text(AUTO % {"genes": GENES, "links": len(NETWORK.source), "driven": DRIVEN, **wiring})
     subprocess.run(["cc", "-O2", f"-I{checkout}/include", "-c", "net.c"], cwd=folder, check=True)
@@ -208,10 +212,10 @@ def auto(seeds: list[np.ndarray], found: dict[str, float], checkout: Path, folde
     rates = rates_of(NETWORK, MODELS[:CURVE_MODELS])
 
     def run(most_steps: int) -> tuple[float, int]:
-        before, folds = resource.getrusage(resource.RUSAGE_CHILDREN), set()
+        before, folds = resource.getrusage(resource.RUSAGE_CHILDREN), 0
         for row, own in enumerate(seeds):
             links = np.column_stack([rates.constants[row, 2 * GENES :].reshape(-1, 3), rates.hill[row]])
-            for seed, way in ((seed, way) for seed in own for way in (1, -1) if way * seed[-1] < SIGNALS[-1] - 1e-9):
+            for seed, way in product(own, (1, -1)):
                 np.concatenate([seed, rates.constants[row, : 2 * GENES], links.ravel()]).tofile(folder / "model.bin")
                 (folder / "fort.2").write_text(
                     AUTO_CONSTANTS % (GENES, most_steps, 0.05 * way, *SIGNALS[[0, -1]] * 1.000001)
@@ -219,11 +223,11 @@ def auto(seeds: list[np.ndarray], found: dict[str, float], checkout: Path, folde
                 lines = subprocess.run(
                     ["./net"], cwd=folder, check=True, capture_output=True, text=True
                 ).stdout.splitlines()
-                folds |= {(row, round(float(line.split()[4]), 4)) for line in lines if " LP " in line}
+                folds += sum(" LP " in line for line in lines)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, len(folds)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, folds
 
-    (starting, _), (whole, found["folds"]) = run(1), run(1000)
+    (starting, _), (whole, found["folds"]) = run(1), run(9999)
     found["with starts"] = whole / len(seeds)
     return (whole - starting) / len(seeds)
 
@@ -282,7 +286,7 @@ def main() -> None:
     for (task, name, ours, _, variable), peer in zip(tasks, peers, strict=True):
         print(
             f"| {task}: faster than {name} | "
-            f"{f'{peer / ours:,.1f} times' if peer else f'not measured: set {variable}'} |"
+            f"{f'{number(peer / ours)} times' if peer else f'not measured: set {variable}'} |"
         )
     print("\nAll times are CPU time on one core for emt26, after compilation.\n")
     print("| Task | emtscope, µs | Peer | Peer, µs |\n|---|---|---|---|")
@@ -293,9 +297,9 @@ def main() -> None:
         "step also labels the cell by one of three stable states.\n"
         "- Both programs write each course at 101 times, from their own random models and starts. GRiNS runs at its "
         "default tolerances, which are looser, in batches of 500; its compilation for the network is left out.\n"
-        f"- Both programs follow the same curves of {CURVE_MODELS} models along the production of TGFbeta, from one "
-        "state on each, with exact Jacobians, and find the stability of every point. AUTO-07p is built with its "
-        f"default options and takes steps of up to 0.5. emtscope finds {folds} folds"
+        f"- Both programs follow the same open curves of {CURVE_MODELS} models along the production of TGFbeta, from "
+        "one state on each, with exact Jacobians, and find the stability of every point. AUTO-07p is built with its "
+        f"default options and takes steps of up to 2, as emtscope does. emtscope finds {folds} folds"
         + (
             f" and AUTO-07p {of_auto['folds']}. The time to start AUTO-07p's processes is left out; with it, a model "
             f"takes {of_auto['with starts'] * 1e3:.0f} ms."

@@ -70,9 +70,7 @@ def kernel(function: _Function) -> _Function:
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
-        _Announcer.task = (
-            "Compiling, for some seconds. To do it only once, set NUMBA_CACHE_DIR to a writable folder"
-        )
+        _Announcer.task = "Compiling, for some seconds. To do it only once, set NUMBA_CACHE_DIR to a writable folder"
     return cast("_Function", compiled)
 
 

@@ -9,18 +9,18 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from emtscope.circuits.dynamics.rates import Rates, Wiring
-from emtscope.circuits.lanes import WIDTH, aligned, load, spread, store
+from emtscope.circuits.lanes import WIDTH, aligned, load, lower, spread, store
 from emtscope.stats.compiled import kernel, subroutine
 
 Model: TypeAlias = tuple[Wiring, np.ndarray, np.ndarray, int, np.ndarray, np.ndarray]
 """The wiring, constants and exponents, the gene that the signal drives, and room for the levels and a linear system."""
 STABLE, DOUBTFUL, UNSTABLE = -1, 0, 1
-_CONVERGED = 1e-5
-_NO_GAIN = 1e-10
+_CONVERGED = 1e-4
+_NO_GAIN = 1e-7
 _MOST_ITERATIONS = 5
 _FIRST_STEP, _LONGEST_STEP, _SHORTEST_STEP = 0.05, 2.0, 1e-6
 _STRAIGHT = 0.97
-_LEAST_STEPS = 36
+_LEAST_STEPS = 24
 _MOST_POINTS = 20_000
 _SAME = 1e-3
 # In units of the lowest degradation rate.
@@ -68,21 +68,28 @@ def settle(model: Model, points: np.ndarray, normal: np.ndarray) -> None:
 
 @kernel
 def judge(model: Model, points: np.ndarray, is_fold: np.ndarray, verdict: np.ndarray, jacobians: np.ndarray) -> None:
-    """Give each point's Jacobian, and its stability where that can be told without eigenvalues.
+    """Give each point's stability where that can be told without eigenvalues, and else its Jacobian.
 
     A state is stable if it would be so with every loop made positive. It is unstable if the characteristic polynomial
     has the wrong sign at some rate of growth; at a fold, that rate must be above zero.
     """
-    decay, system, n = model[4][1], model[5], points.shape[1] - 1
+    decay, system, n, vectors = model[4][1], model[5], points.shape[1] - 1, model[5].shape[1] // WIDTH
     for row in range(len(points)):
+        _linearise(model, points[row])
+        for i in range(n):
+            own = system[i, i]
+            for vector in range(i * vectors, (i + 1) * vectors):
+                store(system, vector, lower(load(system, vector), 0 - load(system, vector)))
+            system[i, i] = own
+        verdict[row] = DOUBTFUL if is_fold[row] or not _eliminate(system, n, False) else STABLE
+        if verdict[row] == STABLE:
+            continue
         _linearise(model, points[row])
         jacobian, slowest = jacobians[row], np.inf
         for i in range(n):
             slowest = min(slowest, decay[i])
             for j in range(np.uintp(n)):
-                jacobian[i, j], system[i, j] = -decay[i] * system[i, j], -abs(system[i, j])
-            system[i, i] = -jacobian[i, i] / decay[i]
-        verdict[row] = DOUBTFUL if is_fold[row] or not _eliminate(system, n, False) else STABLE
+                jacobian[i, j] = -decay[i] * system[i, j]
         for growth in _GROWTHS:
             if verdict[row] == DOUBTFUL and (growth or not is_fold[row]):
                 for i in range(n):

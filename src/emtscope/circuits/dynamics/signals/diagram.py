@@ -50,13 +50,12 @@ def diagram_of(model: Model, seeds: np.ndarray, low: float, high: float) -> Diag
     leading = _leading(model, curves.points, curves.is_fold)
     kind = np.where(curves.is_fold & ~_repeated(curves), "fold", "")
     places, hopf = _hopf_points(model, curves, leading)
-    return Diagram(
-        np.insert(curves.points, places, hopf, axis=0),
-        np.insert(curves.curve, places, curves.curve[places]),
-        np.insert(kind.astype(object), places, "hopf"),
-        np.insert(leading.real < 0, places, True),
-        curves.broken,
-    )
+    columns = [curves.points, curves.curve, kind.astype(object), leading.real < 0]
+    if len(places):
+        values = [hopf, curves.curve[places], "hopf", True]
+        columns = [np.insert(column, places, new, axis=0) for column, new in zip(columns, values, strict=True)]
+    points, curve, kind, stable = columns
+    return Diagram(points, curve, kind, stable, curves.broken)
 
 
 def _leading(model: Model, points: np.ndarray, is_fold: np.ndarray | None = None) -> np.ndarray:
