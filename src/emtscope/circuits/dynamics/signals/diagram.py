@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 
 from emtscope.circuits.dynamics.signals.continuation import DOUBTFUL, Curves, Model, curves_through, judge, settle
 
@@ -101,6 +100,8 @@ def _hopf_points(model: Model, curves: Curves, leading: np.ndarray) -> tuple[np.
 
 
 def _crossings(model: Model, a: np.ndarray, b: np.ndarray, looks: int) -> list[np.ndarray]:
+    from scipy.optimize import brentq
+
     def at(parts: np.ndarray) -> np.ndarray:
         points = a + parts[:, None] * (b - a)
         settle(model, points, b - a)
