@@ -9,8 +9,6 @@ from math import comb
 
 import numpy as np
 import pandas as pd
-from scipy.integrate import solve_ivp
-from scipy.optimize import minimize_scalar
 
 from emtscope.circuits.choices import RampScale
 from emtscope.circuits.dynamics.request import check_within, signal_range
@@ -150,6 +148,7 @@ def _steady(zeb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _curve(*ends: float) -> pd.DataFrame:
     """Give the whole curve by rising ZEB, with its folds and the points where it meets the ends of the range."""
+    from scipy.optimize import minimize_scalar
 
     def lowest(cost: np.ufunc, target: float, i: np.intp) -> float:
         found = minimize_scalar(
@@ -188,6 +187,8 @@ def _growth(levels: np.ndarray, snail: float) -> float:
 
 
 def _ramped(ramp: Ramp, start: np.ndarray) -> pd.DataFrame:
+    from scipy.integrate import solve_ivp
+
     course = solve_ivp(
         lambda time, levels: slopes(levels, np.interp(time, ramp.times, ramp.signals)),
         ramp.times[[0, -1]],
