@@ -66,7 +66,7 @@ class _Cache(caching.FunctionCache):
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, cache on disk where a folder can be written to, and release the interpreter lock."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
@@ -76,4 +76,4 @@ def kernel(function: _Function) -> _Function:
 
 def subroutine(function: _Function) -> _Function:
     """Let kernels call a function that makes no array. Without wrappers and reference counts it compiles sooner."""
-    return cast("_Function", register_jitable(_nrt=False, error_model="numpy")(function))
+    return cast("_Function", register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
