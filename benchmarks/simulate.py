@@ -10,11 +10,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import EMTSCOPE, measure
+from measure import EMTSCOPE, Cost, measure
 
-import emtscope
+from emtscope.circuits.plan import Workers, load_network, plan_of
+from emtscope.circuits.steady.naming import levels_of
 
 STARTS, RACIPE_MODELS, GRINS_MODELS = 200, 24, 12
+FEWER, MORE = 10_000, 50_000
 GRINS = f"""
 import time, pandas as pd
 from grins import racipe_run as grins
@@ -45,47 +47,69 @@ def grins(python: str, folder: Path) -> float:
     return float(subprocess.run([python, "-c", GRINS], cwd=folder, check=True, capture_output=True).stdout.split()[-1])
 
 
-def emtscope_seconds(models: int) -> float:
+def command_costs(folder: Path) -> tuple[dict[tuple[int, int], Cost], dict[str, Cost]]:
+    """Time long runs by models and threads, and short ones that start with an empty cache of compiled code."""
+    os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
+    line = [*EMTSCOPE, "simulate", "emt26", "-o", folder / "out"]
+    short = {
+        "First run, which compiles": [*line, "--models", 1000],
+        "Later run": [*line, "--models", 1000],
+        "Later run, without figures and report": [*line, "--models", 1000, "--no-report"],
+    }
+    long = {(n, t): [*line, "--no-report", "--models", n, "--threads", t] for n in (FEWER, MORE) for t in (1, 2)}
+    short_costs = measure(short, 1, warm=False)
+    return measure(long, 1, warm=False), short_costs
+
+
+def solver_seconds(models: int = 3_000) -> float:
+    plan = plan_of("emt26", models, 0, {})
+    levels_of(plan.drawing(1), Workers(1, None))
     before = time.process_time()
-    emtscope.simulate("emt26", models=models, threads=1)
-    return time.process_time() - before
+    levels_of(plan, Workers(1, None))
+    return (time.process_time() - before) / models
 
 
 def main() -> None:
-    links = emtscope.simulate("emt26", models=30).plan.network.links
-    fewer, more = (emtscope_seconds(models) for models in (5_000, 15_000))
-    ours = (more - fewer) / 10_000
-    print("# Network simulation\n")
-    print(
-        f"CPU time a model of emt26 with {STARTS} starts. Each program's is the difference between a longer and a "
-        "shorter run, which leaves out its set-up: 10,000 more models for emtscope, drawn and sorted into phenotypes; "
-        f"{RACIPE_MODELS} for RACIPE; {GRINS_MODELS * 3 // 2} for GRiNS.\n"
-    )
-    print(f"| Program | ms a model | Ratio | Target |\n|---|---|---|---|\n| emtscope | {ours * 1e3:.2f} | | |")
+    solver, peers = solver_seconds(), {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        links.set_axis(["Source", "Target", "Type"], axis=1).to_csv(folder / "emt26.topo", sep="\t", index=False)
-        for label, peer, variable, target in (
-            ("RACIPE-1.0, -O3", racipe, "EMTSCOPE_RACIPE", 1000),
-            ("GRiNS", grins, "EMTSCOPE_GRINS", 300),
-        ):
-            seconds = peer(os.path.abspath(path), folder) if (path := os.environ.get(variable)) else None  # noqa: PTH100
-            figures = f"{seconds * 1e3:,.0f} | {seconds / ours:,.0f}" if seconds else f"not measured: set {variable} | "
-            print(f"| {label} | {figures} | {target:,} |")
-        line = [*EMTSCOPE, "simulate", "emt26", "--no-report", "-o", folder / "out"]
-        runs = {
-            (n, threads): [*line, "--models", n, "--threads", threads] for n in (10_000, 100_000) for threads in (1, 2)
-        }
-        costs = measure(runs, 1, warm=False)
-    print("\nThe whole command, which also writes every state and parameter:\n")
-    print("| Models | Threads | Wall time, s | Peak MB |\n|---|---|---|---|")
-    for (n, threads), cost in costs.items():
-        print(f"| {n:,} | {threads} | {cost.seconds:.1f} | {cost.megabytes:,.0f} |")
-    one, two = (costs[100_000, threads].seconds - costs[10_000, threads].seconds for threads in (1, 2))
-    print(
-        f"\nTwo threads simulate {one / two:.2f} times as fast as one, against a target of 1.8. With start-up and "
-        f"clustering, which take one thread, it is {costs[100_000, 1].seconds / costs[100_000, 2].seconds:.2f} times."
-    )
+        links = load_network("emt26").links.set_axis(["Source", "Target", "Type"], axis=1)
+        links.to_csv(folder / "emt26.topo", sep="\t", index=False)
+        for label, peer, variable in (("RACIPE-1.0", racipe, "EMTSCOPE_RACIPE"), ("GRiNS", grins, "EMTSCOPE_GRINS")):
+            peers[label] = peer(os.path.abspath(path), folder) if (path := os.environ.get(variable)) else None  # noqa: PTH100
+        long, short = command_costs(folder)
+    ours = (long[MORE, 1].cpu - long[FEWER, 1].cpu) / (MORE - FEWER)
+    one, two = (long[MORE, threads].seconds - long[FEWER, threads].seconds for threads in (1, 2))
+    first, later, _ = short.values()
+    print("# Stable states of networks\n\n| Claim | Result |\n|---|---|")
+    for label, seconds in peers.items():
+        ratio = f"{seconds / ours:,.0f} times as fast" if seconds else "Not measured"
+        print(f"| A further model of emt26, by the whole command with its files, against {label} | {ratio} |")
+    print(f"""| Two threads against one | {one / two:.2f} times as fast |
+| 1,000 models with figures and report | {later.cpu:.1f} CPU seconds |
+| The first run after installing, which compiles | {first.cpu - later.cpu:.1f} CPU seconds longer |
+
+Each model is followed from {STARTS} starts. A program's CPU time is the difference between a longer and a shorter run,
+which leaves out its set-up: {MORE - FEWER:,} more models for emtscope, {RACIPE_MODELS} for RACIPE (built with -O3), and
+{GRINS_MODELS * 3 // 2} for GRiNS.
+
+| Program | CPU milliseconds a model |
+|---|---|
+| emtscope, the whole command | {ours * 1e3:.2f} |
+| emtscope, finding the states alone | {solver * 1e3:.2f} |""")
+    for label, seconds in peers.items():
+        print(f"| {label} | {f'{seconds * 1e3:,.0f}' if seconds else 'not measured'} |")
+    print("""
+What limits the command is following the starts through time: about a hundred steps each, with a power and a division
+for every link. The rest is the search for limit cycles, and writing each model's 352 parameters as text.
+
+| Models | Threads | Wall time, s | CPU time, s | Peak MB |
+|---|---|---|---|---|""")
+    for (n, threads), cost in long.items():
+        print(f"| {n:,} | {threads} | {cost.seconds:.1f} | {cost.cpu:.1f} | {cost.megabytes:,.0f} |")
+    print("\n| 1,000 models | Wall time, s | CPU time, s |\n|---|---|---|")
+    for label, cost in short.items():
+        print(f"| {label} | {cost.seconds:.1f} | {cost.cpu:.1f} |")
 
 
 if __name__ == "__main__":

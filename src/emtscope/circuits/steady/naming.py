@@ -32,6 +32,8 @@ _STARTS = 64
 # The most models, and the most models times links and genes. Only a large network's own run can raise the latter.
 _FOR_AXIS, _FOR_TREE, _FOR_LARGE = (10_000, 400_000), (1_500, 100_000), 1_000
 _CHECKED_MODELS, _LEEWAY = 200, 2
+# RACIPE samples its thresholds' ranges, so those that it saves are the usual ones only to within this.
+_RACIPES_NOISE = 0.15
 
 
 def phenotypes_for(
@@ -48,7 +50,8 @@ def phenotypes_for(
     ranges = plan.ranges if plan.ranges is not None else _ranges_of_replay(plan)
     if stated is None and has_paper_markers(network) and clusters in (None, PAPER_CLUSTERS):
         clusters, tree = PAPER_CLUSTERS, shipped_tree(network)
-        if tree is not None and ranges is not None and ranges.equals(half_functional_ranges(network, Spans())):
+        usual = tree is not None and ranges is not None
+        if usual and np.allclose(ranges, half_functional_ranges(network, Spans()), rtol=_RACIPES_NOISE, atol=0):
             return tree, ""
     try:
         return _fitted(plan, ranges, stated, clusters, workers), ""
