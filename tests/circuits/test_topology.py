@@ -58,6 +58,12 @@ def test_genes_past_the_first_word_follow_the_rule():
     assert sorted(found.states["frustrated_links"]) == [0, 1]
 
 
+def test_a_network_that_wanders_for_long_gets_fewer_starts(monkeypatch):
+    monkeypatch.setattr("emtscope.circuits.topology.boolean._USUAL_WORK", 20_000_000)
+    calm, wandering = (emtscope.analyse_network(one, shuffles=0) for one in ("emt26", random_network(60, 300, 0)))
+    assert wandering.statistics["starts"] < calm.statistics["starts"] / 4
+
+
 def test_a_long_passage_is_not_taken_for_an_oscillation():
     # The two walls between on and off in this ring wander for many flips before they meet.
     ring = table(", ".join(f"g{i} g{(i + 1) % 40} 1" for i in range(40)))
@@ -124,7 +130,7 @@ def test_teams_are_called_e_and_m_only_on_evidence_and_opposed_only_if_they_are(
 def test_a_network_without_steady_states_says_so(run, write):
     done = run("network", write(REPRESSILATOR, "ring.topo"), report=True)
     assert done.table("boolean_states").empty
-    assert "100.0% never do; in most of those, A, B, C keep flickering" in done.said
+    assert "100.0% do not; in most of those, A, B, C keep flickering" in done.said
 
 
 @pytest.mark.parametrize(

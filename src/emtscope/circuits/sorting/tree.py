@@ -118,7 +118,7 @@ def _along_axis(network: Network, means: np.ndarray, sizes: np.ndarray, axis: Ax
     kinds = np.array(axis.names)[np.digitize(position, axis.cuts(axis.side)[:2])].tolist()
     for i in sorted(set(order) - set(names), key=lambda i: -sizes[i]):
         seen[kinds[i]] += 1
-        names[i] = kinds[i] + f" {seen[kinds[i]]}" * (seen[kinds[i]] > 1)
+        names[i] = kinds[i] + f" ({seen[kinds[i]]})" * (seen[kinds[i]] > 1)
     return {i: names[i] for i in order}
 
 

@@ -11,6 +11,7 @@ from emtscope.core.wording import all_of, count, shorten
 from emtscope.report.parts import Finding
 
 _WORTH_NAMING = 0.005
+_EFFECT = "What does the perturbation do?"
 
 
 def ensemble_findings(ensemble: Ensemble) -> list[Finding]:
@@ -73,6 +74,8 @@ def _phenotypes(ensemble: Ensemble) -> Finding:
 
 def _perturbation(table: pd.DataFrame) -> Finding:
     """A perturbation can drain a state's basin and leave the state, so only the starts show which way it pushes."""
+    if not table["unperturbed_share"][table["phenotype"] != OTHER].any():
+        return Finding("That cannot be told: every gene that defines the phenotypes is perturbed.", "", _EFFECT)
     shares = [
         f"{shorten(row.phenotype)} {row.basin_share:.1%} (unperturbed {row.unperturbed_basin_share:.1%})"
         for row in table.itertuples()
@@ -84,9 +87,7 @@ def _perturbation(table: pd.DataFrame) -> Finding:
     gaining = table[table["lower"] > 0].nlargest(1, "shift")["phenotype"]
     verdict = f"It favours {shorten(gaining.item())}" if len(gaining) else "Nothing clear"
     detail = f"Shifts in percentage points, with 95% intervals: {all_of(shifts)}." if shifts else ""
-    return Finding(
-        f"{verdict}: the starts end in {all_of(shares)}.", detail, "What does the perturbation do?", "perturbation"
-    )
+    return Finding(f"{verdict}: the starts end in {all_of(shares)}.", detail, _EFFECT, "perturbation")
 
 
 def _doses(ensemble: Ensemble) -> Finding | None:

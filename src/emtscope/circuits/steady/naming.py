@@ -50,8 +50,8 @@ def phenotypes_for(
     ranges = plan.ranges if plan.ranges is not None else _ranges_of_replay(plan)
     if stated is None and has_paper_markers(network) and clusters in (None, PAPER_CLUSTERS):
         clusters, tree = PAPER_CLUSTERS, shipped_tree(network)
-        usual = tree is not None and ranges is not None
-        if usual and np.allclose(ranges, half_functional_ranges(network, Spans()), rtol=_RACIPES_NOISE, atol=0):
+        usual = half_functional_ranges(network, Spans())
+        if tree is not None and ranges is not None and np.allclose(ranges, usual, rtol=_RACIPES_NOISE, atol=0):
             return tree, ""
     try:
         return _fitted(plan, ranges, stated, clusters, workers), ""

@@ -21,12 +21,13 @@ from emtscope.core.spelling import option
 from emtscope.report.result import Result
 
 UNSETTLED = "unsettled"
-_USUAL_STARTS, _USUAL_SHUFFLES = 1_000_000, 1_000
+_USUAL_SHUFFLES = 1_000
 # These keep a large network's default run to seconds, and any run's memory to a few hundred megabytes.
-_USUAL_LINK_STARTS, _USUAL_SHUFFLE_WORK, _FEWEST_SHUFFLES = 400_000_000, 10**10, 20
+_USUAL_SHUFFLE_WORK, _FEWEST_SHUFFLES = 10**10, 20
 _MOST_WORDS, _MOST_SHUFFLES, _MOST_SWAPS = 10_000_000, 1_000_000, 1_000
 _MOST_TABLE_CELLS = 2_000_000
 _HYBRID_WITHIN = 0.5
+_COLUMNS = ("source", "frequency", "frustrated_links", "frustration", "position")
 _ENOUGH_STARTS = 10_000
 
 
@@ -93,7 +94,7 @@ def analyse_network(
         A name from ``list_networks``, a ``.topo`` file, or a table of source, target and type.
     starts
         How many random states to follow. By default frequencies are exact up to 22 genes, and beyond that come from a
-        million starts, or fewer for a network of over 400 links.
+        million starts, or fewer where those would take long.
     knock_down, over_express
         Genes to hold off, and on, in the Boolean states.
     shuffles
@@ -123,20 +124,19 @@ def analyse_network(
         shuffles = int(np.clip(_USUAL_SHUFFLE_WORK // n**3, _FEWEST_SHUFFLES, _USUAL_SHUFFLES))
     shuffled = shuffled_strengths(loaded, int(shuffles * teams.side.any()), swaps and int(swaps), seed, workers)
 
-    drawn = int(starts or min(_USUAL_STARTS, _USUAL_LINK_STARTS // len(loaded.source), _USUAL_STARTS // (n // 128 + 1)))
     room = _MOST_TABLE_CELLS // n
-    ends, steady = with_unreached(rule, ends_of(rule, drawn, starts is None, seed, workers), room)
+    ends, steady = with_unreached(rule, ends_of(rule, starts, seed, workers), room)
     described = _describe(rule, teams, ends)
     phenotypes = _phenotypes(described, teams)
     if phenotypes is not None and rule.held.any():
-        usual = ends_of(Rule(loaded, 0 * rule.held), drawn, starts is None, seed, workers)
+        usual = ends_of(Rule(loaded, 0 * rule.held), starts, seed, workers)
         phenotypes["unperturbed_frequency"] = _shares(_describe(rule, teams, usual))
     genes = pd.Index(loaded.genes, name="gene")
     names = np.array([teams.names[0], None, teams.names[1]])
     members = {"team": names[teams.side + 1], "leans": names[teams.lean + 1]}
     return Topology(
         loaded,
-        _statistics(loaded, teams, shuffled, described, steady),
+        _statistics(rule, teams, shuffled, described, steady),
         pd.DataFrame(teams.influence, genes.rename("source"), genes.rename("target")),
         pd.DataFrame(members | {"flickers": flickering(rule) if ends.unsettled else 0.0}, genes).reset_index(),
         teams.names,
@@ -166,6 +166,10 @@ class _Described(NamedTuple):
 def _rule(network: Network, knock_down: Sequence[str], over_express: Sequence[str]) -> Rule:
     if folded := [entry for entry in over_express if "=" in entry]:
         raise InputError(f"A Boolean gene is only on or off, so leave the fold out of '{folded[0]}'.")
+    if taken := [gene for gene in network.genes if gene in _COLUMNS]:
+        raise InputError(
+            f"{network.name} has a gene called '{taken[0]}', the name of a column of the results. Rename it."
+        )
     held = np.zeros(len(network.genes), np.int64)
     for one in named_perturbations(network, knock_down, over_express, (), ()):
         held[one.place] = -1 if one.kind == "knock-down" else 1
@@ -230,10 +234,8 @@ def _frustration(described: _Described) -> pd.DataFrame:
     return pd.DataFrame({"frustrated_links": links, "states": states, "frequency": frequency})
 
 
-def _statistics(
-    network: Network, teams: Teams, shuffled: np.ndarray, described: _Described, steady: int | None
-) -> pd.Series:
-    ends, strengths = described.ends, pd.Series(shuffled)
+def _statistics(rule: Rule, teams: Teams, shuffled: np.ndarray, described: _Described, steady: int | None) -> pd.Series:
+    network, ends, strengths = rule.network, described.ends, pd.Series(shuffled)
     as_strong, settled = np.sum(shuffled >= teams.strength - 1e-12), ends.frequency.sum() or np.nan
     numbers = {
         "genes": len(network.genes),
@@ -247,6 +249,7 @@ def _statistics(
         "team_strength_p": (1 + as_strong) / (1 + len(shuffled)) if len(shuffled) else np.nan,
         "exact": ends.starts is None,
         "starts": ends.starts or 2 ** len(network.genes),
+        "flips_allowed": rule.pace[0] if ends.starts else np.nan,
         "all_states_counted": steady is not None,
         "steady_states": len(ends.states) if steady is None else steady,
         "unsettled": ends.unsettled,

@@ -15,7 +15,9 @@ from emtscope.core.progress import advance
 
 MOST_EXACT_GENES = 22
 _STARTS, _PILOT = 4, 5
-_GENES_A_CHUNK = 2_000_000
+_GENES_A_CHUNK, _WORK_A_CHUNK = 2_000_000, 200_000_000
+# A default run takes a few seconds, however long its starts wander.
+_USUAL_STARTS, _FEWEST_STARTS, _USUAL_WORK, _USUAL_WORDS = 1_000_000, 500, 2_000_000_000, 2_000_000
 _PILOT_STARTS, _PILOT_FLIPS, _USUAL_FLIPS = 500, 50, 5
 _LEFT_OVER = 1e-12
 _MOST_SWEEPS, _MOST_VISITS = 20_000, 1_000_000_000
@@ -41,6 +43,14 @@ class Rule:
         first = np.searchsorted(self.network.source[order], np.arange(len(self.held) + 1))
         sign = 2 * self.network.activates[order].astype(np.int64) - 1
         return first.astype(np.uintp), self.network.target[order].astype(np.uintp), sign, self.held
+
+    @cached_property
+    def pace(self) -> tuple[int, int]:
+        """The flips allowed to a start, twice those of any that settled in a trial run; and a start's mean work."""
+        flips, n, links = _pilot(self)[1], len(self.held), len(self.network.source)
+        most = max(_USUAL_FLIPS * n, 2 * int(flips[flips <= _PILOT_FLIPS * n].max(initial=0)))
+        mean = np.where(flips <= _PILOT_FLIPS * n, flips, most).mean()
+        return most, int(links + mean * (5 + self.words + links / n))
 
     def packed(self, on: np.ndarray) -> np.ndarray:
         """Give the words of one state."""
@@ -80,10 +90,12 @@ class Ends(NamedTuple):
     """None if the shares are exact."""
 
 
-def ends_of(rule: Rule, starts: int, exact: bool, seed: int, workers: Workers) -> Ends:
-    """Give exact shares if they are asked for and within reach, and otherwise those of random starts."""
-    found = exact_ends(rule) if exact and len(rule.held) <= MOST_EXACT_GENES else None
-    return found or sampled_ends(rule, starts, seed, workers)
+def ends_of(rule: Rule, starts: int | None, seed: int, workers: Workers) -> Ends:
+    """Give the shares of so many random starts; without a number, exact shares where those are within reach."""
+    if starts is None and len(rule.held) <= MOST_EXACT_GENES and (exact := exact_ends(rule)):
+        return exact
+    usual = min(_USUAL_STARTS, _USUAL_WORDS // rule.words, max(_USUAL_WORK // rule.pace[1], _FEWEST_STARTS))
+    return sampled_ends(rule, int(starts or usual), seed, workers)
 
 
 def exact_ends(rule: Rule) -> Ends | None:
@@ -104,10 +116,9 @@ def exact_ends(rule: Rule) -> Ends | None:
 
 
 def sampled_ends(rule: Rule, starts: int, seed: int, workers: Workers) -> Ends:
-    """Follow independent random starts, for twice as long as any of a trial run needed to settle."""
-    flips, n = _pilot(rule)[1], len(rule.held)
-    most = max(_USUAL_FLIPS * n, 2 * int(flips[flips <= _PILOT_FLIPS * n].max(initial=0)))
-    size, parts = _GENES_A_CHUNK // (n + len(rule.network.source) // 4), []
+    """Follow independent random starts."""
+    (most, work), parts = rule.pace, []
+    size = min(_GENES_A_CHUNK // (len(rule.held) + len(rule.network.source) // 4), _WORK_A_CHUNK // work + 1)
     chunks = ((first, min(size, starts - first)) for first in range(0, starts, size))
     for part in map_chunks(_reached, (rule, most, seed), chunks, **workers._asdict()):
         parts.append(part)

@@ -19,7 +19,7 @@ def topology_report(topology: Topology) -> Report:
     tables = {
         "topology": topology.statistics.reset_index(),
         "teams": topology.teams,
-        "influence": topology.influence.reset_index(allow_duplicates=True),
+        "influence": topology.influence.reset_index(),
         "boolean_states": topology.states,
         "frustration": topology.frustration,
     }
@@ -124,7 +124,10 @@ def _settling(topology: Topology) -> Finding:
     often = genes["gene"][genes["flickers"] >= _FLICKERS_OFTEN]
     which = f"; in most of those, {listing(often)} keep{'s' * (len(often) == 1)} flickering" if len(often) else ""
     told = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
-    return Finding(f"No: {told} never do{which}.", "Frequencies are shares of all starts, these included.", question)
+    detail = "Frequencies are shares of all starts, these included."
+    if "flips_allowed" in topology.statistics:
+        detail += f" A start was given up after {topology.statistics['flips_allowed']:,.0f} flips."
+    return Finding(f"No: {told} do not{which}.", detail, question)
 
 
 def _methods(topology: Topology) -> list[str]:
