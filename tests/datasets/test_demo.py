@@ -44,7 +44,7 @@ def test_the_report_finds_that_the_cancer_cells_were_planted_and_not_the_stroma(
     assert scores["stroma"].corr(truth["true_stroma"], method="spearman") > 0.95
     ratio = demo.table("cox").query("score == 'cancer_emt' and model == 'covariates + stroma'").loc["cancer_emt"]
     assert 1 < ratio["lower"] < TRUE_HAZARD_RATIO ** truth["true_emt"].std() < ratio["upper"]
-    assert "differs by subtype? The cancer cells: dedifferentiated is the most mesenchymal" in demo.printed
+    assert "differs by subtype? The cancer cells: cancer-cell EMT differs" in demo.printed
     assert (
         "predicts outcome? The cancer cells: a more mesenchymal state of the cancer cells goes with worse" in demo.said
     )

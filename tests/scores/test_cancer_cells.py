@@ -188,8 +188,8 @@ def answer(states, normal=()):
 @pytest.mark.parametrize(
     ("states", "normal", "words"),
     [
-        ([-4, -4.1, -3.9, np.nan], [], "the 3 tumours do not differ measurably in EMT (standard deviation 0.10, unc"),
-        ([-4, -3, -2.9, -2, -1], [], "mesenchymal side of the median in 2, and the epithelial in 1"),
+        ([-4, -4.1, -3.9, np.nan], [], "the 3 tumours do not differ measurably in EMT: their scores vary less"),
+        ([-4, -3, -2.9, -2, -1], [], "more mesenchymal than the median in 2, and more epithelial in 1"),
         ([-4] * 40 + [-2], [], "Clearly apart from the median: t40."),
         ([-4, -4.1, 0], ["t2"], "the 2 tumours do not differ measurably"),
         ([-4, -1], ["t0", "t1"], "normal epithelium, not cancer cells"),

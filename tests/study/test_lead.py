@@ -35,7 +35,8 @@ def test_stroma_is_named_where_it_was_planted(simulated):
     )
     study = emtscope.run_study(counts, planted, **OUTCOME, group="kind")
     *_, groups, outcome, _ = answers(study).values()
-    assert groups.startswith("The stroma: fibrous has the most stroma")
+    assert groups.startswith("The stroma: stroma differs")
+    assert "most abundant in fibrous" in groups
     assert outcome.startswith("The stroma: more stroma goes with worse outcome, while cancer-cell EMT shows no clear")
     # The trap that the lead avoids.
     assert study.prognosis.ratios("ks_tumour").loc["alone", "lower"] > 1
@@ -43,6 +44,7 @@ def test_stroma_is_named_where_it_was_planted(simulated):
         counts, planted.assign(purity=1 - planted["true_stroma"]), **OUTCOME, purity="purity"
     )
     assert "The stroma: more stroma goes with worse outcome" in by_purity.summary()
+    assert by_purity.prognosis.ratios("purity_negated").loc["cancer_emt", "lower"] > 1
 
 
 def test_cancer_cells_that_hardly_differ_are_given_no_effect(simulated):
@@ -52,7 +54,7 @@ def test_cancer_cells_that_hardly_differ_are_given_no_effect(simulated):
     study = emtscope.run_study(counts[alike["sample"]], alike, **OUTCOME, covariates="age")
     assert study.prognosis.ratios("cancer_emt").loc["covariates + stroma", "p"] < 0.05
     assert "do not differ measurably" in study.summary()
-    assert "differ too little for their ratio to be read as an effect of EMT" in study.summary()
+    assert "are too alike for their hazard ratio to be read as an effect of EMT" in study.summary()
     assert "cancer cells goes with" not in str(study.report.findings)
     assert "cancer_emt" not in study.increments.scores
 
@@ -107,6 +109,7 @@ def test_any_column_colours_and_labels_the_samples(simulated, study):
     ax = emtscope.plot.agreement(study.scores, "stroma", "mu", ax=Figure().subplots())
     assert ax.collections[0].get_array().tolist() == simulated[1]["age"].tolist()
     assert {text.get_text() for text in ax.texts} < set(simulated[1]["patient"])
+    emtscope.plot.cancer_cells(study.scores, colour_by="age", ax=Figure().subplots())
     ax = emtscope.plot.cancer_cells(study.scores, colour_by="Tissue", ax=Figure().subplots())
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["normal (6)", "tumour (120)"]
 
@@ -136,9 +139,9 @@ def test_it_ignores_any_share_of_the_other_variable(seed, slope):
         (
             "colorectal/tcga_coad",
             {"group": "cms_consortium"},
-            ["not differ measurably", "The stroma: CMS4 has the most"],
+            ["not differ measurably", "is most abundant in CMS4"],
         ),
-        ("breast/tcga_brca", {"group": "pam50"}, ["samples differ measurably", "Basal is the most mesenchymal"]),
+        ("breast/tcga_brca", {"group": "pam50"}, ["samples differ measurably", "is most mesenchymal in Basal"]),
     ],
 )
 def test_real_cohorts(reference, cohort, options, words):
@@ -152,6 +155,37 @@ def test_a_lead_that_lacks_many_tumours_is_a_caution(counts):
     gapped = counts.astype(float)
     gapped.loc[stromal, counts.columns[:2]] = np.nan
     with pytest.warns(
-        emtscope.EmtscopeWarning, match="leave out 2 of 12 samples, for which cancer-cell EMT is withheld"
+        emtscope.EmtscopeWarning, match=r"leave out 2 of 12 samples \(SIM001-T, SIM002-T\), for which cancer-cell"
     ):
         emtscope.run_study(gapped)
+
+
+def test_a_link_that_cannot_be_assigned_is_not_called_absent(simulated):
+    counts, clinical = simulated
+    rng = np.random.default_rng(0)
+    state = emtscope.score(counts).table["cancer_emt"].to_numpy()
+    twin = clinical.assign(
+        purity=-state + rng.normal(0, 0.02, len(state)), os_months=rng.exponential(np.exp(2 - state / 2)), status="Dead"
+    )
+    study = emtscope.run_study(counts, twin, **OUTCOME, purity="purity")
+    assert "That cannot be told: there is a link for cancer-cell EMT and stroma (lower purity) alone" in study.summary()
+    assert "lead-follows-stroma" in {note.code for note in study.notes}
+
+
+def test_cultures_are_not_said_to_track_stroma(reference):
+    for file in ("gse17708_log10.tsv.gz", "nci60_u133a_gcrma.tsv.gz"):
+        study = emtscope.run_study(reference / "emt-metric" / file)
+        assert (study.lead, study.stroma) == ("mu", None)
+
+
+def test_two_tissues_are_not_compared(reference):
+    colon, breast = (
+        pd.read_csv(reference / f"{name}_counts.tsv.gz", sep="\t", index_col=0, usecols=range(31))
+        for name in ("colorectal/tcga_coad", "breast/tcga_brca")
+    )
+    both = colon.join(breast, how="inner")
+    organ = pd.DataFrame({"organ": ["colon"] * 30 + ["breast"] * 30}, both.columns)
+    study = emtscope.run_study(both, organ, group="organ")
+    assert "cannot be compared between what look like two tissues" in study.summary()
+    assert "several-tissues" in {note.code for note in study.notes}
+    assert "several-tissues" not in {note.code for note in emtscope.run_study(breast).notes}

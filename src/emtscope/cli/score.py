@@ -20,7 +20,8 @@ ReferenceOption = Annotated[
     ),
 ]
 SampleTypeOption = Annotated[
-    SampleType, option("Scores", None, "Whether the samples are tumours, with stroma, or cell lines.")
+    SampleType | None,
+    option("Scores", None, "Tumours or cell lines. The default is tumours, unless they show no stroma."),
 ]
 ModelOption = Annotated[Path | None, option("Scores", "FILE", "A model.json from 'train', to use for mu.")]
 ByOption = Annotated[
@@ -72,7 +73,7 @@ def score(
     doublets: DoubletsOption = True,
     calibration: CalibrationOption = "rank",
     offset_reference: ReferenceOption = None,
-    sample_type: SampleTypeOption = "tumour",
+    sample_type: SampleTypeOption = None,
     model: ModelOption = None,
 ) -> None:
     """Score EMT in each sample (cancer-cell EMT, mu, 76GS and KS), or call each single cell E, hybrid or M.

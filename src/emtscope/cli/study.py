@@ -12,8 +12,8 @@ from emtscope.cli.score import (
     MGenesOption,
     ModelOption,
     ReferenceOption,
+    SampleTypeOption,
 )
-from emtscope.core.choices import SampleType
 from emtscope.core.options import CLINICAL, SURVIVAL, SampleOutcomeOptions
 
 _FURTHER, _COURSE = "Further analyses", "Time courses and doses"
@@ -78,12 +78,7 @@ def study(
     doublets: DoubletsOption = True,
     calibration: CalibrationOption = "rank",
     offset_reference: ReferenceOption = None,
-    sample_type: Annotated[
-        SampleType | None,
-        option(
-            "Scores", None, "Tumours, or cell lines. The default is tumours, except for a time course without stroma."
-        ),
-    ] = None,
+    sample_type: SampleTypeOption = None,
     model: ModelOption = None,
 ) -> None:
     """Score EMT in a cohort, and test whether the cancer cells or the stroma are associated with groups and survival.

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from emtscope.clinical.expressions import columns_in, gene_in
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.grouped import loggable_cohort
 from emtscope.cohort.load import Clinical, Expression, load_cohort
@@ -19,12 +20,14 @@ from emtscope.contrast.expression.genes import differential_expression
 from emtscope.contrast.stroma import StromalDifference, stromal_difference
 from emtscope.core.choices import Repeats
 from emtscope.core.errors import InputError
-from emtscope.core.notes import Note
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import SampleOptions
 from emtscope.core.public import public
 from emtscope.core.spelling import option
+from emtscope.core.wording import all_of
 from emtscope.report.inputs import InputSummary
 from emtscope.report.result import Result
+from emtscope.scores.columns import score_behind
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,9 @@ def compare(
         )
     cohort = loggable_cohort(load_cohort(data, clinical, options, columns=[group, *covariates]))
     inputs, notes, patient = (InputSummary.of(cohort),), list[Note](), options.get("patient")
+    if made_of := [name for name in columns_in(cohort.samples, group) if gene_in(name) or score_behind(name)]:
+        told = "so its own genes, and gene sets that share them, differ by construction"
+        notes.append(caution("groups-from-expression", f"The groups are made from {all_of(made_of)}, {told}."))
     design = make_design(cohort.samples, group, contrast, covariates, paired, notes, patient=patient, repeats=repeats)
     cohort = cohort.select(design.used)
     # Whatever can be misspelt or mismatched fails before the long work.

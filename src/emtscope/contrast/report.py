@@ -108,7 +108,7 @@ def _genes(result: Comparison) -> Finding:
         detail.append(
             "The genes that were set aside depend on a few extreme samples (the column 'outlier' of genes.tsv)."
         )
-    detail += [test, "Genes that were used to define the groups differ by construction."]
+    detail += [test, "Any genes that were used to define the groups differ by construction."]
     return Finding(headline, " ".join(detail), question, "volcano")
 
 

@@ -10,7 +10,7 @@ from emtscope.atlas.fitting.fit import fit_atlas
 from emtscope.atlas.store import write_files
 from emtscope.datasets.cells import simulate_cells
 from emtscope.datasets.simulate import marker_genes, simulate_cohort
-from emtscope.genes.reference import typical
+from emtscope.genes.reference import exon_lengths, typical
 from emtscope.io.output_folder import publish
 from emtscope.mixtures.curve import constants
 from emtscope.mixtures.references import marker_means
@@ -130,7 +130,8 @@ def simulate_cell_lines(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _as_array(counts: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     """Give log2 intensities: each probe has its own affinity, over a common background."""
-    signal = counts / counts.sum() * 1e7 * rng.lognormal(0, 0.7, (len(counts), 1))
+    rates = counts.div(exon_lengths().reindex(counts.index).fillna(exon_lengths().median()), axis=0)
+    signal = rates / rates.sum() * 1e7 * rng.lognormal(0, 0.7, (len(counts), 1))
     return np.log2(signal + rng.lognormal(3, 0.2, counts.shape))
 
 

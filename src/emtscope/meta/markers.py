@@ -24,6 +24,7 @@ from emtscope.pairs.predict import call_risk
 from emtscope.pairs.signature import Signature
 from emtscope.pathways.scores import score_pathways
 from emtscope.report.inputs import InputSummary
+from emtscope.scores.cancer.spread import within_uncertainty
 from emtscope.scores.catalogue import find_score
 from emtscope.scores.compute import compute
 from emtscope.scores.method import ScoreMethod
@@ -130,6 +131,8 @@ def _scores(cohort: Cohort, names: list[str], used: np.ndarray, found: Markers, 
                 notes.append(Note("score-column", f"'{column}' was taken from the clinical data."))
             elif scored.unfit_for_tests or not table[method.name][used].count():
                 raise NotComputableError(scored.unfit_for_tests or scored.remarks[used][0])
+            elif method.of_cancer_cells and scored.columns is not None:
+                notes += within_uncertainty(scored.columns.assign(**{method.name: scored.values})[used])
             signed = method.toward_mesenchymal(table)
             if ranked := _RANKED.fullmatch(name.strip()):
                 signed = covariate(signed.to_frame(), f"{ranked[1]}({signed.name})", notes, among=used)

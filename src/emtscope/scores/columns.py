@@ -7,8 +7,8 @@ from emtscope.cells.states import COLUMNS
 from emtscope.clinical.patients import normal_tissue
 from emtscope.cohort.model import Dataset
 from emtscope.core.errors import NotComputableError
-from emtscope.core.notes import Note, caution
-from emtscope.scores.cancer.spread import CANCER_EMT, cancer_spread
+from emtscope.core.notes import Note
+from emtscope.scores.cancer.spread import CANCER_EMT, within_uncertainty
 from emtscope.scores.catalogue import find_score, known_scores
 from emtscope.scores.method import ScoreMethod
 from emtscope.scores.score import score
@@ -53,11 +53,5 @@ def score_columns(
             told += f"; high values are {'mesenchymal' if method.direction > 0 else 'epithelial'}"
         notes.append(Note("score-column", f"{told}."))
     if CANCER_EMT in wanted:
-        spread = cancer_spread(scores.table[~normal_tissue(cohort.samples)])
-        if spread.tumours > 1 and not spread.measurable:
-            told = (
-                f"These tumours differ less in {CANCER_EMT} (standard deviation {spread.sd:.2f}) than it is uncertain "
-                f"({spread.uncertainty:.2f}), so what goes with it cannot be read as an effect of EMT."
-            )
-            notes.append(caution("score-within-uncertainty", told))
+        notes += within_uncertainty(scores.table[~normal_tissue(cohort.samples)])
     return {column: scores.table[column].array for column in wanted}

@@ -12,6 +12,8 @@ from emtscope.report.style import CLASS_COLOURS, INK, colours, name_points, thin
 from emtscope.scores.marks import COLOUR, LABEL, mark
 
 _MOST_LABELS = 15
+# As shares of the width and the height.
+_ROOM_OF_A_LABEL = (0.4, 0.06)
 _NO_VALUE = "#c8c8c8"
 
 
@@ -63,10 +65,14 @@ def _legend(ax: Axes, by: pd.Series, hues: dict[object, str]) -> None:
 
 
 def _label(ax: Axes, x: np.ndarray, y: np.ndarray, labels: pd.Series) -> None:
-    """Write the labels; of many, those of the samples furthest out. The others show on hover."""
+    """Write the labels; of many, those furthest out that have room. The others show on hover."""
     distance = sum(np.square((axis - np.median(axis)) / (axis.std() or 1)) for axis in (x, y))
     rows = np.flatnonzero(labels.notna())
-    for row in rows[np.argsort(-distance[rows], kind="stable")[:_MOST_LABELS]]:  # type: ignore[index]
+    spots, written = np.column_stack([(axis - axis.min()) / (np.ptp(axis) or 1) for axis in (x, y)]), list[int]()
+    for row in rows[np.argsort(-distance[rows], kind="stable")[: 10 * _MOST_LABELS]]:  # type: ignore[index]
+        if len(written) == _MOST_LABELS or (np.abs(spots[written] - spots[row]) < _ROOM_OF_A_LABEL).all(axis=1).any():
+            continue
+        written.append(row)
         side = -1 if x[row] > (x.min() + x.max()) / 2 else 1
         place: dict[str, Any] = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
         ax.annotate(

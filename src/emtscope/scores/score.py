@@ -35,6 +35,7 @@ from emtscope.scores.mu.offset import read_offset_reference
 from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
 from emtscope.scores.of_cells import cell_methods
+from emtscope.scores.sample_type import detect_sample_type
 from emtscope.scores.stroma import STROMA
 
 _BY_ROW = ("table", "remarks", "samples", "marks")
@@ -118,7 +119,8 @@ class Scores(SampleResult, command="score", title="EMT scores", presenter="emtsc
 
     def marked(self, colour_by: By = None, label_by: By = None) -> pd.DataFrame:
         """Give the table with the colours and labels that figures take, by default those the analysis was given."""
-        return pd.concat([self.table, self.marks, marks_of(self.table, self.samples, colour_by, label_by)], axis=1)
+        marks = marks_of(self.table, self.samples, colour_by, label_by)
+        return pd.concat([self.table, self.marks.drop(columns=marks.columns, errors="ignore"), marks], axis=1)
 
     def select(self, keep: np.ndarray) -> Self:
         """Keep the samples where the boolean ``keep`` is true."""
@@ -144,7 +146,7 @@ def score(
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
     model: TrainedModel | Result | str | Path | None = None,
-    sample_type: SampleType = "tumour",
+    sample_type: SampleType | None = None,
     colour_by: str | None = None,
     label_by: str | None = None,
     h5ad: bool = False,
@@ -172,7 +174,8 @@ def score(
     model
         What ``train_model`` gave, or a saved model's path: mu then comes from it, under its own calibrations.
     sample_type
-        ``"tumour"`` or ``"cell-line"``, which chooses the KS list that the figures show.
+        ``"tumour"`` or ``"cell-line"``, which chooses the scores that the report leads with. By default the samples are
+        tumours, unless they lack the markers of a tissue's other cells.
 
     Returns
     -------
@@ -212,6 +215,8 @@ def score(
     table = _table(methods, scored, remarks).assign(**{} if isinstance(cohort, Cells) else {STROMA: stroma})
     states = scored["position"].details.get("states") if isinstance(cohort, Cells) else None
     names = pd.Index(cohort.samples.index, name="sample", dtype=object)
+    notes = list(conversion if states is None else states.notes)
+    sample_type = sample_type or ("tumour" if isinstance(cohort, Cells) else detect_sample_type(cohort, notes))
     result = Scores(
         table.set_axis(names),
         remarks.set_axis(names),
@@ -224,7 +229,7 @@ def score(
         conversion,
         cohort.samples,
         marks_of(table.set_axis(names), cohort.samples, colour_by, label_by),
-        notes=conversion if states is None else states.notes,
+        notes=tuple(notes),
         inputs=(InputSummary.of(cohort),),
         copied=what_to_copy(data, cohort, options) if h5ad else None,
     )

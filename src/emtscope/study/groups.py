@@ -39,6 +39,7 @@ class StudyGroups(
     stroma: StromalContent | None
     together: pd.DataFrame | None
     uncertainty: float
+    of_one_tissue: bool
 
 
 def _run(inputs: StudyInputs, groups: pd.Series) -> StudyGroups:
@@ -64,6 +65,7 @@ def _run(inputs: StudyInputs, groups: pd.Series) -> StudyGroups:
         stroma,
         None if stroma is None else _together(comparison, inputs.lead.name, stroma.name),
         0 if inputs.lead_spread is None else inputs.lead_spread.uncertainty,
+        inputs.tissues is None,
         notes=(*notes, *comparison.notes),
     )
 

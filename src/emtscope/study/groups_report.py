@@ -27,7 +27,8 @@ def groups_report(result: StudyGroups) -> Report:
     if result.together is not None and result.stroma is not None:
         tables["group_model"] = result.together
         methods.append(_TOGETHER.format(result.stroma.word))
-        findings = [_lead_or_stroma(result), alone]
+        others = dict(list(result.main.items())[1:])
+        findings = [_lead_or_stroma(result), *([_each_alone(comparison, others)] if others else [])]
     return Report(tables, findings, lambda: [_section(result)], methods)
 
 
@@ -38,18 +39,29 @@ def _lead_or_stroma(result: StudyGroups) -> Finding:
     states = comparison.tested_medians(lead.name) * lead.direction
     content = comparison.tested_medians(stroma.name) * stroma.direction
     gap = states.max() - states.min()
-    in_lead, in_stroma = of_lead.p < SIGNIFICANT and gap >= result.uncertainty, of_stroma.p < SIGNIFICANT
+    in_lead = of_lead.p < SIGNIFICANT and gap >= result.uncertainty and result.of_one_tissue
+    in_stroma, alone = of_stroma.p < SIGNIFICANT, comparison.tests.drop_duplicates("score").set_index("score")["p"]
     first = f"{lead.spoken} does not differ clearly ({p_value(of_lead.p)})"
-    if in_lead:
-        first = f"{shorten(states.idxmax())} is the most mesenchymal by {lead.spoken} ({p_value(of_lead.p)})"
+    if not result.of_one_tissue:
+        first = f"{lead.spoken} cannot be compared between what look like two tissues"
+    elif in_lead:
+        first = f"{lead.spoken} differs ({p_value(of_lead.p)}) and is most mesenchymal in {shorten(states.idxmax())}"
     elif of_lead.p < SIGNIFICANT:
-        first = f"{lead.spoken} differs by less than its uncertainty"
-    second = f"{shorten(content.idxmax())} has the most stroma" if in_stroma else "stroma does not differ clearly"
-    second += f" ({p_value(of_stroma.p)})"
+        first = f"{lead.spoken} shifts ({p_value(of_lead.p)}) by less than its uncertainty"
+    second = f"stroma does not differ clearly ({p_value(of_stroma.p)})"
     if in_stroma:
-        told = f"Both: {first}, and {second}." if in_lead else f"The stroma: {second}, while {first}."
+        second = f"stroma differs ({p_value(of_stroma.p)}) and is most abundant in {shorten(content.idxmax())}"
+    either = [
+        word for name, word in ((lead.name, lead.spoken), (stroma.name, "stroma")) if alone.get(name, 1) < SIGNIFICANT
+    ]
+    if in_lead:
+        told = f"Both: {first}; {second}." if in_stroma else f"{capital(lead.subject)}: {first}, while {second}."
+    elif in_stroma:
+        told = f"{'The stroma' if result.of_one_tissue else 'That cannot be told'}: {second}, while {first}."
+    elif either and of_lead.p >= SIGNIFICANT:
+        told = f"That cannot be told: the groups differ in {all_of(either)} alone, but in neither in one model."
     else:
-        told = f"{capital(lead.subject)}: {first}, while {second}." if in_lead else f"Neither: {first}, and {second}."
+        told = f"Neither is shown to: {first}, and {second}."
     detail = (
         "These tests are of one model with both; those in the figure are of each alone. Allowing for the other, "
         f"the groups explain {of_lead.explained:.0%} of the variation "

@@ -117,10 +117,14 @@ def _run(inputs: StudyInputs, outcome: Outcome) -> Prognosis:
     of_stroma = []
     if stroma is not None:
         content = stroma.values[outcome.used].set_axis(table.index)
-        with_lead = _also(models, lead.signed_name, signed[lead.signed_name], lead.spoken)
-        of_stroma.append(fitted(content.rename(stroma.name).to_frame(), with_lead, notes))
-        models = _also(models, "stroma", content, stroma.word)
-        adjustments = models | with_lead
+        # Purity may be among the covariates too.
+        others = covariates._replace(columns=[column for column in covariates.columns if column.name != content.name])
+        with_lead = _also(
+            models | ({COVARIATES: others} if names else {}), lead.signed_name, signed[lead.signed_name], lead.spoken
+        )
+        of_stroma.append(fitted(stroma.signed[outcome.used].to_frame(), with_lead, notes))
+        models = _also(models, "stroma", content, "stroma")
+        adjustments = with_lead | models
     cox, curves = [fitted(signed, models, notes), *of_stroma], None
     if (groups := inputs.lead_groups) is not None:
         of_groups = list[Note]()

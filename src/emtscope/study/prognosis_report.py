@@ -47,13 +47,16 @@ def _answer(result: Prognosis) -> Finding:
     said, shown = _verdict(result, row, ratios.iloc[0]), bool(row["p"] < SIGNIFICANT) and _measurable(result)
     if stroma is not None and (beside := _stroma_beside(result, ratios.index[-1])) is not None:
         question = f"Is it {lead.subject} or the stroma that predicts outcome?"
-        rows[stroma.word], alone[stroma.word] = beside, own[stroma.name].iloc[0]
-        words = [word for word in words if word != stroma.word]
+        name = "stroma (lower purity)" if stroma.is_purity else "stroma"
+        rows[name], alone[name] = beside, own[stroma.signed.name].iloc[0]
+        words = [word for word in words if word not in ("stroma", stroma.name)]
         if beside["p"] < SIGNIFICANT:
-            link = f"more stroma goes with {_course(beside, stroma.direction)} outcome"
+            link = f"more stroma goes with {_course(beside)} outcome"
             said = f"both: {said}, and {link}" if shown else f"the stroma: {link}, while {said}"
         elif shown:
             said = f"{lead.subject}: {said}, while stroma shows no clear link"
+        elif linked := [name for name, one in list(alone.items())[not _measurable(result) :] if one["p"] < SIGNIFICANT]:
+            said = f"that cannot be told: there is a link for {all_of(linked)} alone, but for neither in one model"
         elif _measurable(result):
             said = "neither shows a clear link"
         else:
@@ -79,8 +82,8 @@ def _measurable(result: Prognosis) -> bool:
     return result.spread is None or bool(result.spread.measurable)
 
 
-def _course(row: pd.Series, direction: int = 1) -> str:
-    return "worse" if row["coef"] * direction > 0 else "better"
+def _course(row: pd.Series) -> str:
+    return "worse" if row["coef"] > 0 else "better"
 
 
 def _each(rows: dict[str, pd.Series]) -> str:
@@ -89,7 +92,7 @@ def _each(rows: dict[str, pd.Series]) -> str:
 
 def _verdict(result: Prognosis, row: pd.Series, alone: pd.Series) -> str:
     if not _measurable(result):
-        return "the cancer cells differ too little for their ratio to be read as an effect of EMT"
+        return "the cancer cells are too alike for their hazard ratio to be read as an effect of EMT"
     if not row["p"] < SIGNIFICANT:
         return f"{result.lead.spoken} shows no clear link"
     steady = alone["p"] < SIGNIFICANT and alone["coef"] * row["coef"] > 0
@@ -103,7 +106,7 @@ def _stroma_beside(result: Prognosis, model: str) -> pd.Series | None:
     assert result.stroma is not None
     lead, columns = result.lead.signed_name, result.adjustments[model].columns
     twin = f"{COVARIATES} + {lead}" if model.startswith(COVARIATES) else lead
-    rows = result.own_rows.get(result.stroma.name, pd.DataFrame({"hr": []})).dropna(subset="hr")
+    rows = result.own_rows.get(result.stroma.signed.name, pd.DataFrame({"hr": []})).dropna(subset="hr")
     has_stroma = any(column.name == result.stroma.values.name for column in columns)
     return rows.loc[twin] if has_stroma and twin in rows.index else None
 
@@ -150,9 +153,10 @@ def _sections(result: Prognosis) -> list[Section]:
     if result.cox.empty:
         return sections
     lead, stroma, pictures, unit = result.lead, result.stroma, [], "Hazard ratio per standard deviation"
-    both = {} if stroma is None else {lead.signed_name: lead.signed_label, stroma.name: capital(stroma.word)}
+    both = {} if stroma is None else {lead.signed_name: lead.signed_label, stroma.signed.name: "Stroma"}
     if stroma is not None and (drawn := result.labelled(both)) is not None:
-        caption = f"Hazard ratios of {lead.spoken}, toward mesenchymal, and of {stroma.word}."
+        caption = f"Hazard ratios of {lead.spoken}, toward mesenchymal, and of stroma"
+        caption += ", as lower purity." if stroma.is_purity else "."
         pictures.append(forest_picture(drawn, caption, unit, "term", name=_BOTH_FIGURE))
     if (drawn := result.hazard_ratios) is not None:
         pictures.append(forest_picture(drawn, "Hazard ratios of each score, toward mesenchymal.", unit, "term"))

@@ -20,7 +20,6 @@ from emtscope.clinical.patients import normal_tissue, patients_of
 from emtscope.clinical.variables import categories, grouping, measured
 from emtscope.cohort.gene_sets import GeneSets, load_gene_sets
 from emtscope.cohort.load import Clinical, Expression, load_cohort
-from emtscope.cohort.model import Cohort
 from emtscope.core.choices import Calibration, SampleType
 from emtscope.core.errors import EmtscopeError, InputError, NotComputableError
 from emtscope.core.notes import Note, caution
@@ -39,13 +38,14 @@ from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import as_signature
 from emtscope.pairs.validation.signatures import Signatures
 from emtscope.report.result import Result, SampleResult
+from emtscope.scores.cancer.spread import CANCER_SHARE
 from emtscope.scores.catalogue import find_score, score_named
 from emtscope.scores.marks import marks_of
 from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
+from emtscope.scores.sample_type import type_of_series
 from emtscope.scores.score import NoScoreError, Scores, score
 from emtscope.scores.stroma import STROMA
-from emtscope.study.along.culture import type_of_series
 from emtscope.study.along.section import Trend
 from emtscope.study.catalogue import CELL_SECTIONS, SECTIONS
 from emtscope.study.cells import independent_units, sample_columns
@@ -227,7 +227,7 @@ def run_study(
         An atlas to place the samples in, and a gene-pair signature to apply; or their paths.
     sample_type
         ``"tumour"`` or ``"cell-line"``. Tumours lead with their cancer cells, beside stroma; cell lines are tested as
-        mixtures. The default is tumours, except with ``along`` for samples that show no stroma.
+        mixtures. The default is tumours, except for samples that have no outcome and show no stroma.
     e_genes, m_genes
         Your own epithelial and mesenchymal genes, or files of them, which give the score ``own_lists``.
     by, doublets
@@ -289,6 +289,7 @@ def run_study(
     outcome = read_outcome(samples, options) if followed else None
     patient = options.get("patient") if outcome is None else outcome.patient
 
+    sample_type = sample_type or ("tumour" if followed or purity else None)
     try:
         asked = [*scores, *([lead] if lead and find_score(lead) else [])]
         scored = score(
@@ -298,7 +299,7 @@ def run_study(
             m_genes=m_genes,
             by=by if bulk else sample_columns(samples, by, conditions),
             doublets=doublets,
-            sample_type=sample_type or "tumour",
+            sample_type=sample_type,
             **scoring,
         )
     except NoScoreError as error:
@@ -306,8 +307,8 @@ def run_study(
             raise
         scored = error.scores
         notes.append(caution(_SKIPPED, str(error)))
-    if sample_type is None and course is not None and isinstance(cohort, Cohort) and not (followed or purity):
-        scored = replace(scored, sample_type=type_of_series(cohort, scored, notes))
+    if sample_type is None and course is not None and bulk and scored.sample_type == "tumour":
+        scored = replace(scored, sample_type=type_of_series(scored.table[CANCER_SHARE].dropna().median(), notes))
     marks = marks_of(scored.table, samples, groups if colour_by is None else colour_by, label_by)
     scored = replace(scored, marks=marks, stated_lead=None if lead is None else _usable_lead(scored, lead))
     described = np.ones(len(samples), dtype=bool)

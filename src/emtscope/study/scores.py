@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.core.notes import Note, caution
-from emtscope.core.wording import count
+from emtscope.core.wording import count, listing
 from emtscope.report.inputs import sample_table
 from emtscope.report.parts import Finding, Report, Section
 from emtscope.report.result import Result
@@ -34,20 +34,24 @@ def _run(inputs: StudyInputs) -> StudyScores:
         samples["lead_group"] = inputs.lead_groups.array
     if inputs.outcome is not None:
         samples["left_out_of_survival"] = [reason or None for reason in inputs.outcome.left_out]
-    return StudyScores(inputs.scores, inputs.described, samples, notes=(*inputs.scores.notes, *_withheld(inputs)))
+    return StudyScores(
+        inputs.scores,
+        inputs.described,
+        samples,
+        notes=(*inputs.scores.notes, *_withheld(inputs), *filter(None, [inputs.tissues])),
+    )
 
 
 def _withheld(inputs: StudyInputs) -> list[Note]:
-    """Warn where the lead lacks many samples, as those are seldom a random part of the cohort."""
+    """Say which samples lack the lead, and warn if many do, as those are seldom a random part of the cohort."""
     if (lead := inputs.lead) is None or inputs.cohort.facts.single_cell:
         return []
     reasons = inputs.scores.remarks[lead.name][inputs.described & inputs.scores.table[lead.name].isna().to_numpy()]
-    if len(reasons) < _MANY_WITHHELD * inputs.described.sum():
+    if reasons.empty:
         return []
-    told = (
-        f"The answers leave out {len(reasons):,} of {count(inputs.described.sum(), 'sample')}, for which {lead.spoken}"
-    )
-    return [caution("lead-withheld", f"{told} is withheld, most often because {reasons.mode()[0]}.")]
+    told = f"The answers leave out {len(reasons):,} of {count(inputs.described.sum(), 'sample')}"
+    told += f" ({listing(reasons.index, 2)}), for which {lead.spoken} is withheld: {reasons.mode()[0]}."
+    return [(caution if len(reasons) >= _MANY_WITHHELD * inputs.described.sum() else Note)("lead-withheld", told)]
 
 
 def _report(result: StudyScores) -> Report:

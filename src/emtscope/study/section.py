@@ -10,7 +10,8 @@ import pandas as pd
 from emtscope.atlas.model import Atlas
 from emtscope.clinical.course import Course
 from emtscope.clinical.outcome.read import Outcome
-from emtscope.cohort.model import Dataset
+from emtscope.cohort.model import Cohort, Dataset
+from emtscope.core.notes import Note
 from emtscope.outcomes.manuscript.tables import Requested
 from emtscope.pairs.signature import Signature
 from emtscope.pathways.choices import Method
@@ -21,6 +22,7 @@ from emtscope.scores.method import ScoreMethod
 from emtscope.scores.score import Scores
 from emtscope.study.lead import LeadGroups, divide
 from emtscope.study.stromal_content import StromalContent
+from emtscope.study.tissues import several_tissues
 
 _FEWEST_FOR_GSVA = 10
 
@@ -79,6 +81,13 @@ class StudyInputs:
         """How far those differ in the lead score beside its uncertainty, if it states one."""
         of_cancer_cells = self.lead is not None and self.lead.of_cancer_cells
         return cancer_spread(self.scores.table[self.analysed]) if of_cancer_cells else None
+
+    @cached_property
+    def tissues(self) -> Note | None:
+        """The caution, if the lead score is one that holds within a tissue and the tumours seem to be of several."""
+        if self.lead is None or not self.lead.of_cancer_cells or not isinstance(self.cohort, Cohort):
+            return None
+        return several_tissues(self.cohort, self.described)
 
     @cached_property
     def divided(self) -> LeadGroups:

@@ -1,10 +1,12 @@
 """How far each score follows the stroma of a tumour."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
-from emtscope.core.wording import all_of, shorten
+from emtscope.core.notes import Note, caution
+from emtscope.core.wording import all_of, capital, listing, shorten
 from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 from emtscope.report.result import Result
 from emtscope.scores.score import Scores
@@ -15,6 +17,9 @@ from emtscope.study.stromal_content import StromalContent
 
 _STRONG = 0.7
 _NOTABLE = 0.4
+_LEAK = 0.5
+# The chi-squared value of p = 0.01.
+_CLEAR = 6.63
 _FEWEST_TUMOURS = 10
 _FIGURE = "stroma"
 
@@ -36,7 +41,19 @@ def _run(inputs: StudyInputs, stroma: StromalContent) -> Stroma:
         values = scores.table[name]
         rho = spearman(values.to_numpy(), stroma.values.to_numpy())
         rows.append((name, stroma.values.name, rho, (values.notna() & stroma.values.notna()).sum(), rho**2))
-    return Stroma(pd.DataFrame(rows, columns=["score", "against", "spearman", "n", "explained"]), stroma, scores)
+    table = pd.DataFrame(rows, columns=["score", "against", "spearman", "n", "explained"])
+    return Stroma(table, stroma, scores, notes=tuple(_leaks(table, scores, stroma)))
+
+
+def _leaks(table: pd.DataFrame, scores: Scores, stroma: StromalContent) -> Iterator[Note]:
+    for row in table.itertuples():
+        method, clear = scores.methods[row.score], row.explained * (row.n - 1) > _CLEAR
+        if method.of_cancer_cells and abs(row.spearman) >= _LEAK and clear:
+            way = "rises with stroma, so some may be left in it"
+            if row.spearman * stroma.direction < 0:
+                way = "falls as stroma rises, so it may be over-corrected"
+            told = f"Here {method.spoken} {way} (Spearman {row.spearman:.2f} with {stroma.word})."
+            yield caution("lead-follows-stroma", f"{told} Rely only on the answers that allow for stroma.")
 
 
 def _report(result: Stroma) -> Report:
@@ -71,9 +88,14 @@ def _finding(result: Stroma, correlations: pd.Series) -> Finding:
     reading = " A more mesenchymal value may then mean more stroma, not more mesenchymal cancer cells." * bool(
         following
     )
+    named = [methods[name].spoken for name in whole if not methods[name].of_cancer_cells]
+    kind = "is a published EMT score" if len(named) == 1 else "are published EMT scores"
+    published = f"{capital(all_of(named))} {kind} of the whole sample, stroma included. " * bool(named)
+    lacking = [methods[name].spoken for name in result.scores.unavailable if methods[name].made_for != "cell-line"]
+    absent = f" These data give no {listing(lacking, 3)}; the appendix says why." * bool(lacking)
     return Finding(
         f"{stroma.word.title()} explains {told}.",
-        f"Published scores read the whole sample. Spearman correlations with {against}: {each}.{reading}",
+        f"{published}Spearman correlations with {against}: {each}.{reading}{absent}",
         "How much of each score is stroma?",
         _FIGURE,
     )

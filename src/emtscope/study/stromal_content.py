@@ -25,6 +25,11 @@ class StromalContent(NamedTuple):
         return str(self.values.name) if self.is_purity else STROMA
 
     @property
+    def signed(self) -> pd.Series:
+        """Its values with high as much stroma, under their name beside a hazard ratio."""
+        return (self.values * self.direction).rename(f"{self.name}_negated" if self.is_purity else STROMA)
+
+    @property
     def direction(self) -> int:
         """1 if high is much stroma, and -1 if little."""
         return -1 if self.is_purity else 1

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from emtscope.core.wording import count, listing, shorten
+from emtscope.core.wording import count, listing
 from emtscope.genes.published import TAN_2014
 from emtscope.report.parts import Finding, Picture, Section, panel
 from emtscope.scores.cancer.spread import CANCER_EMT, CANCER_EMT_SD, CANCER_SHARE, INTERVAL_90, Spread, cancer_spread
@@ -11,6 +11,10 @@ from emtscope.scores.method import Scored
 QUESTION = "What are the cancer cells like?"
 FIGURE = "cancer_cells"
 _READING = "The score ranks tumours of one tissue and platform, and gives no epithelial, hybrid or mesenchymal call."
+_ORIENTATION = (
+    "Colon cancers typically read -4, basal breast cancers -1.5 and mesenchymal cell lines +3, but tissue and platform "
+    "move the level, so it gives no call."
+)
 _LIMITS = (
     "It was fitted and tested on sums of separately measured cancer and stromal profiles, not on patients' sorted "
     "cells, and its lead over regressing a published score on stroma is not established."
@@ -19,7 +23,7 @@ _LIMITS = (
 
 def findings(table: pd.DataFrame, scored: Scored, noun: str) -> list[Finding]:
     """Say whether the tumours' cancer cells differ measurably, and which lie at either end."""
-    table = table[table[CANCER_EMT].notna()]
+    scored_of, table = len(table), table[table[CANCER_EMT].notna()]
     if table.empty:
         return []
     normal = table.index.isin(scored.details["normal"])
@@ -36,9 +40,9 @@ def findings(table: pd.DataFrame, scored: Scored, noun: str) -> list[Finding]:
     else:
         headline = _verdict(tumours, spread, noun)
         details = [
-            f"Cancer-cell EMT, emtscope's estimate for the cancer cells apart from stroma, runs from "
-            f"{state.min():.2f} ({shorten(state.idxmin())}) to {state.max():.2f} "
-            f"({shorten(state.idxmax())}), with a median of {state.median():.2f}; higher is more mesenchymal.",
+            "Cancer-cell EMT is emtscope's estimate for the cancer cells apart from stroma, in log2 units.",
+            f"Its median is {state.median():.2f}, its standard deviation {spread.sd:.2f} and its uncertainty "
+            f"{spread.uncertainty:.2f}.",
             f"Clearly apart from the median: {listing(spread.standing_out)}."
             * (bool(spread.standing_out) and not spread.measurable),
             f"Cancer cells make a median of {share} of the RNA.",
@@ -47,7 +51,9 @@ def findings(table: pd.DataFrame, scored: Scored, noun: str) -> list[Finding]:
         headline = f"All these {noun}s are normal tissue, so the score describes normal epithelium, not cancer cells."
     elif normal.any():
         details.append(f"These figures leave out {count(normal.sum(), noun)} of normal tissue.")
-    details.append(_READING)
+    if withheld := scored_of - len(table):
+        details.append(f"It is withheld for {count(withheld, f'further {noun}')}.")
+    details.append(_ORIENTATION)
     if scored.details["species"] == "mouse":
         details.append("These are mouse genes, but it was fitted and tested on human cancer cells only.")
     return [Finding(headline, " ".join(filter(None, details)), QUESTION, FIGURE)]
@@ -55,13 +61,12 @@ def findings(table: pd.DataFrame, scored: Scored, noun: str) -> list[Finding]:
 
 def _verdict(tumours: pd.DataFrame, spread: Spread, noun: str) -> str:
     cells = f"cancer cells of the {count(spread.tumours, noun)}"
-    numbers = f"(standard deviation {spread.sd:.2f}, uncertainty {spread.uncertainty:.2f})"
     if spread.measurable:
         lead = (tumours[CANCER_EMT] - tumours[CANCER_EMT].median()) / tumours[CANCER_EMT_SD]
         above, below = (lead > INTERVAL_90).sum(), (lead < -INTERVAL_90).sum()
-        ends = f": the 90% interval is on the mesenchymal side of the median in {above}, and the epithelial in {below}"
-        return f"The {cells} differ measurably in EMT {numbers}{ends if above + below else ''}."
-    alike = f"{cells} do not differ measurably in EMT {numbers}"
+        ends = f": they are clearly more mesenchymal than the median in {above}, and more epithelial in {below}"
+        return f"The {cells} differ measurably in EMT{ends if above + below else ''}."
+    alike = f"{cells} do not differ measurably in EMT: their scores vary less than one tumour's score is uncertain"
     if apart := len(spread.standing_out):
         return f"Apart from {apart} that stand{'s' * (apart == 1)} out, the {alike}."
     return f"The {alike}."

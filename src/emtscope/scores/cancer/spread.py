@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from emtscope.core.notes import Note, caution
+
 CANCER_EMT, CANCER_EMT_SD, CANCER_SHARE = "cancer_emt", "cancer_emt_sd", "cancer_share"
 """The columns of the estimate, of its uncertainty, and of the cancer cells' share of the RNA."""
 INTERVAL_90 = NormalDist().inv_cdf(0.95)
@@ -37,3 +39,14 @@ def cancer_spread(table: pd.DataFrame) -> Spread:
     distance = ((state - state.median()) / sd).abs().sort_values(ascending=False, kind="stable")
     far = distance > NormalDist().inv_cdf(1 - 0.025 / max(len(scored), 1))
     return Spread(len(scored), state.std(), np.sqrt((sd**2).mean()), list(distance.index[far]))
+
+
+def within_uncertainty(table: pd.DataFrame) -> list[Note]:
+    """Give the caution for an analysis that uses the score of these tumours, if they hardly differ in it."""
+    if (spread := cancer_spread(table)).tumours < 2 or spread.measurable:
+        return []
+    told = (
+        f"These tumours differ less in {CANCER_EMT} (standard deviation {spread.sd:.2f}) than it is uncertain "
+        f"({spread.uncertainty:.2f}), so what goes with it cannot be read as an effect of EMT."
+    )
+    return [caution("score-within-uncertainty", told)]
