@@ -41,10 +41,16 @@ def test_stroma_is_named_where_it_was_planted(simulated):
     # The trap that the lead avoids.
     assert study.prognosis.ratios("ks_tumour").loc["alone", "lower"] > 1
     by_purity = emtscope.run_study(
-        counts, planted.assign(purity=1 - planted["true_stroma"]), **OUTCOME, purity="purity"
+        counts,
+        planted.assign(purity=1 - planted["true_stroma"]),
+        **OUTCOME,
+        purity="purity",
+        covariates=["purity", "age"],
     )
-    assert "The stroma: more stroma goes with worse outcome" in by_purity.summary()
-    assert by_purity.prognosis.ratios("purity_negated").loc["cancer_emt", "lower"] > 1
+    assert "more stroma goes with worse outcome" in by_purity.summary()
+    assert "for stroma (lower purity), adjusted for age." in by_purity.summary()
+    ratio = by_purity.prognosis.ratios("purity_negated").loc["cancer_emt"]
+    assert 1 < ratio["lower"] < np.e < ratio["upper"]
 
 
 def test_cancer_cells_that_hardly_differ_are_given_no_effect(simulated):

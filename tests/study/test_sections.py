@@ -92,7 +92,7 @@ def test_a_pathway_s_hazard_ratio_is_that_of_its_own_cox_model(simulated):
     cox, score = pathways.cox.set_index("set"), pathways.scores.table["age"][:120]
     table = simulated[1].join((score / score.std()).rename("pathway"), on="sample")
     direct = emtscope.survival(table, **OUTCOME, covariates=["pathway", "age"]).cox.terms.iloc[0]
-    assert cox.index.tolist() == ["age", "other"]
+    assert (set(cox.index), cox["p"].is_monotonic_increasing) == ({"age", "other"}, True)
     assert cox.loc["age", ["hr", "p"]].tolist() == pytest.approx([direct["hr"], direct["p"]])
     assert cox["q"].tolist() == pytest.approx(stats.false_discovery_control(cox["p"]))
     assert "adjusted for age" in pathways.summary()

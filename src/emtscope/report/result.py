@@ -83,7 +83,7 @@ class Result:
             report.data,
             *(f"{answer.question} {answer.headline}" for answer in report.answers),
             *(f"Caution: {note}" for note in cautions(self.notes)),
-            *(f"- {finding.headline}" for finding in report.further_findings),
+            *(f"- {f'{finding.question} {finding.headline}'.strip()}" for finding in report.further_findings),
         ]
         return "\n".join(filter(None, lines))
 

@@ -42,10 +42,11 @@ def _answer(result: Prognosis) -> Finding:
     question = f"Does {lead.spoken} predict outcome?"
     if lead.signed_name not in own or (ratios := own[lead.signed_name].dropna(subset="hr")).empty:
         return Finding(f"That cannot be judged: no Cox model of {lead.spoken} could be fitted.", "", question)
-    row, words = ratios.iloc[-1], list(result.adjustments[ratios.index[-1]].words)
+    fullest = max(ratios.index[::-1], key=lambda model: len(result.adjustments[model].columns))
+    row, words = ratios.loc[fullest], list(result.adjustments[fullest].words)
     rows, alone = {lead.spoken: row}, {lead.spoken: ratios.iloc[0]} if words else {}
     said, shown = _verdict(result, row, ratios.iloc[0]), bool(row["p"] < SIGNIFICANT) and _measurable(result)
-    if stroma is not None and (beside := _stroma_beside(result, ratios.index[-1])) is not None:
+    if stroma is not None and (beside := _stroma_beside(result, fullest)) is not None:
         question = f"Is it {lead.subject} or the stroma that predicts outcome?"
         name = "stroma (lower purity)" if stroma.is_purity else "stroma"
         rows[name], alone[name] = beside, own[stroma.signed.name].iloc[0]
