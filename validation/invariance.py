@@ -42,7 +42,8 @@ class Cohort:
 
     @cached_property
     def atlas(self) -> object:
-        return emtscope.fit_atlas(self.rest.iloc[:, : 2 * self.counts.shape[1]])
+        tumours = self.rest.iloc[:, : 2 * SIZE]
+        return emtscope.fit_atlas(tumours, clinical=self.clinical, labels=["cms_consortium"])
 
     @cached_property
     def model(self) -> object:
@@ -196,7 +197,9 @@ def atlas(c: Cohort, x: Input) -> dict[str, Values]:
     placed = emtscope.place_in_atlas(x.values, c.atlas, sets=c.sets)
     # The other verdicts decline to judge the sample.
     verdict = placed.status["verdict"].where(lambda verdict: verdict.isin(["familiar", "foreign"]))
-    return {"place": placed.coordinates[["x", "y"]], "verdict": verdict} | dict.fromkeys(OF_SETS, placed.pathways.asis)
+    label = placed.calls.set_index("sample")["value"]
+    found = {"place": placed.coordinates[["x", "y"]], "verdict": verdict, "label": label}
+    return found | dict.fromkeys(OF_SETS, placed.pathways.asis)
 
 
 def compare(c: Cohort, x: Input) -> pd.DataFrame:
@@ -206,6 +209,8 @@ def compare(c: Cohort, x: Input) -> pd.DataFrame:
 
 def study(c: Cohort, x: Input) -> dict[str, Values]:
     found = emtscope.run_study(x.values, x.clinical, **OUTCOME)
+    if found.prognosis is None:
+        raise emtscope.NotComputableError(str(found.skipped))
     cox = found.prognosis.cox.query("term == score and model == 'alone'").set_index("score")
     return {"hazard ratios": cox["coef"] / cox["se"]}
 
@@ -233,7 +238,7 @@ METHODS = (
         "mixture", lambda c, x: emtscope.mixture(x.values).table, {"f_m": moved, "verdict": changed}, cohorts=(*FILES,)
     ),
     Method("subtype", subtype, {"cms": changed, "oncotype_like": relative}),
-    Method("atlas place", atlas, {"place": moved, "verdict": changed, **OF_SETS}),
+    Method("atlas place", atlas, {"place": moved, "verdict": changed, "label": changed, **OF_SETS}),
     Method(
         "pairs predict", lambda c, x: emtscope.predict_risk(x.values, c.signature).table,
         {"votes": relative, "risk": changed},
@@ -354,6 +359,7 @@ A result should not depend on how deeply the samples were sequenced, on their un
 each method is run with its defaults on read counts, and again after each of the changes below. The data are {SIZE}
 TCGA colon tumours. `score`, `pathways` and `mixture` are also run on {SIZE} TCGA breast tumours, and `score` and
 `mixture` on 18 breast cell lines. The atlas, the trained model and the signature are fitted to other colon tumours.
+The atlas's label is the consensus molecular subtype.
 
 {table_of("Change | What is done | Bound for numbers | Bound for calls", changes)}
 The bounds are emtscope's own, and its tests enforce them. A number's movement is the root mean square of its change,
