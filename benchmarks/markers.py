@@ -132,6 +132,8 @@ def shown(value: float, form: str) -> str:
 
 
 def main() -> None:
+    # A child's peak memory starts from its parent's, so these run while the parent is small.
+    growth = {(job, n): alone(grow, job, n) for job in ("accuracy", "increment", "cutpoints") for n in (10**4, 10**5)}
     table = simulate(188)
     jobs = (
         lambda: emtscope.marker_accuracy(table, tests=TESTS, priors=PRIORS, dependent="all", threads=1),
@@ -191,10 +193,8 @@ the table and computes the estimates, calibration and curves. Its resampling alo
 
 | Command | Patients | CPU seconds | Peak MB |
 |---|---|---|---|""")
-    for job in ("accuracy", "increment", "cutpoints"):
-        for n in (10_000, 100_000):
-            seconds, megabytes = alone(grow, job, n)
-            print(f"| `marker {job}` | {n:,} | {seconds:.2f} | {megabytes:.0f} |")
+    for (job, n), (seconds, megabytes) in growth.items():
+        print(f"| `marker {job}` | {n:,} | {seconds:.2f} | {megabytes:.0f} |")
 
 
 if __name__ == "__main__":
