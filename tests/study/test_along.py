@@ -57,6 +57,13 @@ def test_cells_without_replicates_get_no_p(cells):
     assert "no-replicates" in codes(study)
 
 
+def test_samples_too_small_for_a_pseudotime_are_pooled_and_not_tested(cells):
+    study = emtscope.run_study(cells, along="true_emt", doublets=False)
+    assert "samples-pooled" in codes(study)
+    assert study.tables["trend"]["p"].isna().all()
+    assert rows(study, "position")["mean"].iloc[[0, -1]].tolist() == pytest.approx([0, 1], abs=0.07)
+
+
 def test_a_pseudotime_is_tested_within_samples():
     cells = emtscope.simulate_cells(220, shares={"a": (1, 1, 1)}, replicates=3, doublets=0)
     cells.obs["dpt"] = cells.obs["true_emt"] + np.random.default_rng(0).normal(0, 0.02, 660)

@@ -5,7 +5,7 @@ import pandas as pd
 from emtscope.circuits.citations import JIA_2019
 from emtscope.core.citations import Cited
 from emtscope.core.spelling import either, option
-from emtscope.core.wording import count, listing, shorten
+from emtscope.core.wording import capital, count, listing, shorten
 from emtscope.mixtures.result import GREATEST_ERROR, MIXTURE, OFF_CURVE, UNLIKE, VERDICTS, Mixture
 from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 
@@ -41,9 +41,7 @@ def _findings(mixture: Mixture) -> list[Finding]:
     verdicts = mixture.table["verdict"]
     findings = [
         Finding(
-            f"Of {count(len(verdicts), 'sample')}: {_counted(verdicts)}."
-            if len(verdicts) > 1 or not verdicts.count()
-            else f"The sample is {verdicts.iloc[0]}.",
+            _overall(verdicts),
             "A sample near the curve could be a mixture of E and M cells, which is no proof that it is. One off the "
             "curve lies between the references, as hybrid cells would, and is no mixture of those two. Known mixtures "
             f"seldom lie beyond the threshold ({mixture.threshold:.2f}).",
@@ -65,6 +63,13 @@ def _findings(mixture: Mixture) -> list[Finding]:
             )
         )
     return findings + _proportions(mixture)
+
+
+def _overall(verdicts: pd.Series) -> str:
+    if verdicts.nunique(dropna=False) > 1 or not verdicts.count():
+        return f"Of {count(len(verdicts), 'sample')}: {_counted(verdicts)}."
+    told = f"{f'all {len(verdicts):,} samples are' if len(verdicts) > 1 else 'the sample is'} {verdicts.iloc[0]}."
+    return f"That cannot be told: {told}" if verdicts.iloc[0] == UNLIKE else capital(told)
 
 
 def _proportions(mixture: Mixture) -> list[Finding]:

@@ -8,7 +8,7 @@ from emtscope.cells.states import TAN_SHARE
 from emtscope.core.wording import all_of, capital, count, interval, p_value, phrases, shorten
 from emtscope.report.parts import SIGNIFICANT, Finding
 from emtscope.scores.method import ScoreMethod
-from emtscope.study.along.section import Trend
+from emtscope.study.along.section import UNTESTABLE, Trend
 from emtscope.study.along.trends import ANY_DIFFERENCE, BETWEEN_GROUPS, REMOVAL, TREND
 
 # A second chance to find a change, after the trend, must add few false ones.
@@ -101,7 +101,7 @@ def _change(trend: Trend, lead: ScoreMethod, group: str) -> Finding:
     onset = f", and first differs clearly at {_level(trend, clear[0])}" if len(clear) and len(levels) > 2 else ""
     if np.isnan(p):
         why = "its replicates do not vary" if trend.table["p"].count() else "there are no replicates to test that"
-        why = "the design allows no test" if any(note.code == "confounded" for note in trend.notes) else why
+        why = "the design allows no test" if any(note.code in UNTESTABLE for note in trend.notes) else why
         way = "" if turns or not np.ptp(levels["mean"]) else _toward(trend, lead, levels["difference"].iloc[-1])
         said = f"{capital(name)} {path}{f', {way}' * bool(way)}, but {why}"
     elif turns and (p_any < _WITHOUT_TREND or (p < SIGNIFICANT and p_any < SIGNIFICANT)):

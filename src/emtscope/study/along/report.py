@@ -29,13 +29,14 @@ def _section(trend: Trend, tables: dict[str, pd.DataFrame]) -> Section:
     means = "The line joins the means" + (", with 95% intervals; points are samples." if tested else ".")
     steps = " The levels are drawn equally far apart." * (not figures.to_scale(trend))
     if shown := [*list(trend.main)[: _MOST_SCORES - bool(trend.stroma)], *filter(None, [trend.stroma])]:
-        panels = [panel(figures.trend, trend, name, legend=name == shown[-1]) for name in shown]
-        caption = f"Scores along '{trend.along}'. {means}"
-        caption += " Violins show the spread of the cells." * (trend.of_cells is not None)
+        caption = means + " Violins show the spread of the cells." * (trend.of_cells is not None)
         caption += " Stars mark levels that differ from the first (Holm's p: * < 0.05, ** < 0.01, *** < 0.001)." * (
             tested and len(trend.series) == 1
         )
-        pictures.append(Picture("trend", caption + steps, panels, (4.2, 2.7) if len(shown) == 1 else (2.3, 2.2)))
+        pictures.append(Picture("trend", caption + steps, [panel(figures.trend, trend, shown[0])], (4.2, 2.7)))
+        if len(shown) > 1:
+            panels = [panel(figures.trend, trend, name, legend=name == shown[-1]) for name in shown]
+            pictures.append(Picture("trend_scores", f"The main scores. {caption}{steps}", panels, (2.3, 2.2)))
     if trend.shares is not None:
         panels = [panel(figures.shares_along, trend, group) for group in trend.series]
         caption = f"The shares of E, hybrid (E/M) and M cells along '{trend.along}', as means over the samples."

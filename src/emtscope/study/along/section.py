@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from emtscope.cells.states import CellStates
-from emtscope.cells.verdicts import SHARES, verdict
+from emtscope.cells.verdicts import FEWEST_CELLS, SHARES, verdict
 from emtscope.clinical.course import Course
 from emtscope.core.errors import EmtscopeError, NotComputableError
 from emtscope.core.notes import Note, caution
@@ -18,9 +18,12 @@ from emtscope.report.result import Result
 from emtscope.scores.method import ScoreMethod
 from emtscope.stats.multiple import benjamini_hochberg
 from emtscope.study.along.trends import between_groups, fit_course
-from emtscope.study.along.units import Units, blocks_of, series_of, units_of
+from emtscope.study.along.units import POOLED, Units, blocks_of, series_of, units_of
 from emtscope.study.cells import SHARE_LABELS, leading_scores
 from emtscope.study.section import StudyInputs, StudySection
+
+UNTESTABLE = ("confounded", POOLED)
+"""The codes of the cautions that say why a design with replicates gets no test."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,8 @@ def _run(inputs: StudyInputs, course: Course) -> Trend:
             tests.append(tested.assign(group=group))
             notes += [_confounded(course, [units.names[block] for block in blocks])] if confounded else []
     if not tables:
-        raise NotComputableError(f"no score has values at two levels of '{shorten(course.levels.name)}'.")
+        scored = f"{FEWEST_CELLS} scored cells" if single_cell else "a scored sample"
+        raise NotComputableError(f"no two levels of '{shorten(course.levels.name)}' have {scored} each.")
     order = {name: place for place, name in enumerate(units.values)}
     table, all_tests = (pd.concat(parts, ignore_index=True) for parts in (tables, tests))
     if len(series) > 1:
@@ -104,7 +108,7 @@ def _run(inputs: StudyInputs, course: Course) -> Trend:
         table.loc[rows, ["mean", "lower", "upper"]] = table.loc[rows, ["mean", "lower", "upper"]].clip(low, high)
     of_sets = all_tests[all_tests["score"].isin(sets.columns)].groupby(["test", "group"])["p"]
     all_tests["q"] = of_sets.transform(lambda p: benjamini_hochberg(p.to_numpy()))
-    if table["p"].isna().all() and not any(note.code == "confounded" for note in notes):
+    if table["p"].isna().all() and not any(note.code in UNTESTABLE for note in notes):
         notes.append(_unreplicated(single_cell, inputs.replicate))
     fitted = set(table["score"])
     main = leading_scores(inputs) if single_cell else list(inputs.main)

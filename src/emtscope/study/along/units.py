@@ -11,6 +11,7 @@ from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.study.section import StudyInputs
 
+POOLED = "samples-pooled"
 _MOST_SERIES = 8
 
 
@@ -38,6 +39,10 @@ def units_of(inputs: StudyInputs, level: pd.Series, columns: list[pd.DataFrame],
     if unplaced := int((wanted & ~placed).sum()):
         told = f"The course leaves out {count(unplaced, noun)} without a level, sample, replicate or group."
         notes.append(Note("left-out", told))
+    if inputs.cohort.facts.single_cell and sample is not None and _too_thin(keys[wanted & placed]):
+        told = f"Most {noun}s are in samples with under {FEWEST_CELLS} at their level, so the samples are pooled, and "
+        notes.append(caution(POOLED, f"{told}nothing is tested. Name larger ones with {option('replicate')}."))
+        keys, sample, replicate = keys.assign(sample=level, replicate=""), None, None
     grouped = keys[wanted & placed].groupby(list(keys), observed=True)
     design = grouped.size().rename("n").reset_index().astype({"sample": object, "replicate": object})
     enough = design["n"].to_numpy() >= (FEWEST_CELLS if inputs.cohort.facts.single_cell else 1)
@@ -55,6 +60,11 @@ def units_of(inputs: StudyInputs, level: pd.Series, columns: list[pd.DataFrame],
     named = {"sample": sample, "replicate": replicate}
     names = {role: str(column.name) for role, column in named.items() if column is not None}
     return Units(design[enough].reset_index(drop=True), values, of_row, names)
+
+
+def _too_thin(keys: pd.DataFrame) -> bool:
+    sizes = keys.groupby(list(keys), observed=True).size()
+    return sizes[sizes < FEWEST_CELLS].sum() > len(keys) / 2
 
 
 def series_of(design: pd.DataFrame, notes: list[Note]) -> dict[str, np.ndarray]:
