@@ -7,6 +7,7 @@ from pathlib import Path
 import anndata
 import numpy as np
 import pandas as pd
+from page import table_of
 from scipy import sparse, stats
 
 import emtscope
@@ -138,8 +139,7 @@ def identical_cells(cells: anndata.AnnData) -> pd.DataFrame:
 
 
 def markdown(table: pd.DataFrame, corner: str) -> str:
-    rows = [[corner, *table.columns], ["---"] * (table.shape[1] + 1), *table.reset_index().to_numpy()]
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)
+    return table_of([corner, *table.columns], table.reset_index().to_numpy()).rstrip()
 
 
 def main() -> None:

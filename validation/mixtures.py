@@ -8,6 +8,7 @@ from pathlib import Path
 import anndata
 import numpy as np
 import pandas as pd
+from page import table_of
 
 import emtscope
 from emtscope.circuits.steady.mixing import COMPONENTS, PAPER_MIXTURES
@@ -38,10 +39,6 @@ PAIRS = {
     "breast": list(product(["AU565", "BT483", "EFM19", "HCC1500", "MCF7", "MDAMB415", "T47D"], ["HS578T"])),
     "lung": list(product(["H2228", "HCC827"], ["H838"])),
 }
-
-
-def table(header: list[str], rows: list[list[object]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
 
 
 def error(*found: np.ndarray) -> str:
@@ -87,7 +84,7 @@ def fractions(measured: dict[str, np.ndarray]) -> str:
         "Of the curve alone",
         "Bias toward M, points",
     ]
-    return table([*header, "Mixtures beyond the threshold"], rows)
+    return table_of([*header, "Mixtures beyond the threshold"], rows)
 
 
 def verdicts(lines: Lines) -> str:
@@ -98,7 +95,7 @@ def verdicts(lines: Lines) -> str:
         verdict = emtscope.mixture(lines.cohorts[name]).table["verdict"]
         for kind, own in (("hybrid", verdict[hybrid]), ("other", verdict.drop(hybrid))):
             rows.append([label, kind, len(own), (own == OFF_CURVE).sum(), (own == UNLIKE).sum()])
-    return table(["Lines", "Kind", "Number", "Off the curve", "Unlike both references"], rows)
+    return table_of(["Lines", "Kind", "Number", "Off the curve", "Unlike both references"], rows)
 
 
 def own_references() -> str:
@@ -115,7 +112,7 @@ def own_references() -> str:
         result = emtscope.mixture(samples, references=ends).table
         found = ", ".join(f"{share:.2f}" for share in result["f_m"].dropna()) or "withheld"
         rows.append([label, name, truth, "; ".join(result["verdict"].unique()), found])
-    return table(["Mixtures", "References", "True share of M", "Verdicts", "Found"], rows)
+    return table_of(["Mixtures", "References", "True share of M", "Verdicts", "Found"], rows)
 
 
 def page() -> str:
@@ -138,8 +135,7 @@ def page() -> str:
     of_states = ["Mixture", "Mean error on its own curve, points", "With all three free", "Mixed linearly, own curve"]
     return f"""# Mixtures
 
-{table(["Claim", "Result"], claims)}
-
+{table_of(["Claim", "Result"], claims)}
 ## Real cell lines
 
 An epithelial and a mesenchymal line were mixed in silico at 10 to 90%. The markers, their means and the regression
@@ -175,7 +171,7 @@ points.
 Jia et al. 2019 mixed simulated states in five ratios, with three replicates of 20,000 states each, and give errors of
 0.04 to 1.37 points. The test is circular there and here, since mixtures and signatures share their states.
 
-{table(of_states, simulated)}"""
+{table_of(of_states, simulated)}"""
 
 
 if __name__ == "__main__":

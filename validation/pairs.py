@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import public_cohorts
+from page import table_of
 from public_cohorts import BREAST, COLON
 
 import emtscope
@@ -22,11 +23,6 @@ RUNS, PLANTED = 60, 10
 GENES = [f"SIM{i}" for i in range(80)]
 
 
-def table(header: str, rows: list) -> str:
-    lines = ["| " + " | ".join(map(str, row)) + " |" for row in rows]
-    return "\n".join([f"| {header} |", "|---" * (header.count("|") + 1) + "|", *lines])
-
-
 def loaded(rows: list[dict]) -> list[dict]:
     return [row | {"expression": load_cohort(row["expression"], row["clinical"], {}), "clinical": None} for row in rows]
 
@@ -37,7 +33,7 @@ def by_outcome(rows: list[dict], shuffles: int = 0) -> PairFit:
 
 def held_out(fit: PairFit) -> str:
     rows = [(r.held_out, r.n, r.events, interval(r.c, r.lower, r.upper)) for r in fit.cross_validation.itertuples()]
-    return table("Cohort left out | Patients | Events | C (95% CI)", rows)
+    return table_of("Cohort left out | Patients | Events | C (95% CI)", rows)
 
 
 def calibration(name: str, cohort: Cohort, fit: PairFit) -> tuple[object, ...]:
@@ -166,8 +162,7 @@ def main() -> None:
     )
     print(f"""# Gene-pair signatures
 
-{table("Claim | Result", claims)}
-
+{table_of("Claim | Result", claims)}
 ## Pairs chosen by outcome
 
 Genes and pairs were chosen afresh without each cohort, among the genes that all have. C is the share of pairs of
@@ -186,19 +181,17 @@ Each breast cohort was a new platform for the signature of the others; GSE31448,
 three. The signature was calibrated on {ON_TUMOURS} of its tumours and applied to the rest, {CALIBRATIONS} times
 over. The rule that tells platforms apart was developed on these cohorts.
 
-{table(of_calibration, [(name, *(f"{share:.0%}" for share in row)) for name, *row in shares])}
-
+{table_of(of_calibration, [(name, *(f"{share:.0%}" for share in row)) for name, *row in shares])}
 ## Pairs chosen by stage
 
 The 51 pairs of Wang et al. 2020, their EMT genes and their training cohort are not available, so none of their figures
 is reproduced. The reference is the same method in R on TCGA-COAD, with a stand-in list of EMT genes.
 
-{table("Check | R | emtscope", in_r)}
-
+{table_of("Check | R | emtscope", in_r)}
 The next table is of {RUNS} simulated cohorts of 400 patients, as far as they gave a signature. Forty pairs go with
 stage, and {PLANTED} of them are planted to go with a hidden state. New samples keep only their order of genes.
 
-{table(of_simulation, [simulation(log_hazard) for log_hazard in (0, 0.5, 1)])}""")
+{table_of(of_simulation, [simulation(log_hazard) for log_hazard in (0, 0.5, 1)])}""")
 
 
 if __name__ == "__main__":

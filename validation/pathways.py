@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from page import table_of
 
 import emtscope
 from emtscope.atlas.fitting.fit import AtlasFit
@@ -54,9 +55,7 @@ def gap(ours: pd.DataFrame | pd.Series, theirs: pd.DataFrame | pd.Series) -> str
 
 
 def table(*rows: tuple[object, ...]) -> None:
-    for row in (rows[0], ("---",) * len(rows[0]), *rows[1:]):
-        print("| " + " | ".join(map(str, row)) + " |")
-    print()
+    print(table_of(rows[0], rows[1:]))
 
 
 def title(names: tuple[str, ...]) -> str:

@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from page import table_of
 
 import emtscope
 from emtscope.circuits.scaling import scaled, scores_of
@@ -17,11 +18,6 @@ from networks import all_stable, integrate, replayed  # noqa: E402
 
 DATA = Path(os.environ.get("EMTSCOPE_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
 NAMES = ["E", "hybrid I", "hybrid II", "M"]
-
-
-def table(headings: str, rows: list[tuple]) -> str:
-    lines = [f"| {headings} |", "|---" * (headings.count("|") + 1) + "|"]
-    return "\n".join(lines + [f"| {' | '.join(map(str, row))} |" for row in rows])
 
 
 def replays() -> list[tuple]:
@@ -103,20 +99,17 @@ def main() -> None:
     ]
     print(f"""# Stable states and phenotypes of networks
 
-{table("Claim | Result", claims)}
-
+{table_of("Claim | Result", claims)}
 ## Stable states
 
 Parameters saved by RACIPE-1.0 were replayed. Its states count if Newton's method finds them stable (model-labelled), \
 and
 are found if one of ours lies within 0.01 log2. Ours are checked from the rates and a numerical Jacobian.
 
-{table("Network | Seed | RACIPE's stable states | Found | Further states | All ours stable", replayed_rows)}
-
+{table_of("Network | Seed | RACIPE's stable states | Found | Further states | All ours stable", replayed_rows)}
 Fresh toggle switches, 3,000 of RACIPE's and 100,000 of ours:
 
-{table("Quantity | RACIPE-1.0 | emtscope", toggles)}
-
+{table_of("Quantity | RACIPE-1.0 | emtscope", toggles)}
 Each state's share of the starts was compared with 500 runs in small Euler steps, in 12 models of emt26. The largest gap
 is {gaps.max():.1f} points; sampling alone gives a mean gap of about 1.5 and a largest of about 4.
 
@@ -124,8 +117,7 @@ is {gaps.max():.1f} points; sampling alone gives a mean gap of about 1.5 and a l
 
 Percent of the states, in five runs of 10,000 models:
 
-{table("Network | Phenotype | Lowest | Highest", spread)}
-
+{table_of("Network | Phenotype | Lowest | Highest", spread)}
 The repository of Sahoo et al. (csbBSSE/TamRes) holds 100 models of tamres with an E, a hybrid and an M state each. \
 Three
 of them do not have three stable states. {sets} get those names on the axis between the two teams, and
@@ -138,8 +130,7 @@ In 10,000 models of emt26, the paper's four clusters hold \
 {all_of([f"{share:.1%} ({name})" for name, share in zip(NAMES, shares, strict=True)])}
 of the states. **Its four mean scores do not reproduce**, since it does not say how simulated levels enter the metric:
 
-{table("Scaling | E | hybrid I | hybrid II | M", mean_scores(ensemble))}
-
+{table_of("Scaling | E | hybrid I | hybrid II | M", mean_scores(ensemble))}
 ## Match with real samples
 
 The states of that run were set against 59 NCI-60 cell lines on {ensemble.match.genes["used"].sum()} genes. \
