@@ -61,9 +61,10 @@ def test_gs76_against_its_definition(seed):
 
 
 def test_scores_recover_the_simulated_state(simulated):
-    # The published scores read the whole sample, so they are judged where the stroma is alike.
-    truth = simulated[1].set_index("sample").query("0.15 < true_stroma < 0.3")["true_emt"]
-    table = emtscope.score(simulated[0]).table
+    table, clinical = emtscope.score(simulated[0]).table[SCORES], simulated[1].set_index("sample")
+    # The published scores read the whole sample, so the stroma's part is taken off first.
+    stroma, truth = np.vander(np.sqrt(clinical["true_stroma"]), 2), clinical["true_emt"]
+    table -= stroma @ np.linalg.lstsq(stroma, table, rcond=None)[0]
     assert (table[SCORES].corrwith(truth, method="spearman") * [1, -1, 1, 1] > 0.9).all()
 
 
