@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event, serialize
+from numba.core import caching, codegen, compiler, event, serialize
 from numba.extending import register_jitable
 
 from emtscope.core.progress import waiting
@@ -74,6 +74,32 @@ def kernel(function: _Function) -> _Function:
     return cast("_Function", compiled)
 
 
+class _OnlyLinked(codegen.JITCodeLibrary):
+    """A subroutine runs only as the copy in a kernel, so it is optimised and turned into machine code only there."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._final_module.data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_specific(self) -> None:
+        self._finalized = True
+        # This keeps the copy that kernels take.
+        self._get_module_for_linking()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_specific()
+
+
+class _SubroutineCompiler(compiler.Compiler):
+    def compile_extra(self, function: Callable) -> Any:
+        self.state.library = _OnlyLinked(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 def subroutine(function: _Function) -> _Function:
     """Let kernels call a function that makes no array. Without wrappers and reference counts it compiles sooner."""
-    return cast("_Function", register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
+    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _SubroutineCompiler}
+    return cast("_Function", register_jitable(**options)(function))
