@@ -1,9 +1,12 @@
 """Simulated states against real samples."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from networks import table
 
 import emtscope
 from emtscope.circuits.matching.similarity import Matcher, ward_clusters
@@ -42,14 +45,51 @@ def test_states_find_their_own_kind_and_shuffled_networks_do_not(run, write, sam
     assert done.table("match").loc["any", "p"] == pytest.approx(1 / 21)
     assert done.table("match_genes").loc[["NP63", "miR9"], "used"].tolist() == [True, False]
     assert "networks with shuffled signs" in done.printed
+    assert "Most E states resemble E" in done.printed
 
 
-def test_samples_whose_genes_are_unrelated_are_not_said_to_match(samples):
+@pytest.fixture(scope="module")
+def match(samples):
     scrambled = pd.DataFrame(np.random.default_rng(1).permuted(samples[0], axis=1), *samples[0].axes)
-    match = emtscope.simulate("emt26", match=scrambled, **SMALL).match
-    assert "Not clearly better than by chance" in match.summary()
+    return emtscope.simulate("emt26", match=scrambled, **SMALL).match
+
+
+def test_samples_whose_genes_are_unrelated_are_not_said_to_match(match):
+    assert "Mostly not" in match.summary()
     for draw in (emtscope.plot.match_shares, emtscope.plot.matched_samples):
         assert draw(match, ax=Figure().subplots()).get_legend()
+
+
+@pytest.mark.parametrize(
+    ("share", "highest", "verdict"),
+    [
+        (0.15, 0.13, "Mostly not"),
+        (0.11, 0.13, "Mostly not"),
+        (0.60, 0.61, "Not clearly"),
+        (0.62, 0.61, "Only a little"),
+        (0.40, 0.13, "In part"),
+        (0.62, 0.24, "Yes"),
+    ],
+)
+def test_a_yes_needs_most_states_and_a_clear_lead(match, share, highest, verdict):
+    table, beaten = match.table.copy(), share <= highest
+    table.loc[table["group"] == "any", ["share", "shuffled_highest", "p"]] = share, highest, (1 + beaten) / 21
+    other = replace(match, table=table, controls=pd.Series(np.linspace(0, highest, 20)))
+    assert other.report.findings[0].headline.startswith(verdict)
+    assert ("the lowest that 20 can give" in other.report.findings[0].detail) != beaten
+    assert "too few states" in replace(other, states=match.states[:100]).report.findings[0].headline
+
+
+def test_a_phenotype_resembles_a_group_only_if_most_of_its_states_do(match):
+    states = pd.DataFrame({"phenotype": "hybrid", "group": ["cluster 1"] * 26 + ["none"] * 74})
+    headline = replace(match, states=states).report.findings[1].headline
+    assert headline == "No group takes most hybrid states (at best 26%, cluster 1)."
+
+
+def test_the_control_is_the_same_under_any_seed(samples):
+    network = table("ZEB1 CDH1 2, CDH1 ZEB1 2, ZEB1 VIM 1, ZEB1 ZEB2 1, ZEB2 GRHL2 2, GRHL2 CLDN7 1")
+    first, second = (emtscope.simulate(network, match=samples[0], seed=seed, **SMALL).match for seed in (1, 2))
+    assert first.controls.equals(second.controls)
 
 
 def test_what_cannot_be_matched_is_refused_before_the_simulation(samples):

@@ -20,8 +20,10 @@ from emtscope.report.result import Result
 
 NONE, ANY = "none", "any"
 CONTROLS, CONTROL_MODELS = 20, 100
-_PERMUTATIONS, _SHUFFLES = 6, 7
-_MOST_STATES, _FEWEST_STATES, _ENOUGH_STATES = 10_000, 20, 200
+ENOUGH_STATES = 200
+# The yardsticks are the same under any seed of a run, as its phenotypes are.
+_SEED, _PERMUTATIONS, _SHUFFLES = 0, 6, 7
+_MOST_STATES, _FEWEST_STATES = 10_000, 20
 _ENOUGH_GENES = 10
 
 
@@ -65,7 +67,7 @@ def run_match(
     if len(log2) < (1 if phenotypes else _FEWEST_STATES) or not np.isfinite(log2).all():
         raise NotComputableError(f"Matching needs {_FEWEST_STATES} stable states in which no gene is knocked down.")
     used, names = np.flatnonzero(samples.genes["used"]), list(map(str, samples.groups.cat.categories))
-    matcher = Matcher(samples.z.to_numpy(), samples.groups.cat.codes.to_numpy(), chunk_rng(plan.seed, _PERMUTATIONS))
+    matcher = Matcher(samples.z.to_numpy(), samples.groups.cat.codes.to_numpy(), chunk_rng(_SEED, _PERMUTATIONS))
     assigned = matcher.assign((phenotypes.z_scores(log2) if phenotypes else _z_scores(log2))[:, used])
     own, shuffled = _shares(assigned.group, len(names)), list[np.ndarray]()
     shared = plan, matcher, used, len(names)
@@ -106,7 +108,7 @@ def _shares(group: np.ndarray, groups: int) -> np.ndarray:
 def _control(shared: tuple[Plan, Matcher, np.ndarray, int], number: int) -> np.ndarray:
     """Simulate the network with its links' types dealt out afresh. One that hardly settles gives no shares."""
     plan, matcher, used, groups = shared
-    rng = chunk_rng(plan.seed, _SHUFFLES, number)
+    rng = chunk_rng(_SEED, _SHUFFLES, number)
     network = replace(plan.network, kind=rng.permutation(plan.network.kind))
     ranges = half_functional_ranges(network, plan.spans)
     plan, parts = Plan(network, CONTROL_MODELS, plan.starts, int(rng.integers(2**31)), ranges, None), []
@@ -123,7 +125,7 @@ def _notes(genes: int, states: int, controls: int) -> Iterator[Note]:
         yield caution(
             "few-matched-genes", f"The match rests on the ranks of only {genes} genes, so it has little power."
         )
-    if states < _ENOUGH_STATES:
+    if states < ENOUGH_STATES:
         yield caution("few-matched-states", f"The match's shares are of only {states} states. Simulate more models.")
     if controls < CONTROLS:
         yield caution(

@@ -1,15 +1,20 @@
 """What the match with real samples reports."""
 
-from emtscope.circuits.matching.match import CONTROL_MODELS, NONE, Match
+import pandas as pd
+
+from emtscope.circuits.matching.match import CONTROL_MODELS, ENOUGH_STATES, NONE, Match
 from emtscope.circuits.matching.samples import CLUSTERS
 from emtscope.circuits.matching.similarity import LEVEL, PERMUTATIONS
 from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.published.catalogue import KOHAR_2018
 from emtscope.core.citations import Cited
-from emtscope.core.wording import all_of, count, listing, shorten
+from emtscope.core.wording import capital, count, listing, shorten
 from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
 
-_WORTH_NAMING = 0.25
+_FEW, _MOST = 0.25, 0.5
+_CLEAR_LEAD = 0.15
+"""Several standard errors of a share of ``ENOUGH_STATES``, so that a plain yes is not a seed's luck."""
+_FEWEST_OF_PHENOTYPE = 20
 
 
 def report(match: Match) -> Report:
@@ -34,33 +39,52 @@ def _overall(match: Match) -> Finding:
     )
     if match.controls.empty:
         return Finding("That cannot be judged: no shuffled network settles, so there is no control.", detail, question)
-    verdict = "Yes" if row["p"] < SIGNIFICANT else "Not clearly better than by chance"
+    controls, as_high = len(match.controls), (match.controls >= row["share"]).sum()
+    floor = "" if as_high else f", the lowest that {controls} can give"
     return Finding(
-        f"{verdict}: {row['share']:.0%} of the states resemble a group of the samples, against "
-        f"{row['shuffled_lowest']:.0%} to {row['shuffled_highest']:.0%} in {count(len(match.controls), 'network')} "
-        f"with shuffled signs (p = {row['p']:.2g}).",
-        detail,
+        f"{_verdict(match)}: {row['share']:.0%} of the states resemble a group of the samples and "
+        f"{1 - row['share']:.0%} none. In {count(controls, 'network')} with shuffled signs, "
+        f"{row['shuffled_lowest']:.0%} to {row['shuffled_highest']:.0%} resemble one.",
+        f"{as_high or 'None'} of the shuffled networks matched as often (p = {row['p']:.2g}{floor}). {detail}",
         question,
         "match",
     )
 
 
+def _verdict(match: Match) -> str:
+    """Go by how many states match. One state more can take p across 0.05, so p alone decides no yes or no."""
+    row = match.table.iloc[-2]
+    if len(match.states) < ENOUGH_STATES:
+        return "There are too few states to judge"
+    if row["share"] < _FEW:
+        return "Mostly not"
+    if row["p"] >= SIGNIFICANT:
+        return "Not clearly better than by chance"
+    if row["share"] < row["shuffled_highest"] + _CLEAR_LEAD:
+        return "Only a little better than by chance"
+    return "Yes" if row["share"] > _MOST else "In part"
+
+
 def _by_phenotype(match: Match) -> list[Finding]:
     if "phenotype" not in match.states:
         return []
-    told, unmatched = [], []
-    for name, groups in match.states.query(f"phenotype != {OTHER!r}").groupby("phenotype")["group"]:
-        shares = groups.value_counts(normalize=True).drop(NONE, errors="ignore")
-        if len(shares) and shares.iloc[0] >= _WORTH_NAMING:
-            told.append(
-                f"{shorten(name)} resembles {shorten(shares.index[0], 30)} ({shares.iloc[0]:.0%} of its states)"
-            )
-        else:
-            unmatched.append(shorten(name))
-    rest = [f"no group takes a quarter of the states of {' or '.join(unmatched)}"] if unmatched else []
-    headline = "; ".join(filter(None, [all_of(told), *rest]))
-    question = "Which samples does each phenotype resemble?"
-    return [Finding(f"{headline}.", "match_samples.tsv lists the members of each group.", question)] if headline else []
+    named = match.states.query(f"phenotype != {OTHER!r}").groupby("phenotype")["group"]
+    told = "; ".join(_resemblance(shorten(name), groups) for name, groups in named)
+    detail = "These shares have no shuffled control of their own. match_samples.tsv lists the members of each group."
+    return [Finding(f"{capital(told)}.", detail, "Which samples does each phenotype resemble?")] if told else []
+
+
+def _resemblance(phenotype: str, groups: pd.Series) -> str:
+    """A phenotype resembles a group only if most of its states do."""
+    if len(groups) < _FEWEST_OF_PHENOTYPE:
+        return f"too few states are {phenotype} to tell"
+    shares = groups.value_counts(normalize=True).drop(NONE, errors="ignore")
+    if shares.empty:
+        return f"no {phenotype} state resembles a group"
+    group, share = shorten(shares.index[0], 30), shares.iloc[0]
+    if share > _MOST:
+        return f"most {phenotype} states resemble {group} ({share:.0%})"
+    return f"no group takes most {phenotype} states (at best {share:.0%}, {group})"
 
 
 def _methods(match: Match) -> str:
