@@ -77,6 +77,30 @@ def test_the_users_genes_name_any_network():
     assert ensemble.coexistence["models"].sum() == 300
 
 
+@pytest.mark.parametrize(
+    ("e_gene", "m_gene", "cautioned"), [("ZEB1", "A", True), ("B", "A", True), ("A", "B", False), ("A", "ZEB1", False)]
+)
+def test_ends_that_contradict_known_markers_get_a_caution(e_gene, m_gene, cautioned):
+    network = table("A ZEB1 2, ZEB1 A 2, ZEB1 B 1")
+    ensemble = emtscope.simulate(network, models=10, starts=8, e_genes=e_gene, m_genes=m_gene)
+    assert ("reversed-markers" in [note.code for note in ensemble.notes]) == cautioned
+
+
+@pytest.mark.parametrize("links", ["A B 2, B C 2, C A 2", "A B 1, B A 2", "A B 1, B C 1"])
+@pytest.mark.parametrize("clusters", [None, 3])
+def test_one_cloud_of_states_is_not_named_by_genes(links, clusters):
+    ensemble = emtscope.simulate(table(links), models=20, starts=8, clusters=clusters)
+    assert all(name.startswith("slice") for name in ensemble.clusters.names[:-1])
+    assert "No distinct ones" in ensemble.summary()
+    assert "slice 1" not in ensemble.summary()
+
+
+def test_three_genes_that_exclude_each_other_name_the_states_in_which_they_are_highest():
+    ensemble = emtscope.simulate(table("A B 2, B A 2, B C 2, C B 2, A C 2, C A 2"), models=200, starts=16)
+    highest = ensemble.clusters.z_scores(ensemble.levels).idxmax(axis=1)
+    assert (highest + " high" == ensemble.state_phenotypes["phenotype"]).mean() > 0.85
+
+
 @pytest.mark.parametrize(("clusters", "names"), [(2, {"E", "M"}), (3, {"E", "hybrid", "M"})])
 def test_a_number_of_phenotypes_cuts_the_same_axis(clusters, names):
     found = shares(emtscope.simulate("grhl4", models=300, starts=40, clusters=clusters))

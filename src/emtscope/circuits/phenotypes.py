@@ -21,6 +21,8 @@ class Phenotypes(ABC):
     sd: np.ndarray
     states: int
     """How many states define them."""
+    one_cloud: bool = False
+    """Whether those form no distinct groups, so that the phenotypes are only slices of them."""
     notes: tuple[Note, ...] = ()
 
     def z_scores(self, log2: np.ndarray) -> np.ndarray:

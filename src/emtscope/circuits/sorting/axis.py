@@ -1,5 +1,6 @@
 """Place states on the axis from E to M, and call those hybrid that lie between its two peaks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,13 +10,17 @@ from emtscope.circuits.network import Network
 from emtscope.circuits.node_names import marker_sides
 from emtscope.circuits.phenotypes import OTHER, Phenotypes, scale_of
 from emtscope.circuits.topology.teams import find_teams
-from emtscope.core.notes import caution
+from emtscope.core.notes import Note, caution
+from emtscope.core.spelling import option
+from emtscope.core.wording import all_of, listing
 
 PEAK_WIDTHS = 2.5
 """A peak ends this many standard deviations from its top, so that under 1% of a normal peak is taken for hybrid."""
 _NARROWEST_HYBRID = 0.2
 _OUTER_SHARE, _SMOOTHING, _GRID = 0.05, 0.15, 1024
 _MEDIAN_DEVIATION = 0.6745
+_OPPOSED = 0.3
+"""A marker runs against the axis if it correlates this strongly with the wrong end."""
 
 
 class Cuts(NamedTuple):
@@ -72,11 +77,34 @@ def find_axis(log2: np.ndarray, side: np.ndarray, *, hybrid: bool = True) -> Axi
     mean, sd = scale_of(log2)
     z = ((log2 - mean) / sd).astype(np.float32)
     notes = []
-    if _cuts_of(positions(z, side)).peaks < 2:
+    if one_cloud := _cuts_of(positions(z, side)).peaks < 2:
         text = "The states form no separate E and M peaks, so the phenotypes are only slices of one cloud of states."
         notes.append(caution("indistinct-clusters", text))
     names = ("E", *["hybrid"] * hybrid, "M", OTHER)
-    return Axis(names=names, mean=mean, sd=sd, states=len(z), notes=tuple(notes), side=side, reference=z)
+    return Axis(
+        names=names, mean=mean, sd=sd, states=len(z), one_cloud=one_cloud, notes=tuple(notes), side=side, reference=z
+    )
+
+
+def reversals(network: Network, axis: Axis) -> Iterator[Note]:
+    """Caution if the genes that the user chose for the ends contradict well-known markers, by name or by levels."""
+    markers, genes = marker_sides(network), np.array(network.genes)
+    if not (wrong := markers * axis.side < 0).any():
+        position = positions(axis.reference, axis.side)
+        wrong = markers * (position @ axis.reference) < -_OPPOSED * len(position) * position.std()
+        # One marker that goes its own way is the network's doing, and no slip of the user's.
+        wrong &= 2 * wrong.sum() > np.count_nonzero(markers)
+    ends = [
+        f"{listing(own)} ({kind}) on the {end} side"
+        for side, kind, end in ((1, "mesenchymal", "E"), (-1, "epithelial", "M"))
+        if len(own := genes[wrong & (markers == side)])
+    ]
+    if ends:
+        yield caution(
+            "reversed-markers",
+            f"E and M may be the wrong way round: against well-known markers, the axis puts {all_of(ends)}. Check "
+            f"{option('e_genes')} and {option('m_genes')}.",
+        )
 
 
 def positions(z: np.ndarray, side: np.ndarray) -> np.ndarray:

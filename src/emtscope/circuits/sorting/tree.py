@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -18,7 +19,10 @@ _CLUSTERED_STATES = 6_000
 _LEAST_SHARE = 0.02
 _BRANCHES = 400
 _MOST_CHOSEN = 6
-_NOTABLE_Z = 0.25
+_NOTABLE_Z, _NEARLY_ALL = 0.25, 0.8
+# A valley has at most this share of the states of its lower peak, and is this many standard errors below it.
+_VALLEY, _VALLEY_ERRORS = 0.7, 3
+_BESIDE_A_GAP = 6
 # It is near 1 for clusters that lie well apart, and about 0.4 for slices of one cloud.
 _DISTINCT_SILHOUETTE = 0.45
 
@@ -45,7 +49,8 @@ def check_clusters(clusters: int | None) -> None:
 def find_tree(network: Network, log2: np.ndarray, clusters: int | None, axis: Axis | None) -> Tree:
     """Cluster by average linkage, and cut where that many clusters first hold 2% of the states each.
 
-    Without a number, that with the best silhouette is taken. An ``axis`` from E to M names the clusters.
+    Without a number, that with the best silhouette is taken, if possible of those with a valley between every two
+    clusters. An ``axis`` from E to M names the clusters.
     """
     from scipy.cluster.hierarchy import linkage
 
@@ -57,20 +62,28 @@ def find_tree(network: Network, log2: np.ndarray, clusters: int | None, axis: Ax
     possible = [k for k in cuts if (k == clusters if clusters else 2 <= k <= _MOST_CHOSEN)]
     if not possible or not z.any():
         raise NotComputableError(f"the states do not form {clusters or 2} clusters of {_LEAST_SHARE:.0%} or more")
-    silhouette, k = max((_silhouette(z, cuts[k][branch], k), k) for k in possible)
-    means = np.array([z[cuts[k][branch] == i].mean(axis=0) for i in range(k)])
-    if axis is None:
-        names = _by_highest_genes(network, means)
-    else:
+    parted = {k for k in {*possible, *range(2, _MOST_CHOSEN + 1)} & {*cuts} if _are_parted(z, cuts[k][branch], k)}
+    _, silhouette, k = max((k in parted, _silhouette(z, cuts[k][branch], k), k) for k in possible)
+    members = [z[cuts[k][branch] == i] for i in range(k)]
+    means, one_cloud = np.array([own.mean(axis=0) for own in members]), not parted if axis is None else axis.one_cloud
+    if axis is not None:
         names = _along_axis(network, means, np.bincount(cuts[k][branch])[:k], axis)
+    elif one_cloud:
+        names = {i: f"slice {rank}" for rank, i in enumerate(sorted(range(k), key=lambda i: -len(members[i])), 1)}
+    else:
+        names = _by_highest_genes(network, means, np.array([(own > 0).mean(axis=0) for own in members]))
     text = f"The clusters are not distinct (silhouette {silhouette:.2f}); they may be slices of one cloud of states."
+    if one_cloud:
+        text = "The states form one cloud, so the phenotypes in the tables and figures are only arbitrary slices of it."
     # The paper's hybrids are known by their markers, however near they lie to E and M.
-    distinct = silhouette >= _DISTINCT_SILHOUETTE or (k == PAPER_CLUSTERS and {*HYBRID_MARKERS} < {*names.values()})
+    of_paper = k == PAPER_CLUSTERS and {*HYBRID_MARKERS} < {*names.values()}
+    distinct = not one_cloud and (silhouette >= _DISTINCT_SILHOUETTE or of_paper)
     return Tree(
         names=(*names.values(), OTHER),
         mean=mean,
         sd=sd,
         states=len(z),
+        one_cloud=one_cloud,
         notes=() if distinct else (caution("indistinct-clusters", text),),
         centres=centres,
         phenotype=np.append(np.argsort(list(names)), k)[cuts[k]],
@@ -93,6 +106,21 @@ def _cuts(tree: np.ndarray) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         cuts[int(large.sum())] = np.where(large, large.cumsum() - 1, large.sum())[group]
         cluster[np.isin(cluster, tree[node - n, :2])] = node
     return branch, cuts
+
+
+def _are_parted(z: np.ndarray, cluster: np.ndarray, k: int) -> bool:
+    """Tell whether states thin out between every two clusters. The tail of one cloud can have a good silhouette too."""
+    return all(_has_valley(z[cluster == a], z[cluster == b]) for a, b in combinations(range(k), 2))
+
+
+def _has_valley(a: np.ndarray, b: np.ndarray) -> bool:
+    """Count states along the line through the two centres, in windows a quarter as wide as those lie apart."""
+    way = b.mean(axis=0) - a.mean(axis=0)
+    along = np.einsum("ij,j->i", np.vstack([a, b]) - a.mean(axis=0), way) / max((way**2).sum(), 1e-12)
+    counts = np.convolve(np.histogram(along, 24, (-0.25, 1.25))[0], np.ones(4), "valid")
+    peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    beyond_chance = np.where(counts, peak - counts > _VALLEY_ERRORS * np.sqrt(peak + counts), peak >= _BESIDE_A_GAP)
+    return bool((beyond_chance & (counts <= _VALLEY * peak)).any())
 
 
 def _silhouette(z: np.ndarray, cluster: np.ndarray, k: int) -> float:
@@ -122,11 +150,13 @@ def _along_axis(network: Network, means: np.ndarray, sizes: np.ndarray, axis: Ax
     return {i: names[i] for i in order}
 
 
-def _by_highest_genes(network: Network, means: np.ndarray) -> dict[int, str]:
+def _by_highest_genes(network: Network, means: np.ndarray, above: np.ndarray) -> dict[int, str]:
+    """Name clusters by what holds for nearly all their states; ``above`` is the share that exceed a gene's mean."""
     names = dict[int, str]()
     for i in np.argsort(means.argmax(axis=1), kind="stable").tolist():
-        high = [gene for gene in np.argsort(-means[i]) if means[i, gene] > _NOTABLE_Z]
+        high = [gene for gene in np.argsort(-means[i]) if means[i, gene] > _NOTABLE_Z and above[i, gene] >= _NEARLY_ALL]
         genes = " ".join(network.genes[gene] for gene in sorted(high[:3]))
-        name = f"{genes} high" if high else "all low" if means[i].max() < -_NOTABLE_Z else "middling"
+        low = means[i].max() < -_NOTABLE_Z and above[i].max() <= 1 - _NEARLY_ALL
+        name = f"{genes} high" if high else "all low" if low else "middling"
         names[i] = f"{name} ({len(names) + 1})" if name in names.values() else name
     return names

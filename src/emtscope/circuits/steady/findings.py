@@ -65,7 +65,12 @@ def _phenotypes(ensemble: Ensemble) -> Finding:
         for column in ("share", "basin_share")
     )
     headline, detail = f"{states} of the distinct states", f"By share of the starts that end in them: {starts}."
-    if not isinstance(axis := ensemble.clusters, Axis):
+    axis = ensemble.clusters
+    if axis is not None and axis.one_cloud:
+        detail = f"The tables cut it into slices, which are no types of cell: {headline}."
+        figure = "state_axis" if isinstance(axis, Axis) else "heat_map"
+        return Finding("No distinct ones: the states form one cloud.", detail, question, figure)
+    if not isinstance(axis, Axis):
         return Finding(f"{headline}.", detail, question, "heat_map")
     if "hybrid" in axis.names and axis.cuts(axis.side).overlap:
         headline += "; E and M overlap, so the hybrid states are only those between them and no group of their own"
@@ -109,7 +114,7 @@ def _doses(ensemble: Ensemble) -> Finding | None:
 
 
 def _coexistence(ensemble: Ensemble) -> Finding | None:
-    if (table := ensemble.coexistence) is None:
+    if (table := ensemble.coexistence) is None or (ensemble.clusters and ensemble.clusters.one_cloud):
         return None
     question = "Can one model hold several phenotypes?"
     several = table[[len(set(names.split(" + ")) - {OTHER}) > 1 for names in table["phenotypes"]]]

@@ -17,7 +17,7 @@ from emtscope.circuits.node_names import stated_sides
 from emtscope.circuits.phenotypes import Phenotypes
 from emtscope.circuits.plan import USUAL_STARTS, Chunk, Plan, Workers
 from emtscope.circuits.ranges import Spans, half_functional_ranges
-from emtscope.circuits.sorting.axis import axis_genes, find_axis
+from emtscope.circuits.sorting.axis import axis_genes, find_axis, reversals
 from emtscope.circuits.sorting.emt26 import PAPER_CLUSTERS, has_paper_markers
 from emtscope.circuits.sorting.shipped import shipped_tree
 from emtscope.circuits.sorting.tree import check_clusters, find_tree
@@ -80,7 +80,7 @@ def _fitted(
         raise NotComputableError(f"they need {FEWEST_STATES} stable states and there are {len(log2)}")
     axis = None if side is None else find_axis(log2, side, hybrid=clusters != 2)
     found = axis if axis is not None and on_axis else find_tree(network, log2, clusters, axis)
-    notes = list(found.notes)
+    notes = [*(() if axis is None or stated is None else reversals(network, axis)), *found.notes]
     if ranges is None:
         text = (
             "The replayed parameters lie outside the usual ranges, so the phenotypes are defined on these models "
