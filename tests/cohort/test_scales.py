@@ -87,3 +87,11 @@ def test_counts_without_their_zeros_are_scaled_for_depth(counts, length_weight, 
     ours = emtscope.score(drawn)
     assert ours.facts.units != "array"
     assert ours.table["gs76"].corr(emtscope.score(drawn, units="umi").table["gs76"]) > 0.98
+
+
+@pytest.mark.parametrize("file", ["breast/gse31448_log2.tsv.gz", "colorectal/gse24549_log2.tsv.gz"])
+def test_an_array_in_natural_logarithms_is_not_taken_for_log2(reference, file):
+    array = pd.read_csv(reference / file, sep="\t", index_col=0, usecols=range(6))
+    assert emtscope.convert(array).facts.scale == "log2"
+    with pytest.raises(emtscope.InputError, match="suits natural logarithms"):
+        emtscope.convert(array * np.log(2))

@@ -18,6 +18,8 @@ _ALL_GENES = 8000
 _PANEL, _SMALLEST_PANEL = 200, 30
 # The highest gene reads over 2^10 in any unit, and under 10^7.5.
 _LOWEST_TOP, _HIGHEST_LOG10, _WIDEST_LOG10 = 2.5, 7.5, 9
+# A scanner reads up to 2^16.
+_HIGHEST_LN_OF_ARRAY = 11.1
 _LEAST_AGREEMENT = 0.25
 # For one sample, on fewer genes, with room for that noise.
 _LEAST_AGREEMENT_ALONE = 0.15
@@ -62,6 +64,8 @@ def _base_by_height(source: str, values: np.ndarray, genes: np.ndarray, span: st
     """Judge the base by how high the values go, which says something only if the highest genes are among them."""
     top, bottom = (np.nanmedian(extreme.reduce(values, axis=1)) for extreme in (np.fmax, np.fmin))
     abundant = typical()["percentile"].reindex(genes).to_numpy() > 0.9
+    if values.shape[1] >= _ALL_GENES and bottom > 0 and _HIGHEST_LOG10 <= top < _HIGHEST_LN_OF_ARRAY:
+        raise _unclear_scale(source, f"the {span}, which is low for an array in log2 and suits natural logarithms")
     if top >= _HIGHEST_LOG10 or top - bottom > _WIDEST_LOG10:
         return _base_by_sums(source, values, span) if values.shape[1] >= _ALL_GENES and bottom == 0 else ("log2", span)
     # Unidentified rows of such a number are a whole platform.
