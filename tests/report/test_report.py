@@ -109,7 +109,7 @@ def test_every_option_that_takes_a_path_is_shortened_in_the_report():
         annotations = inspect.get_annotations(command.callback)
         for parameter in command.params:
             if "pathlib" in str(get_args(annotations[parameter.name])[:1]):
-                assert parameter.metavar in PATHS
+                assert parameter.metavar.strip("[]") in PATHS
 
 
 @pytest.mark.parametrize(
@@ -117,6 +117,7 @@ def test_every_option_that_takes_a_path_is_shortened_in_the_report():
     [
         ("pairs predict a//x.tsv --signature=b/x.tsv -oE/M", "pairs predict x.tsv --signature 'x.tsv (2)' -o M"),
         ("study --no-report ./a/x/ --where call=E/M --group E/M", "study --no-report x --where call=E/M --group E/M"),
+        ("score x --e-genes /a/e.txt --m-genes VIM,FN1", "score x --e-genes e.txt --m-genes VIM,FN1"),
         ("pathways --sets hallmark,/a/b.gmt -- a/x a/./x", "pathways --sets hallmark,b.gmt -- x x"),
     ],
 )

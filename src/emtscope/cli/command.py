@@ -33,13 +33,14 @@ Tables = Annotated[
 # Typer turns [] into None, which would make a list that was given as empty mean the default.
 _EMPTY_LIST = [","]
 _PARSED_AS: dict[str | None, Any] = {"FILE": Path, "COLUMN": str, "TIME": str}
+_LISTS = ("LIST", "GENES")
 
 
 def option(heading: str | None, metavar: str | None, help: str, *flags: str, parse: Any = None) -> Any:
     """Declare an option under a heading of the help. A ``LIST`` is split at commas, and ``parse`` reads each value."""
 
     def read(given: Any) -> Any:
-        if metavar == "LIST" and given:
+        if metavar in _LISTS and given:
             given = [item.strip() for entry in given for item in split_outside_brackets(entry) if item.strip()]
             if not given:
                 return _EMPTY_LIST
@@ -139,7 +140,7 @@ def _shared(name: str, required: bool) -> inspect.Parameter:
     repeatable = kind in (Sequence[str], Sequence[Path])
     flags = f"{flag(name)}/{flag(name, False)}" if kind == bool | None else flag(name)
     kind = list[get_args(kind)[0]] if repeatable else _PARSED_AS.get(metavar, kind)  # type: ignore[misc]
-    text += " Repeatable." * (repeatable and metavar != "LIST")
+    text += " Repeatable." * (repeatable and metavar not in _LISTS)
     annotation = Annotated[kind | None, option(heading, metavar, text, flags)]
     default = inspect.Parameter.empty if required else None
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

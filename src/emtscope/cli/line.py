@@ -12,8 +12,8 @@ from typer.core import TyperGroup
 from emtscope.core.file_names import file_name, numbering_namesakes
 
 # Parameters that take a path are known by what the help calls their value.
-PATHS = ("DIR", "EXPR", "FILE", "NETWORK", "SETS", "TABLE")
-_PATH_LISTS = ("SETS",)
+PATHS = ("DIR", "EXPR", "FILE", "GENES", "NETWORK", "SETS", "TABLE")
+_PATH_LISTS = ("GENES", "SETS")
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,8 @@ DoubletsOption = Annotated[
         "--doublets/--no-doublets",
     ),
 ]
-EGenesOption = Annotated[list[str] | None, option("Scores", "LIST", "Your own epithelial genes, or a file of them.")]
-MGenesOption = Annotated[list[str] | None, option("Scores", "LIST", "Your own mesenchymal genes, or a file of them.")]
+EGenesOption = Annotated[list[str] | None, option("Scores", "GENES", "Your own epithelial genes, or a file of them.")]
+MGenesOption = Annotated[list[str] | None, option("Scores", "GENES", "Your own mesenchymal genes, or a file of them.")]
 
 
 def _list_scores(asked: bool) -> None:
