@@ -9,7 +9,7 @@ demo: $(VENV)/installed
 	$(BIN)/emtscope demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest $(IN_PARALLEL)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(IN_PARALLEL)
 
 # Old releases call what newer packages below them have deprecated, which is no fault of ours.
 test-lowest: $(VENV)/installed

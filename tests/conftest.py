@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -14,11 +15,17 @@ from typer.testing import CliRunner
 import emtscope
 from emtscope.cli.app import app
 from emtscope.datasets.examples import write_examples
+from emtscope.report import pictures
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# As the command does. Searching the imported modules for cycles took a tenth of the tests' time.
+gc.set_threshold(100_000)
+# Pixels that no test looks at.
+pictures.DPI = 60
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -16,6 +16,7 @@ from emtscope.contrast import enrichment
 from emtscope.contrast.expression import edger
 from emtscope.contrast.expression.counts import tmm_factors
 from emtscope.contrast.expression.linear import fit_linear
+from emtscope.datasets.simulate import marker_genes
 from emtscope.genes.reference import typical
 
 # make.R, in this folder, wrote the inputs and R's answers.
@@ -265,7 +266,7 @@ def test_the_command_takes_groups_from_scores_and_finds_the_simulated_emt(run, w
     assert changes["VIM"] > 2 > -2 > changes["CDH1"]
     assert sets["supported"].all()
     assert ((sets["es"] > 0) == sets.index.str.endswith("MESENCHYMAL")).all()
-    assert "CDH1" in done.table("coexpression").index[-5:]
+    assert set(done.table("coexpression").index[-5:]) <= set(marker_genes()["epithelial"])
     assert (done.table("compared_samples").filter(like="-N", axis=0)["left_out"].notna()).all()
     assert "limma-voom" in (done.folder / "report.html").read_text()
     assert {"volcano", "gsea", "gsea_curves", "coexpression"} <= {path.stem for path in done.folder.glob("*.pdf")}

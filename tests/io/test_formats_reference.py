@@ -227,12 +227,12 @@ def test_hallmark_sets():
 
 
 def test_a549_cells_follow_the_time_course(run):
-    done = run("study", "tables/A549_TGFB1_em_expr.csv.gz", "--group", "Time")
+    done = run("study", "tables/A549_TGFB1_em_expr.csv.gz", "--group", "Time", "--scores", "ks_tumour")
     scores, cells = done.table("scores"), done.table("samples")
     means = scores["ks_tumour"].groupby(cells["Time"]).mean()[["0d", "8h", "1d", "3d", "7d"]]
     np.testing.assert_allclose(means, [-0.0719, -0.0661, -0.0218, 0.0514, 0.0839], atol=5e-5)
     assert scores["ks_tumour"].corr(cells["Pseudotime"], method="spearman") == pytest.approx(0.7195, abs=5e-5)
-    assert scores["mu"].isna().all()
+    assert "mu" not in scores
 
 
 @pytest.mark.parametrize("cdf", ["text", "binary"])

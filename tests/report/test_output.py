@@ -50,7 +50,7 @@ def test_run_json_records_inputs_and_conclusions(run, write, counts):
     assert record["inputs"] == [{"path": str(path), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}]
     assert (record["input"]["units"], record["calibration"]["name"]) == ("counts", "rank")
     assert {path.suffix for path in done.folder.iterdir()} == {".tsv", ".json"}
-    columns = ["mu", "p_e", "p_hybrid", "p_m", "call", "gs76", "ks_tumour", "ks_cell_line", "note"]
+    columns = ["mu", "p_e", "p_hybrid", "p_m", "call", "gs76", "ks_tumour", "ks_cell_line", "cancer_emt"]
     assert done.table("scores").columns[:9].tolist() == columns
 
 

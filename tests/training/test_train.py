@@ -44,7 +44,7 @@ def test_planted_predictors_win_and_the_command_scores_with_them(run, write):
     assert done.table("ranking").index[0] == "CLDN7 + VIM"
     assert len(done.table("ranking")) == 435
     assert "lack 1 candidate: NOSUCH" in done.said
-    assert done.said.index("search repeated") < done.said.index("predictors fixed") < done.said.index("The best of")
+    assert done.said.index("The best of") < done.said.index("search repeated") < done.said.index("predictors fixed")
     assert {"deviances.pdf", "held_out_calls.png"} <= {file.name for file in done.folder.iterdir()}
     scored = run("score", write(values + 2, "shifted.tsv"), "--model", done.folder, out="scored", report=True)
     np.testing.assert_allclose(scored.table("scores")["mu"], done.table("training_samples")["mu"], atol=1e-9)
@@ -218,7 +218,7 @@ def test_scoring_with_a_model_imports_neither_scipy_nor_numba(write, counts, tmp
         "standalone_mode=False); sys.exit(bool({'scipy', 'numba'} & set(sys.modules)))"
     )
     assert (
-        "by the trained model"
+        "the trained model"
         in subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
     )
 

@@ -123,7 +123,7 @@ def _recorded(folder: Path) -> dict[str, _Entry]:
 def _check_free(folder: Path, names: Iterable[str], replaceable: Container[str]) -> None:
     if foreign := [name for name in names if os.path.lexists(folder / name) and name not in replaceable]:
         raise OutputError(
-            f"{folder} already holds {listing(foreign)}, which emtscope did not write, or which was edited since or is "
+            f"{folder} already holds {listing(sorted(foreign, key=lambda name: name != RECORD))}, which emtscope did not write, or which was edited since or is "
             "an input of this run. Nothing was replaced; move it away or choose another "
             f"folder{either(' with -o', '')}."
         )

@@ -15,7 +15,7 @@ from emtscope.report.fonts import font_family
 from emtscope.report.parts import Picture
 from emtscope.report.style import MOST_NAMED_POINTS, SETTINGS, point_names
 
-_DPI = 300
+DPI = 300
 _ROW_GAP = 0.75
 _PAGE_DPI = 200
 _PIXELS_PER_INCH = 105
@@ -31,15 +31,15 @@ def save_picture(picture: Picture, folder: Path) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = _drawn(picture)
         box = figure.get_tightbbox().padded(0.08)
-        figure.savefig(folder / f"{picture.name}.png", dpi=_DPI, bbox_inches=box, pil_kwargs={"compress_level": 2})
-        figure.savefig(folder / f"{picture.name}.pdf", dpi=_DPI, bbox_inches=box, metadata={"CreationDate": None})
+        figure.savefig(folder / f"{picture.name}.png", dpi=DPI, bbox_inches=box, pil_kwargs={"compress_level": 2})
+        figure.savefig(folder / f"{picture.name}.pdf", dpi=DPI, bbox_inches=box, metadata={"CreationDate": None})
         return _as_svg(figure, box, picture.caption)
 
 
 def _drawn(picture: Picture) -> Figure:
     rows, (width, height) = picture.rows, picture.panel_size
     columns, gap = -(-len(picture.panels) // rows), 0.3 if picture.share_y else 0.8
-    figure = Figure(figsize=(columns * (width + gap) - gap, rows * (height + _ROW_GAP) - _ROW_GAP), dpi=_DPI)
+    figure = Figure(figsize=(columns * (width + gap) - gap, rows * (height + _ROW_GAP) - _ROW_GAP), dpi=DPI)
     spacing = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": gap / width, "hspace": _ROW_GAP / height}
     grid = figure.add_gridspec(rows, columns, **spacing)
     for place, draw in enumerate(picture.panels):
