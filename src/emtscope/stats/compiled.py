@@ -1,14 +1,15 @@
 """How every numba kernel is compiled and cached. A cache that is damaged or cannot be written only costs time."""
 
 import hashlib
+import operator
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, codegen, compiler, event, serialize
-from numba.extending import register_jitable
+from numba.core import caching, codegen, compiler, event, serialize, typed_passes
+from numba.extending import intrinsic, register_jitable
 
 from emtscope.core.progress import waiting
 
@@ -64,9 +65,19 @@ class _Cache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
 
+class _KernelCompiler(compiler.Compiler):
+    """Python maps and unmaps a piece of its stack whenever a call crosses the last one's end, as numba's keep doing."""
+
+    def compile_extra(self, function: Callable) -> Any:
+        return super().compile_extra(function)
+
+    # A frame this large gets a piece with room for all the calls beneath it.
+    compile_extra.__code__ = compile_extra.__code__.replace(co_stacksize=2**16)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first use, cache on disk where a folder can be written to, and release the interpreter lock."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=_KernelCompiler)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
@@ -98,8 +109,32 @@ class _SubroutineCompiler(compiler.Compiler):
         self.state.library = _OnlyLinked(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        # That pass fuses array expressions, of which a subroutine has none.
+        pipeline.passes = [step for step in pipeline.passes if step[0] is not typed_passes.NopythonRewrites]
+        pipeline.finalize()
+        return [pipeline]
+
 
 def subroutine(function: _Function) -> _Function:
     """Let kernels call a function that makes no array. Without wrappers and reference counts it compiles sooner."""
     options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _SubroutineCompiler}
     return cast("_Function", register_jitable(**options)(function))
+
+
+def _picking(beats: Callable[[Any, Any], Any]) -> Any:
+    @intrinsic
+    def pick(typing: Any, a: Any, b: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            second_wins = context.get_function(beats, numba.boolean(*signature.args))(builder, args[::-1])
+            return builder.select(second_wins, args[1], args[0])
+
+        kind = typing.unify_pairs(a, b)
+        return kind(kind, kind), emit
+
+    return pick
+
+
+# ``min`` and ``max`` of two numbers, for which numba would compile a function with every pair of types.
+smaller, larger = _picking(operator.lt), _picking(operator.gt)

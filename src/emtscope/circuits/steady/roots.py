@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uintp
 
 from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, OFF, ON, ON_DECAY, THRESHOLD, TOP
-from emtscope.stats.compiled import subroutine
+from emtscope.stats.compiled import larger, smaller, subroutine
 
 _MOST_ITERATIONS = 12
 _CONVERGED = 1e-9
@@ -46,7 +46,8 @@ def stable_root(
             if not np.isfinite(logs[i]):
                 return False
             floor, ceiling = genes[i, FLOOR], genes[i, CEILING]
-            moved = max(moved, abs(min(max(start[i], floor), ceiling) - min(max(logs[i], floor), ceiling)))
+            before, after = smaller(larger(start[i], floor), ceiling), smaller(larger(logs[i], floor), ceiling)
+            moved = larger(moved, abs(before - after))
         if moved >= 10 * within:
             break
     return False
@@ -70,7 +71,7 @@ def _linearise(
         tends_to, decay[i] = np.exp(genes[i, TOP]), genes[i, DECAY]
         for link in range(uintp(first[i]), uintp(first[i + uintp(1)])):
             off, on, hill, by = links[link, OFF], links[link, ON], links[link, HILL], uintp(source[link])
-            bound = np.exp(min(max(hill * (logs[by] - links[link, THRESHOLD]), -100.0), 100.0))
+            bound = np.exp(smaller(larger(hill * (logs[by] - links[link, THRESHOLD]), -100.0), 100.0))
             factor = (off + on * bound) / (1 + bound)
             tends_to *= factor
             if links[link, ON_DECAY]:
@@ -78,7 +79,7 @@ def _linearise(
             system[i, by] -= hill * bound * (on - off) / ((off + on * bound) * (1 + bound))
         system[i, i] += 1
         system[i, n] = np.log(tends_to) - logs[i]
-        largest = max(largest, abs(system[i, n]))
+        largest = larger(largest, abs(system[i, n]))
     return largest
 
 

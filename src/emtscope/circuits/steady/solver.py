@@ -22,7 +22,7 @@ from emtscope.circuits.steady.stepping import (
     set_constants,
     set_step,
 )
-from emtscope.stats.compiled import kernel, subroutine
+from emtscope.stats.compiled import kernel, larger, smaller, subroutine
 
 # A start this many fold from a stable state in every gene has reached it.
 _REACHED = 1.05
@@ -121,7 +121,7 @@ def _solve_models(
                 waiting = moving if steps == _LONG_ROUND else waiting
                 if waiting == 0 or moving == taken:
                     break
-                moving = taken = min(waiting, WIDTH)
+                moving = taken = smaller(waiting, WIDTH)
                 waiting -= taken
                 for start in range(taken if steps == _SHORT_ROUND else 0):
                     move(n, WIDTH + waiting + start, start, levels)
@@ -131,7 +131,7 @@ def _solve_models(
             advance(source, first_link, hills, by_gene, by_link, steps, moving, levels, tends_to)
             time_left -= step * steps
             if steps == _LONG_ROUND:
-                step = min(step * _STEP_GROWTH, _LONG_STEP)
+                step = smaller(step * _STEP_GROWTH, _LONG_STEP)
 
             state = first
             while moving:
@@ -169,9 +169,10 @@ def _stages(genes: np.ndarray) -> tuple[float, float]:
     """Give the time for long steps, which lets a signal pass every gene and any gene decay; and that for short ones."""
     lifetime, decaying, passing = 0.0, 0.0, 0.0
     for i in range(len(genes)):
-        own, depth = min(1 / genes[i, DECAY], _LONGEST_LIFE), 2 * genes[i, TOP]
-        lifetime, decaying, passing = max(lifetime, own), max(decaying, depth * own), passing + min(depth, 3) * own
-    return _LONG_STAGE * lifetime + max(decaying, passing), _SHORT_STAGE * lifetime
+        own, depth = smaller(1 / genes[i, DECAY], _LONGEST_LIFE), 2 * genes[i, TOP]
+        lifetime, decaying = larger(lifetime, own), larger(decaying, depth * own)
+        passing += smaller(depth, 3) * own
+    return _LONG_STAGE * lifetime + larger(decaying, passing), _SHORT_STAGE * lifetime
 
 
 @subroutine

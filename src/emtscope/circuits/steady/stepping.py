@@ -9,7 +9,7 @@ import numpy as np
 
 from emtscope.circuits.equations import CEILING, DECAY, FLOOR, HILL, LONGEST_STEP, OFF, ON, ON_DECAY, THRESHOLD, TOP
 from emtscope.circuits.lanes import WIDTH, higher, load, lower, spread, store
-from emtscope.stats.compiled import subroutine
+from emtscope.stats.compiled import larger, smaller, subroutine
 
 GENE_CONSTANTS, LINK_CONSTANTS = 9, 5
 _TOP, _FLOOR, _CEILING, _MOVES, _STAYS, _ONE, _ODDS, _MOST_ODDS, _DECAY_VARIES = range(GENE_CONSTANTS)
@@ -33,7 +33,7 @@ def set_constants(
         for link in range(first_link[i], first_link[i + 1]):
             by_gene[i, _DECAY_VARIES] += links[link, ON_DECAY]
     for i in range(len(links)):
-        by_link[i, _PER_THRESHOLD] = np.exp(min(max(-links[i, THRESHOLD], -widest), widest))
+        by_link[i, _PER_THRESHOLD] = np.exp(smaller(larger(-links[i, THRESHOLD], -widest), widest))
         by_link[i, _LEAST] = np.exp(_NEGLIGIBLE / links[i, HILL])
         by_link[i, _ON], by_link[i, _SPAN] = links[i, ON], links[i, OFF] - links[i, ON]
         by_link[i, _ON_DECAY] = links[i, ON_DECAY]
@@ -43,9 +43,10 @@ def set_constants(
 def set_step(genes: np.ndarray, step: float, by_gene: np.ndarray) -> None:
     """Set how far each gene moves in a step toward the level that it tends to. This form keeps levels positive."""
     for i in range(len(genes)):
-        moves = min(-np.expm1(-genes[i, DECAY] * step), genes[i, LONGEST_STEP])
+        moves = smaller(-np.expm1(-genes[i, DECAY] * step), genes[i, LONGEST_STEP])
         by_gene[i, _MOVES], by_gene[i, _STAYS] = moves, 1 - moves
-        by_gene[i, _ODDS], by_gene[i, _MOST_ODDS] = moves / (1 - moves), 1 / max(1 / genes[i, LONGEST_STEP] - 1, 1e-3)
+        by_gene[i, _ODDS] = moves / (1 - moves)
+        by_gene[i, _MOST_ODDS] = 1 / larger(1 / genes[i, LONGEST_STEP] - 1, 1e-3)
 
 
 @subroutine
@@ -65,12 +66,12 @@ def advance(
     A gene must wait for those before it, so the processor is given the same gene of several blocks at once.
     """
     n = len(by_gene)
-    rows, together = -(-starts // WIDTH) * n, max(1, _ROWS_IN_CACHE // n) * n
+    rows, together = -(-starts // WIDTH) * n, larger(1, _ROWS_IN_CACHE // n) * n
     for first in range(0, rows, together):
         for step in range(steps):
             for i in range(np.uintp(n)):
                 row, links = first, range(np.uintp(first_link[i]), np.uintp(first_link[i + np.uintp(1)]))
-                while row < min(first + together, rows):
+                while row < smaller(first + together, rows):
                     product, own = spread(by_gene[i, _TOP]), row + np.intp(i)
                     for link in links:
                         product = product * _factor(load(levels, row + source[link]), hill[link], by_link[link])

@@ -28,7 +28,7 @@ from emtscope.circuits.dynamics.runge_kutta import (
     level_within,
 )
 from emtscope.circuits.lanes import WIDTH, aligned, chosen, higher, load, lower, store
-from emtscope.stats.compiled import kernel, subroutine
+from emtscope.stats.compiled import kernel, larger, smaller, subroutine
 
 AT_REST, UNDECIDED = 0.0, -1.0
 """What stands for the period of a start that has none."""
@@ -149,7 +149,7 @@ def _cross(
             after = part
     latest = crossings[count[_SEEN] % _CROSSINGS]
     for i in range(n):
-        latest[i] = np.log(max(level_within(lanes, lane, i, after), GONE))
+        latest[i] = np.log(larger(level_within(lanes, lane, i, after), GONE))
     latest[n] = clock[_TIME] + after * lanes[3][STEP, lane]
     count[_SEEN] += 1
     if count[_TO_GO]:
@@ -160,7 +160,7 @@ def _cross(
             if swing > _LEAST_SWING and _apart(latest, earlier) < CLOSED * swing:
                 return latest[n] - earlier[n]
         return UNDECIDED
-    for turns in range(1, min(count[_SEEN], _CROSSINGS)):
+    for turns in range(1, smaller(count[_SEEN], _CROSSINGS)):
         apart = _apart(latest, crossings[(count[_SEEN] - 1 - turns) % _CROSSINGS]) / clock[_SWING]
         if apart < CLOSED:
             count[_TURNS], count[_TO_GO] = turns, turns + 1
@@ -174,7 +174,7 @@ def _cross(
 def _apart(a: np.ndarray, b: np.ndarray) -> float:
     farthest = 0.0
     for i in range(len(a) - 1):
-        farthest = max(farthest, abs(a[i] - b[i]))
+        farthest = larger(farthest, abs(a[i] - b[i]))
     return farthest
 
 
