@@ -77,7 +77,9 @@ class _KernelCompiler(compiler.Compiler):
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, cache on disk where a folder can be written to, and release the interpreter lock."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=_KernelCompiler)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=_KernelCompiler)(
+        function
+    )
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
