@@ -119,10 +119,22 @@ class _SubroutineCompiler(compiler.Compiler):
         return [pipeline]
 
 
+_OF_SUBROUTINE: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _SubroutineCompiler,
+}
+
+
 def subroutine(function: _Function) -> _Function:
     """Let kernels call a function that makes no array. Without wrappers and reference counts it compiles sooner."""
-    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _SubroutineCompiler}
-    return cast("_Function", register_jitable(**options)(function))
+    return cast("_Function", register_jitable(**_OF_SUBROUTINE)(function))
+
+
+def shared_subroutine(function: _Function) -> _Function:
+    """Compile a subroutine once, and not twice, where kernels and subroutines both call it. Python must not call it."""
+    return cast("_Function", numba.njit(no_cpython_wrapper=True, **_OF_SUBROUTINE)(function))
 
 
 def _picking(beats: Callable[[Any, Any], Any]) -> Any:

@@ -10,14 +10,15 @@ import numpy as np
 
 from emtscope.circuits.dynamics.rates import Rates, Wiring
 from emtscope.circuits.lanes import WIDTH, aligned, load, lower, spread, store
-from emtscope.stats.compiled import kernel, subroutine
+from emtscope.stats.compiled import kernel, shared_subroutine, subroutine
 
 Model: TypeAlias = tuple[Wiring, np.ndarray, np.ndarray, int, np.ndarray, np.ndarray]
 """The wiring, constants and exponents, the gene that the signal drives, and room for the levels and a linear system."""
 STABLE, DOUBTFUL, UNSTABLE = -1, 0, 1
 _CONVERGED = 1e-4
 _NO_GAIN = 1e-7
-_MOST_ITERATIONS = 5
+# numba compiles a function anew for each plain constant that it is given, but not for one of NumPy's.
+_MOST_ITERATIONS = np.intp(5)
 _FIRST_STEP, _LONGEST_STEP, _SHORTEST_STEP = 0.05, 2.0, 1e-6
 _STRAIGHT = 0.97
 _LEAST_STEPS = 24
@@ -25,7 +26,7 @@ _MOST_POINTS = 20_000
 _SAME = 1e-3
 # In units of the lowest degradation rate.
 _GROWTHS = (0.0, 2.0, 0.5, 6.0, 0.1)
-_LONGEST_CORRECTION, _MOST_SETTLING = 3.0, 25
+_LONGEST_CORRECTION, _MOST_SETTLING = 3.0, np.intp(25)
 _HERE, _TANGENT, _NEXT, _NEXT_TANGENT, _PROBE, _NORMAL = range(6)
 
 
@@ -81,7 +82,7 @@ def judge(model: Model, points: np.ndarray, is_fold: np.ndarray, verdict: np.nda
             for vector in range(i * vectors, (i + 1) * vectors):
                 store(system, vector, lower(load(system, vector), 0 - load(system, vector)))
             system[i, i] = own
-        verdict[row] = DOUBTFUL if is_fold[row] or not _eliminate(system, n, False) else STABLE
+        verdict[row] = DOUBTFUL if is_fold[row] or not _eliminate(system, n, np.False_) else STABLE
         if verdict[row] == STABLE:
             continue
         _linearise(model, points[row])
@@ -96,7 +97,7 @@ def judge(model: Model, points: np.ndarray, is_fold: np.ndarray, verdict: np.nda
                     for j in range(np.uintp(n)):
                         system[i, j] = -jacobian[i, j]
                     system[i, i] += growth * slowest
-                verdict[row] = UNSTABLE if _eliminate(system, n, True) < 0 else DOUBTFUL
+                verdict[row] = UNSTABLE if _eliminate(system, n, np.True_) < 0 else DOUBTFUL
 
 
 @kernel
@@ -235,7 +236,7 @@ def _passes(model: Model, room: np.ndarray, seed: np.ndarray, at_start: bool) ->
     return aside <= _SAME**2
 
 
-@subroutine
+@shared_subroutine
 def _read_tangent(model: Model, tangent: np.ndarray) -> None:
     """Take the unit tangent that the last correction found, which points along its normal."""
     system, length = model[5], 0.0
@@ -245,8 +246,8 @@ def _read_tangent(model: Model, tangent: np.ndarray) -> None:
         tangent[i] = system[i, len(tangent) + 1] / np.sqrt(length)
 
 
-@subroutine
-def _correct(model: Model, point: np.ndarray, normal: np.ndarray, most_iterations: int) -> int:
+@shared_subroutine
+def _correct(model: Model, point: np.ndarray, normal: np.ndarray, most_iterations: np.intp) -> int:
     """Move a point onto the curve by Newton's method, within a plane. Give the iterations, or 0 on failure."""
     system, size = model[5], len(point)
     for iteration in range(1, most_iterations + 1):
@@ -254,7 +255,7 @@ def _correct(model: Model, point: np.ndarray, normal: np.ndarray, most_iteration
         for i in range(size):
             system[size - 1, i] = normal[i]
         system[size - 1, size + 1] = 1
-        _eliminate(system, size, True)
+        _eliminate(system, size, np.True_)
         largest = 0.0
         for row in range(size - 1, -1, -1):
             move, turn = system[row, size], system[row, size + 1]
@@ -272,7 +273,7 @@ def _correct(model: Model, point: np.ndarray, normal: np.ndarray, most_iteration
     return 0
 
 
-@subroutine
+@shared_subroutine
 def _linearise(model: Model, point: np.ndarray) -> None:
     """Fill the system with the identity less the gains of the links and the signal, beside the residuals."""
     (source, first_link, on_decay), constants, hill, driven, room, system = model
@@ -305,8 +306,8 @@ def _linearise(model: Model, point: np.ndarray) -> None:
     system[driven, n + 1] += point[n]
 
 
-@subroutine
-def _eliminate(system: np.ndarray, size: int, exchanging: bool) -> int:
+@shared_subroutine
+def _eliminate(system: np.ndarray, size: int, exchanging: np.bool_) -> int:
     """Make the rows triangular and give the determinant's sign; without exchanges, 0 if a pivot is not positive."""
     sign, vectors = 1, system.shape[1] // WIDTH
     for pivot in range(size):
