@@ -148,7 +148,12 @@ def simulate(
     ] = None,
     noise: Annotated[
         list[str] | None,
-        option(_NOISE, "LIST", "Noise levels, as multiples of each gene's median level.", parse=_number),
+        option(
+            _NOISE,
+            "LIST",
+            "Noise levels, as multiples of each gene's median level; 0.1 to 1 are informative.",
+            parse=_number,
+        ),
     ] = None,
     anneal: Annotated[bool, option(_NOISE, None, "Lower the noise step by step to none.", "--anneal")] = False,
     cells: Annotated[

@@ -77,3 +77,16 @@ def test_annealing_ends_in_stable_states_and_leaves_a_knocked_down_gene_silent()
     assert len(cells) == 48
     assert np.allclose(cells["A"], cells["A_state"], atol=0.01)
     assert (cells["C"] == -np.inf).all()
+
+
+def test_absurd_noise_is_refused_and_noise_that_drowns_the_states_gives_no_answer():
+    for options in ({"noise": [100]}, {"noise": [100], "anneal": True}, {"noise": [1000], "unscaled_noise": True}):
+        with pytest.raises(emtscope.InputError, match="noise"):
+            switch(**options)
+    for options in ({"noise": [5]}, {"noise": [200], "unscaled_noise": True}):
+        drowned = switch(cells=8, noise_time=20, **options)
+        assert [note.code for note in drowned.notes if note.level == "caution"] == ["noise-drowns-states"]
+        assert "cannot tell" in drowned.summary()
+        assert "the shares are" not in drowned.summary()
+    assert "At noise 1 the shares are" in switch(noise=[1, 5], cells=8, noise_time=20).summary()
+    assert "noise-drowns-states" not in [note.code for note in switch(noise=[5], anneal=True, cells=8).notes]

@@ -96,3 +96,11 @@ def test_the_figures_and_files_of_a_run_with_everything(tmp_path):
     for name in ("time_course", "gene_courses", "course_shares", "noise_shares", "switching_graph", "sweep"):
         assert getattr(emtscope.plot, name)(streamed, ax=Figure().subplots()).has_data()
     assert emtscope.plot.bifurcation(streamed, model=33, ax=Figure().subplots()).get_title("left") == "Model 33"
+
+
+def test_models_that_are_switched_from_the_start_are_counted_apart():
+    own = {"Deg_of_A": 1, "Trd_of_AToA": 45, "Num_of_AToA": 4, "Act_of_AToA": 20}
+    models = pd.DataFrame([own | {"model": i, "Prod_of_A": made} for i, made in enumerate([1, 100, 1e4, 2e4], 1)])
+    told = emtscope.simulate(table("A A 1"), parameters=models, signal="A=0.3-10").summary()
+    assert "in 1 of 2 models that could switch (50%); in 2 models A is above its median from the start" in told
+    assert "No model could switch" in emtscope.simulate(table("A A 1"), parameters=models, signal="A=1e5-1e6").summary()

@@ -33,6 +33,8 @@ class Experiment:
     """The power of ten by which default times are stretched; 1 for the default degradation rates."""
     fastest: float
     """The highest degradation rate of the first models."""
+    typical_decay: float
+    """The median degradation rate."""
     phenotypes: Phenotypes | None = None
     as_text: bool = False
 
@@ -43,8 +45,10 @@ class Experiment:
         pilot = plan.first_models(min(max(size, 1), _MOST_PILOT_MODELS))
         typical = pilot if plan.ranges is None else plan.ranges.to_numpy().T
         medians = _medians(network, plan.spans, typical)
-        pace = 10 ** np.ceil(np.log10(_USUAL_SLOWEST / network.split(typical)[1].min()) - 1e-9)
-        return cls(plan, tuple(perturbations), medians, float(pace), rates_of(network, pilot).fastest.max())
+        decay = network.split(typical)[1]
+        pace = 10 ** np.ceil(np.log10(_USUAL_SLOWEST / decay.min()) - 1e-9)
+        fastest = rates_of(network, pilot).fastest.max()
+        return cls(plan, tuple(perturbations), medians, float(pace), fastest, float(np.median(decay * network.speed)))
 
     @property
     def network(self) -> Network:

@@ -21,7 +21,7 @@ from emtscope.circuits.phenotypes import Phenotypes
 from emtscope.circuits.plan import Plan, Workers
 from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
-from emtscope.core.wording import count
+from emtscope.core.wording import count, listing
 
 
 class Summaries(NamedTuple):
@@ -98,7 +98,27 @@ def dynamics_notes(summaries: Summaries) -> Iterator[Note]:
             "Additive noise lifts silent genes and so favours some states. Annealing ends where this noise leads, "
             "which need not be the most stable state.",
         )
-    elif noise is not None and len(slow := noise.mixing[noise.mixing["models_stationary"] < noise.multistable]):
+    elif noise is not None:
+        yield from _constant_noise_notes(noise)
+    if response is not None:
+        lost = f" In {count(response.counts['broken'], 'model')} a curve was lost before it ended."
+        yield Note(
+            "diagram-may-be-incomplete",
+            "The diagrams hold the curves that were found from many starts; others may exist, and more "
+            f"{option('starts')} find more.{lost * bool(response.counts['broken'])}",
+        )
+
+
+def _constant_noise_notes(noise: Noise) -> Iterator[Note]:
+    limit, mixing = noise.schedule.drowned_above, noise.schedule.informative(noise.mixing)
+    if drowning := [f"{level:g}" for level in noise.schedule.levels if level > limit]:
+        yield caution(
+            "noise-drowns-states",
+            f"At noise {listing(drowning)} a typical gene fluctuates by more than its median level, so the cells are "
+            f"in no state, and their shares and rates there describe only the noise. Keep {option('noise')} under "
+            f"{limit:g}.",
+        )
+    if len(slow := mixing[mixing["models_stationary"] < noise.multistable]):
         told = [
             f"at noise {row.noise:g}"
             + f" in {noise.multistable - row.models_stationary:,} of {noise.multistable:,} multistable models"
@@ -109,11 +129,4 @@ def dynamics_notes(summaries: Summaries) -> Iterator[Note]:
             "not-stationary",
             f"The shares are not stationary {', nor '.join(told)}: cells start in equal numbers in each stable state, "
             f"and switch too seldom to forget that. A longer {option('noise_time')} may help.",
-        )
-    if response is not None:
-        lost = f" In {count(response.counts['broken'], 'model')} a curve was lost before it ended."
-        yield Note(
-            "diagram-may-be-incomplete",
-            "The diagrams hold the curves that were found from many starts; others may exist, and more "
-            f"{option('starts')} find more.{lost * bool(response.counts['broken'])}",
         )

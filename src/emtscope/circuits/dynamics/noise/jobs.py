@@ -12,16 +12,20 @@ from emtscope.circuits.dynamics.noise.cells import Cells
 from emtscope.circuits.dynamics.noise.counts import Counts
 from emtscope.circuits.dynamics.noise.normals import STATE_WORDS
 from emtscope.circuits.dynamics.rates import rates_of
-from emtscope.circuits.dynamics.request import Request, check_within
+from emtscope.circuits.dynamics.request import HIGHEST_NOISE, Request, check_within
 from emtscope.circuits.dynamics.tables import Part, level_table, packed
 from emtscope.circuits.lanes import WIDTH
 from emtscope.circuits.plan import Stream
 from emtscope.circuits.steady.batches import Batch
+from emtscope.core.errors import InputError
 from emtscope.core.parallel import chunk_rng
+from emtscope.core.spelling import option
 
 STEP = 0.05
 """At most, in lifetimes of the fastest gene."""
 COOLING, COOLING_LEVELS = 0.85, 30
+DROWNING = 1.5
+"""The standard deviation, in medians, at which a gene crosses its thresholds whatever its regulators do."""
 _USUAL_TIME, _USUAL_ANNEALING_TIME = 1_000, 50
 _USUAL_CELLS_IN_ALL, _FEWEST_USUAL_CELLS = 4_096, 12
 # Cells times steps times genes and links: about a second.
@@ -40,11 +44,20 @@ class Schedule:
     unscaled: bool
     clip: bool
     look_every: float | None
+    drowned_above: float
+    """The level past which noise, and not the network, decides where a cell is."""
 
     @classmethod
     def of(cls, request: Request, experiment: Experiment) -> Self:
         """Fill in the defaults. Annealing cools from a single level, and always ends without noise."""
         levels = list(request.noise or [1.0])
+        if request.unscaled_noise and max(levels) > HIGHEST_NOISE * (most := experiment.medians.max()):
+            raise InputError(
+                f"{option('noise', f'{max(levels):g}')} is over {HIGHEST_NOISE} times every gene's median level (at "
+                f"most {most:.3g}), and would leave nothing of the network."
+            )
+        unit = np.median(experiment.medians) if request.unscaled_noise else 1
+        drowned_above = float(f"{DROWNING * unit * np.sqrt(2 * experiment.typical_decay):.2g}")
         if request.anneal:
             cooled = [float(f"{levels[0] * COOLING**i:.6g}") for i in range(COOLING_LEVELS)]
             levels = [*filter(None, levels if len(levels) > 1 else cooled), 0.0]
@@ -53,9 +66,12 @@ class Schedule:
         if request.look_every is not None:
             check_within("look_every", request.look_every, 0, time / 2)
         cells = request.cells or max(_USUAL_CELLS_IN_ALL // experiment.plan.models, _FEWEST_USUAL_CELLS)
-        return cls(
-            tuple(levels), time, cells, request.anneal, request.unscaled_noise, request.clip_noise, request.look_every
-        )
+        kind = request.anneal, request.unscaled_noise, request.clip_noise
+        return cls(tuple(levels), time, cells, *kind, request.look_every, drowned_above)
+
+    def informative(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Keep the rows whose ``noise`` does not drown the states."""
+        return table[table["noise"] <= self.drowned_above]
 
 
 class Model(NamedTuple):

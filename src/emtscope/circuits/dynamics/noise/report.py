@@ -20,8 +20,8 @@ def noise_report(ensemble: Ensemble, noise: Noise) -> Report:
     """Tell how often cells switch, and where they are."""
     findings, tables = [_switching(noise)], {}
     if noise.shares is not None and noise.rates is not None:
-        if noise.multistable:
-            findings.insert(0 if noise.schedule.anneal else 1, _shares(noise, noise.shares))
+        if noise.multistable and len(shares := noise.schedule.informative(noise.shares)):
+            findings.insert(0 if noise.schedule.anneal else 1, _shares(noise, shares))
         tables = {"noise_shares": noise.shares, "noise_rates": noise.rates}
     record = {"noise": asdict(noise.schedule)}
     return Report(tables, findings, lambda: _sections(ensemble, noise), [_method(noise.schedule)], record)
@@ -31,7 +31,10 @@ def _switching(noise: Noise) -> Finding:
     schedule = noise.schedule
     if not noise.multistable:
         return Finding("No model has two stable states between which a cell could switch.", "", _SWITCHING)
-    level, models, _ = noise.mixing.loc[noise.mixing["noise"].idxmax()]
+    if (mixing := schedule.informative(noise.mixing)).empty:
+        headline = f"This run cannot tell, since noise {min(schedule.levels):g} drowns the states."
+        return Finding(headline, "", _SWITCHING)
+    level, models, _ = mixing.loc[mixing["noise"].idxmax()]
     if not models:
         return Finding(
             f"No switch was seen at noise {level:g}, in {count(schedule.cells, 'cell')} a model over {schedule.time:g} "
@@ -62,19 +65,19 @@ def _switching(noise: Noise) -> Finding:
 
 def _shares(noise: Noise, table: pd.DataFrame) -> Finding:
     schedule, ends = noise.schedule, table.groupby("phenotype", sort=False)["share"].agg(["first", "last"])
-    ends, (first, last) = ends[ends.max(axis=1) >= _WORTH_NAMING], (schedule.levels[0], schedule.levels[-1])
+    ends, (first, last) = ends[ends.max(axis=1) >= _WORTH_NAMING], table["noise"].iloc[[0, -1]]
 
     def told(column: str) -> str:
         return all_of([f"{shorten(name)} {share:.0%}" for name, share in ends[column].items()])
 
     detail = "Shares are of the cells' time in the second half of each level."
     if schedule.anneal:
-        headline = f"Cooled from noise {first:g}, the cells end as {told('last')}."
+        headline = f"Cooled from noise {schedule.levels[0]:g}, the cells end as {told('last')}."
         return Finding(headline, detail, "Where does annealing leave the cells?", "noise_shares")
     headline = f"At noise {last:g} the shares are {told('last')}"
     if first != last:
         headline += f", against {told('first')} at {first:g}"
-    if (noise.mixing["models_stationary"].iloc[[0, -1]] < noise.multistable).any():
+    if (table["models_stationary"].iloc[[0, -1]] < noise.multistable).any():
         headline += "; they still depend on where the cells started"
     return Finding(f"{headline}.", detail, "Where do noisy cells spend their time?", "noise_shares")
 
@@ -100,15 +103,18 @@ def _method(schedule: Schedule) -> str:
 def _sections(ensemble: Ensemble, noise: Noise) -> list[Section]:
     from emtscope.circuits.dynamics.noise.figures import noise_shares, switching_graph
 
-    if noise.rates is None:
+    if noise.rates is None or (rates := noise.schedule.informative(noise.rates)).empty:
         return []
     across = "cells" if ensemble.plan.models == 1 else "models"
     caption = f"Shares against noise, with 95% intervals across {across}."
     if not noise.schedule.anneal:
         caption += " Open points are not stationary in every model."
+    if max(noise.schedule.levels) > noise.schedule.drowned_above:
+        caption += f" Above {noise.schedule.drowned_above:g}, noise drowns the states."
     pictures = [Picture("noise_shares", caption, [panel(noise_shares, ensemble)], (4, 2.8))]
-    if noise.rates["switches"].any():
-        caption = "Switches per cell and time unit, at the highest noise. A circle's area grows with its share."
-        pictures.append(Picture("switching", caption, [panel(switching_graph, ensemble)], (3.8, 3.2)))
+    if rates["switches"].any():
+        level = rates["noise"].max()
+        caption = f"Switches per cell and time unit, at noise {level:g}. A circle's area grows with its share."
+        pictures.append(Picture("switching", caption, [panel(switching_graph, ensemble, noise=level)], (3.8, 3.2)))
     caption = f"Rates with standard errors across {across}; where no switch was seen, a 95% upper bound."
     return [Section("Noise", (), pictures, [Table(caption, noise.rates, "noise_rates.tsv")])]

@@ -16,6 +16,7 @@ from emtscope.circuits.dynamics.signals.run import Response
 from emtscope.circuits.dynamics.signals.signal import GRID
 from emtscope.circuits.steady.ensemble import Ensemble
 from emtscope.core.citations import Cited
+from emtscope.core.spelling import option
 from emtscope.core.wording import all_of, count, number, shorten
 from emtscope.report.parts import Finding, Picture, Report, Section, Table, panel
 
@@ -81,11 +82,18 @@ def _switch(response: Response, gene: str, readout: str) -> Finding:
     span = f"from {signal.low:g} to {signal.high:g} times"
     raising = f"Raising its level {span} its median" if signal.held else f"Raising its production {span}"
     switching, models = outcomes[RETURNS] + outcomes[IRREVERSIBLE], outcomes.total()
+    able, there = switching + outcomes[NEVER], outcomes[already]
     detail = f"A sweep starts in the state that is {farthest} in {readout} at the lowest signal."
     if models > 1:
-        share = f"{switching:,} of {models:,} models ({switching / models:.0%})"
-        headline = f"{raising} takes {readout} {side} its median in {share}."
-        detail += f" In {outcomes[NEVER]:,} it never switches, and in {outcomes[already]:,} it is there from the start."
+        share = f"{switching:,} of {count(able, 'model')} that could switch ({switching / (able or 1):.0%})"
+        parts = [
+            f"{raising} takes {readout} {side} its median in {share}" if able else "No model could switch",
+            *[f"in {count(there, 'model')} {readout} is {side} its median from the start"] * bool(there),
+            *[f"there is no stable state to start from in {outcomes[NO_STATE]:,}"] * bool(outcomes[NO_STATE]),
+        ]
+        headline = "; ".join(parts) + "."
+        if there > able:
+            headline += f" Start the range of {option('signal')} below {signal.low:g} to see more of them switch."
     else:
         headline = {
             NEVER: f"No. {raising} never takes {readout} {side} its median.",
@@ -101,7 +109,7 @@ def _hysteresis(response: Response, switching: int) -> Finding:
         headline = "None was seen: no sweep comes down in another stable state than the one it went up in."
     elif response.outcomes.total() > 1:
         headline = (
-            f"Yes, in {looping:,} of the {count(switching, 'model')} that switch, the switch outlasts the signal that "
+            f"Yes, in {looping:,} of {count(switching, 'model')} that switched, the switch outlasts the signal that "
             f"made it{f'; in {lasting:,} it holds even at {low:g}' * bool(lasting)}."
         )
     else:
@@ -153,7 +161,10 @@ def _methods(ensemble: Ensemble, response: Response) -> list[str]:
 def _section(ensemble: Ensemble, response: Response) -> Section:
     from emtscope.circuits.dynamics.signals.figures import bifurcation, sweep
 
-    caption = "The share of the models that are switched as the signal rises, and as it falls again."
+    caption = (
+        "The share of the models that are switched as the signal rises, and as it falls again. Those that are switched "
+        "from the start count too."
+    )
     pictures, tables = [Picture("sweep", caption, [panel(sweep, ensemble)], (4, 2.8))] * (ensemble.plan.models > 1), []
     if (example := response.example) is not None:
         chosen = "One model, chosen as a clear example. " * (ensemble.plan.models > 1)
