@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
@@ -122,23 +123,49 @@ def other_tissues(atlas: emtscope.Atlas) -> list[tuple]:
     return [*rows, ("The median profile of each other TCGA cancer type", len(types) - 1, known, unknown)]
 
 
+def not_tumours(atlas: emtscope.Atlas) -> list[tuple]:
+    lines = read_values(DATA / "emt-metric" / "nci60_u133a_gcrma.tsv.gz", {})
+    male = read_values(DATA / "formats" / "tables" / "brca_male.csv.gz", {})
+    # The patient's second column is his normal tissue.
+    is_fat = np.arange(len(male.samples)) == np.flatnonzero(male.samples.index.str.startswith("TCGA-BH-A0DD"))[1]
+    fat, tumours = male.select(is_fat), male.select(~is_fat)
+    parts = [part.values / part.values.sum(axis=1, keepdims=True) * 5e7 for part in (fat, tumours)]
+    sets = {
+        "Breast cell lines, RNA-seq (Marcotte et al. 2016)": read_values(
+            DATA / "cancer-cells" / "breast_lines_marcotte.tsv.gz", {}
+        ),
+        "Breast cell lines, arrays (NCI-60)": lines.select(lines.samples.index.str.startswith("BR:")),
+        "Breast xenografts (Gao et al. 2015)": read_values(DATA / "cancer-cells" / "pdx_brca.tsv.gz", {}),
+        "Fatty normal breast of a man (TCGA)": fat,
+        **{
+            f"Breast tumours of men (TCGA), with {share:.0%} of their reads from that fat": replace(
+                tumours, values=np.round(share * parts[0] + (1 - share) * parts[1])
+            )
+            for share in (0.4, 0.2, 0.1, 0)
+        },
+    }
+    return [(name, len(data.samples), labelled(emtscope.place_in_atlas(data, atlas))) for name, data in sets.items()]
+
+
 def main() -> None:
     built_in = emtscope.read_atlas("breast")
     claims, by_label, summary = held_out()
     (platforms, errors), tissues = new_platforms(built_in), other_tissues(built_in)
+    others = not_tumours(built_in)
     claims |= {
         "Breast tumours of a platform left out of the fit that get labels, at least": percent(
             min(row[1] for row in platforms)
         ),
         "Colon samples that get breast labels, RNA-seq": percent(tissues[0][2]),
         "Colon samples that get breast labels, arrays": percent(tissues[1][2]),
+        "Breast cell lines that get labels, RNA-seq": percent(others[0][2]),
         "Median error of a percentile on a platform left out, in points": f"{np.nanmedian(errors):.0f}",
     }
     print("# The breast atlas and its labels\n")
     table(("Claim", "Result"), *claims.items())
     print(
         "The cohorts are SCAN-B, TCGA-BRCA, GSE3143 and GSE31448. The number of voters, their weighting and the limits "
-        "of the check of tissue were chosen with these data in view, so expect somewhat less on others. A tumour "
+        "of the checks of a sample were chosen with these data in view, so expect somewhat less on others. A tumour "
         "without a call counts as wrong. Balanced accuracy is the mean, over a label's values, of the share found.\n\n"
         "## Held-out tumours\n\n"
         f"The atlas was fitted {FOLDS} times, each time without a fifth of SCAN-B's 400 tumours, which were then "
@@ -162,12 +189,18 @@ def main() -> None:
         "The share of samples that get labels from the built-in atlas. The check of tissue uses gene lists fitted to "
         "the last row's profiles, so the last column removes the lists of the tissue that is placed. For colon those "
         "are colon, rectum, stomach and oesophagus. Half of the ovarian samples are stroma without cancer cells. Cell "
-        "lines lose much of what marks their tissue, and the check is weakest for them.\n"
+        "lines are also recognised by their lack of stroma.\n"
     )
     table(
         ("Samples", "Number", "Get labels", "Get labels if their tissue is not listed"),
         *((name, n, *map(percent, shares)) for name, n, *shares in tissues),
     )
+    print(
+        "## Breast samples that are not tumours\n\n"
+        "The samples were placed without any word of what they are. The check of fat rests on this one normal sample; "
+        "no normal tissue that is rich in epithelium was tried.\n"
+    )
+    table(("Samples", "Number", "Get labels"), *((name, n, percent(share)) for name, n, share in others))
 
 
 if __name__ == "__main__":

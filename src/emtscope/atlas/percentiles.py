@@ -13,7 +13,7 @@ from emtscope.scores.method import ScoreMethod
 
 PERCENTS = np.linspace(0, 100, 51)
 FEWEST_VALUES = 10
-_SCORED_AT_ONCE = 500
+SCORED_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ def emt_scores(cohort: Cohort, names: Sequence[str]) -> tuple[np.ndarray, np.nda
     known, shape = single_sample_scores(), (len(cohort.values), len(names))
     values, reasons = np.full(shape, np.nan), np.full(shape, "this release has no such score", object)
     methods = {column: known[name] for column, name in enumerate(names) if name in known}
-    for start in range(0, len(values) if methods else 0, _SCORED_AT_ONCE):
-        rows = slice(start, start + _SCORED_AT_ONCE)
+    for start in range(0, len(values) if methods else 0, SCORED_AT_ONCE):
+        rows = slice(start, start + SCORED_AT_ONCE)
         scored = compute(cohort.take(rows), methods.values()).scored
         for column, method in methods.items():
             values[rows, column], reasons[rows, column] = scored[method.name].values, scored[method.name].remarks

@@ -12,7 +12,7 @@ from emtscope.scores.mu.rank import percentiles
 
 # A model-labelled choice of markers of macrophages and vessels, which every tissue has and no carcinoma line. Those of
 # fibroblasts would not do: EMT raises them.
-_OF_TISSUE = ["C1QA", "C1QB", "TYROBP", "AIF1", "CD14", "CD163", "FCER1G", "MS4A6A", "CD53", "VWF", "PECAM1", "CDH5"]
+OF_TISSUE = ["C1QA", "C1QB", "TYROBP", "AIF1", "CD14", "CD163", "FCER1G", "MS4A6A", "CD53", "VWF", "PECAM1", "CDH5"]
 # Their median percentile is 0.22 at most in five public sets of lines, and 0.55 at least in four of tumours.
 _LEAST_PERCENTILE = 0.3
 _NO_STROMA = 0.95
@@ -42,12 +42,15 @@ def _cultured(notes: list[Note], why: str) -> SampleType:
 
 
 def _tissue_percentile(cohort: Cohort) -> float:
-    cohort = cohort.take(slice(None, None, 1 + len(cohort.samples) // _ENOUGH_SAMPLES))
-    values = gene_matrix(cohort, _OF_TISSUE, "highest")
-    withheld = np.full(len(values), "", dtype=object)
+    found = gene_percentiles(cohort.take(slice(None, None, 1 + len(cohort.samples) // _ENOUGH_SAMPLES)), OF_TISSUE)
+    return float(np.nanmedian(found)) if np.isfinite(found).any() else np.nan
+
+
+def gene_percentiles(cohort: Cohort, genes: list[str]) -> np.ndarray:
+    """Give, as samples by genes, the usual percentile of a gene that reads as high, from 0 to 1; NaN if unknown."""
+    values = gene_matrix(cohort, genes, "highest")
     try:
-        found = percentiles(cohort, values, withheld)[0]
+        found = percentiles(cohort, values, np.full(len(values), "", dtype=object))[0]
     except NotComputableError:
-        return np.nan
-    found = found[np.isfinite(values) & np.isfinite(found)]
-    return float(np.median(found)) if len(found) and not cohort.facts.centred else np.nan
+        return np.full(values.shape, np.nan)
+    return np.where(np.isfinite(values) & (not cohort.facts.centred), found, np.nan)

@@ -12,7 +12,8 @@ def _run(inputs: StudyInputs, atlas: Atlas) -> Placement:
     cohort, groups, group = inputs.cohort, inputs.groups, None
     if inputs.sets is not None and groups is not None and groups[inputs.described].nunique() == 2:
         compared = groups.where(inputs.described).cat.remove_unused_categories()
-        cohort, group = replace(cohort, samples=compared.to_frame()), str(groups.name)
+        group = str(groups.name)
+        cohort = replace(cohort, samples=cohort.samples.assign(**{group: compared}))
     placement = place_in_atlas(cohort, atlas, sets=inputs.sets, group=group)
     return replace(placement, profiled=placement.profiled[:1])
 

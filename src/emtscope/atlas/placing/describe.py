@@ -10,6 +10,7 @@ from emtscope.atlas.percentiles import emt_scores
 from emtscope.atlas.placing.locate import Located
 from emtscope.atlas.voting import BY_VOTES, VOTERS, winners
 from emtscope.cohort.model import Cohort
+from emtscope.core.wording import count
 
 _CALL_COLUMNS = ("sample", "label", "value", "votes", "voters", "accuracy", "balanced_accuracy")
 _SHARE_COLUMNS = ("sample", "label", "value", "neighbours", "share", "voters", "balanced_accuracy")
@@ -32,7 +33,8 @@ def voted_labels(atlas: Atlas, located: Located) -> tuple[pd.DataFrame, pd.DataF
         counts, won = (votes[rows, :, None] == np.arange(len(accuracy))).sum(axis=1), won[rows]
         most = counts.max(axis=1)
         by_votes = pd.Series({number: accuracy[column].iloc[0] for number, column in BY_VOTES.items()})
-        alike = by_votes[np.maximum(most, min(BY_VOTES))].to_numpy()
+        alike = by_votes[np.maximum(most, min(BY_VOTES))].to_numpy(float)
+        alike = np.where(located.status["verdict"].iloc[rows] == FAMILIAR, alike, np.nan)
         calls.append(accuracy.iloc[won].assign(row=rows, votes=most, accuracy=alike))
         every = accuracy.iloc[np.tile(np.arange(len(accuracy)), len(rows))]
         shares.append(
@@ -64,6 +66,13 @@ def percentile_table(atlas: Atlas, located: Located, cohort: Cohort) -> pd.DataF
             "calibrated": own, "note": np.where(np.isnan(percentile), missing, np.where(own, "", _APPROXIMATE)),
         }))  # fmt: skip
     return _by_sample(parts, status.index, _PERCENTILE_COLUMNS)
+
+
+def against_chance(calls: pd.Series) -> str:
+    """Set the number of a sample's pathways that leave the 95% interval beside the number that any sample has."""
+    outside, sets = (calls != "within").sum(), count(len(calls), "gene set")
+    verb = "lies" if outside == 1 else "lie"
+    return f"{outside:,} of {sets} {verb} outside, with {len(calls) / 20:,g} expected by chance"
 
 
 def _by_sample(parts: list[pd.DataFrame], names: pd.Index, columns: tuple[str, ...]) -> pd.DataFrame:

@@ -31,7 +31,7 @@ from emtscope.pathways.walks import set_sums
 
 _REASONS = {
     FAMILIAR: "",
-    UNFAMILIAR: "it fits no cohort of the atlas, as on another platform, so labels are less accurate than stated",
+    UNFAMILIAR: "it fits no cohort of the atlas, as on another platform, so its labels are of unknown accuracy",
     FOREIGN: "it is unlike the atlas's samples: another tissue, or a very unusual tumour",
     NOT_PLACED: "its gene ranks do not follow the reference profile; it looks gene-centred or failed",
 }

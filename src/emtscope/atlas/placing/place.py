@@ -9,12 +9,13 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED
+from emtscope.atlas.familiarity import FAMILIAR, FOREIGN, NOT_PLACED, UNFAMILIAR
 from emtscope.atlas.fitting.fit import AtlasFit
 from emtscope.atlas.labels import COHORT
 from emtscope.atlas.model import Atlas, SetModel
 from emtscope.atlas.neighbours import against_neighbours, check_radius
 from emtscope.atlas.placing.close_pairs import ClosePairs, check_two_groups, compare_close_pairs
+from emtscope.atlas.placing.content import NORMAL, with_content
 from emtscope.atlas.placing.describe import percentile_table, voted_labels
 from emtscope.atlas.placing.locate import Located, Locator
 from emtscope.atlas.samples import corrected_for_length
@@ -30,7 +31,7 @@ from emtscope.cohort.model import Facts
 from emtscope.cohort.several import cohort_names
 from emtscope.core.errors import InputError, NotComputableError
 from emtscope.core.limits import check_size
-from emtscope.core.notes import Note
+from emtscope.core.notes import Note, caution
 from emtscope.core.options import SampleOptions
 from emtscope.core.public import public
 from emtscope.core.spelling import option
@@ -94,11 +95,12 @@ class Placement(
     coordinates
         ``cohort x y``, then each component, indexed by sample.
     status
-        The ``verdict`` (familiar, unfamiliar, foreign or not placed), the figures behind it, and a ``note``.
+        The ``verdict`` (familiar, unfamiliar, foreign or not placed), the figures behind it, and a ``note``. Normal
+        tissue, fat, stroma and cell lines are foreign to an atlas of tumours, and ``content`` says which it is.
     calls
         For each sample and each label that the atlas can predict, the ``value`` with the most ``votes`` of the
         ``voters``; in cross-validation, the ``accuracy`` of the label's calls with as many votes, and its
-        ``balanced_accuracy``.
+        ``balanced_accuracy``. Both are of the atlas's own cohorts, and an unfamiliar sample has no ``accuracy``.
     labels
         The same votes for every value: ``sample label value neighbours share``.
     percentiles
@@ -192,13 +194,15 @@ def place_in_atlas(
     groups = None if group is None else grouping(cohort.samples, group, notes)
     if groups is not None:
         check_two_groups(groups)
-    locator = Locator(corrected_for_length(cohort, atlas.corrects_input, notes), atlas, radius)
+    ranked = corrected_for_length(cohort, atlas.corrects_input, notes)
+    locator = Locator(ranked, atlas, radius)
     found = None if listed is None else _sets(listed, atlas, locator, cohort.facts, len(index))
     if listed is None and atlas.default_sets:
         with suppress(NotComputableError):
             found = _sets(load_gene_sets(atlas.default_sets), atlas, locator, cohort.facts, len(index))
     located = locator.locate(found)
-    status = located.status
+    status = with_content(located.status, ranked, atlas, notes)
+    located = located._replace(status=status)
     if (status["verdict"] == NOT_PLACED).all():
         raise NotComputableError(
             f"No sample of {cohort.facts.source} can be placed. Of the first, {listing(index[:1])}: "
@@ -214,18 +218,28 @@ def place_in_atlas(
         pathways = _pathways(atlas, located, found)
         notes += found.notes if listed is not None else []
         if groups is not None:
-            points = coordinates[["x", "y"]].where(status["verdict"] != FOREIGN, axis=0).to_numpy()
+            # Normal tissue may be one of the two groups.
+            paired = (status["verdict"] != FOREIGN) | (status["content"] == NORMAL)
+            points = coordinates[["x", "y"]].where(paired, axis=0).to_numpy()
             calls = pathways.neighbourhood["call"].cat.codes.to_numpy().reshape(located.asis.shape)
             close_pairs = compare_close_pairs(points, groups, pathways.uncalibrated, calls, radius / 2)
     if atlas.recipe == "paper" and (most := 1 - status["coverage"][placed].min()):
         told = f"Up to {most:.1%} of the panel is missing. The paper's recipe shrinks such samples to the centre."
         notes.append(Note("shrunk-to-centre", told, "caution" if most > _MUCH_MISSING else "information"))
+    calls, labels = voted_labels(atlas, located)
+    if len(unfamiliar := index[(status["verdict"] == UNFAMILIAR) & index.isin(calls["sample"])]):
+        told = (
+            f"No cohort of the atlas fits {listing(unfamiliar, 3)}, as on another platform. The labels' accuracy was "
+            "measured in the atlas's own cohorts; here it is unknown, and likely lower."
+        )
+        notes.append(caution("accuracy-unknown", told))
     return Placement(
         atlas,
         radius,
         coordinates,
         status,
-        *voted_labels(atlas, located),
+        calls,
+        labels,
         percentile_table(atlas, located, cohort),
         pathways,
         close_pairs,

@@ -11,7 +11,7 @@ from matplotlib.patches import Circle
 from emtscope.atlas.familiarity import FAMILIAR
 from emtscope.atlas.figures import PALE, draw_reference
 from emtscope.atlas.percentiles import single_sample_scores
-from emtscope.atlas.placing.describe import described
+from emtscope.atlas.placing.describe import against_chance, described
 from emtscope.atlas.placing.place import Placement
 from emtscope.atlas.voting import VOTERS
 from emtscope.core.errors import InputError
@@ -63,11 +63,11 @@ def sample_profile(placement: Placement, sample: str, *, ax: Axes | None = None)
         _labels(part(0.6, _HEAD, 0.4, _MAP), placement, sample)
     top = _HEAD + _MAP
     if len(measures):
-        _percentiles(part(0.2, top + _ABOVE_ROWS, 0.42, _ROW * len(measures)), measures)
+        _percentiles(part(0.2, top + _ABOVE_ROWS, 0.38, _ROW * len(measures)), measures)
         top += _block(len(measures))
     if len(called):
         shown = called.loc[called["z"].abs().nlargest(_MOST_SETS).index].sort_values("z", ascending=False)
-        _pathways(part(0.32, top + _ABOVE_ROWS, 0.43, _ROW * len(shown)), shown, len(called))
+        _pathways(part(0.32, top + _ABOVE_ROWS, 0.43, _ROW * len(shown)), shown, called["call"])
     elif described(status)[0]:
         ax.text(0, 0.22 * inch, _no_pathways(placement, status.iloc[0]), transform=ax.transAxes, **_SMALL)
     return ax
@@ -76,7 +76,7 @@ def sample_profile(placement: Placement, sample: str, *, ax: Axes | None = None)
 def page_inches(placement: Placement, sample: str) -> tuple[float, float]:
     """Give the size of a sample's profile, which grows with its percentiles and pathways."""
     rows = len(_ranked(placement, sample)), min(len(_called(placement, sample)), _MOST_SETS)
-    return _WIDTH, _HEAD + _MAP + sum(map(_block, filter(None, rows))) + _FOOT + 0.2 * (not rows[1])
+    return _WIDTH, _HEAD + _MAP + sum(map(_block, filter(None, rows))) + _FOOT + 0.2
 
 
 def _block(rows: int) -> float:
@@ -144,6 +144,7 @@ def _labels(ax: Axes, placement: Placement, sample: str) -> None:
         else:
             words = f"{shorten(call.value, 18)}, {call.votes} of {VOTERS}"
             small = f"Balanced accuracy {call.balanced_accuracy:.0%}"
+            small += " in the atlas; unknown here" * (placement.status["verdict"].loc[[sample]].iloc[0] != FAMILIAR)
             small += "" if np.isnan(call.accuracy) else f"; {call.accuracy:.0%} right with {call.votes} votes"
             own = votes[votes["label"] == label]
             own = own.assign(colour=colours(own["value"].tolist())).sort_values("neighbours", ascending=False)
@@ -161,14 +162,18 @@ def _percentiles(ax: Axes, rows: pd.DataFrame) -> None:
     ax.hlines(heights[rows["percentile"].notna()], 0, 100, color=PALE, linewidth=4)
     faces = [INK if calibrated else "white" for calibrated in rows["calibrated"]]
     ax.scatter(rows["percentile"], heights, c=faces, edgecolors=INK, s=28, zorder=3, clip_on=False)
+    # In points, as the text is: a panel of another width must not push the columns into each other.
+    beside: dict[str, Any] = {"textcoords": "offset points", "va": "center", "annotation_clip": False}
+    second = 28 if rows["calibrated"][rows["percentile"].notna()].all() else 54
     for height, row in enumerate(rows.itertuples()):
         if np.isnan(row.percentile):
             ax.text(1, height, textwrap.shorten(f"None: {row.note}", 105, placeholder="…"), va="center", **_SMALL)
             continue
         among = f"{row.n:,} of {shorten(row.among, 20)}" if row.calibrated else f"{row.n:,} on other platforms"
         score = f"; score {number(row.score)}" * (row.kind == "score")
-        ax.text(104, height, f"{'about ' * (not row.calibrated)}{row.percentile:.0f}", va="center", fontsize=8)
-        ax.text(110 if row.calibrated else 122, height, f"among {among}{score}", va="center", **_SMALL)
+        percentile = f"{'about ' * (not row.calibrated)}{row.percentile:.0f}"
+        ax.annotate(percentile, (100, height), (8, 0), fontsize=8, **beside)
+        ax.annotate(f"among {among}{score}", (100, height), (second, 0), **beside, **_SMALL)
     names = [methods[name].label if name in methods else shorten(name, 20) for name in rows["name"]]
     ax.set_yticks(heights, names, fontsize=8)
     ax.set(xlim=(0, 100), ylim=(len(rows) - 0.4, -0.6), xticks=range(0, 101, 25), title="Genes and EMT scores")
@@ -177,8 +182,8 @@ def _percentiles(ax: Axes, rows: pd.DataFrame) -> None:
     ax.spines["left"].set_visible(False)
 
 
-def _pathways(ax: Axes, rows: pd.DataFrame, of: int) -> None:
-    heights = np.arange(len(rows))
+def _pathways(ax: Axes, rows: pd.DataFrame, calls: pd.Series) -> None:
+    heights, of = np.arange(len(rows)), len(calls)
     for ends, colour, name in (("predictive_", PALE, "a neighbour"), ("", GREY, "the local mean")):
         low, high = ((rows[ends + end] - rows["mean"]) / rows["sd"] for end in ("lower", "upper"))
         ax.barh(heights, high - low, 0.6, low, color=colour, label=name)
@@ -190,5 +195,7 @@ def _pathways(ax: Axes, rows: pd.DataFrame, of: int) -> None:
     ax.set_xlabel("Score (ASIS) less the neighbours' mean, in SD")
     key: dict[str, Any] = {"title": "95% interval of", "alignment": "left", "fontsize": 8, "title_fontsize": 8}
     ax.legend(loc="upper left", bbox_to_anchor=(1.05, 1), borderpad=0, **key)
+    below: dict[str, Any] = {"xycoords": ax.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
+    ax.annotate(against_chance(calls), (0.5, 0), (0, -2), **below, **_SMALL)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

@@ -7,7 +7,7 @@ from emtscope.atlas.fitting.report import atlas_method, vote_method, why_unpredi
 from emtscope.atlas.neighbours import FEWEST_NEIGHBOURS
 from emtscope.atlas.percentiles import single_sample_scores
 from emtscope.atlas.placing.close_pairs import FEWEST_PAIRS, ClosePairs
-from emtscope.atlas.placing.describe import described
+from emtscope.atlas.placing.describe import against_chance, described
 from emtscope.atlas.placing.place import PlacedPathways, Placement
 from emtscope.atlas.voting import VOTERS
 from emtscope.core.citations import Cited
@@ -29,12 +29,11 @@ _OF_ONE = {
 _OF_SEVERAL = {
     FAMILIAR: "familiar",
     UNFAMILIAR: "unfamiliar (as on another platform)",
-    FOREIGN: "foreign (as from another tissue)",
+    FOREIGN: "foreign (another tissue, or not a tumour)",
     NOT_PLACED: "not placed",
 }
 _WITHHELD = {
-    UNFAMILIAR: "An unfamiliar sample gets labels, which are less accurate than stated, approximate percentiles and no "
-    "ASIS",
+    UNFAMILIAR: "An unfamiliar sample gets labels of unknown accuracy, approximate percentiles and no ASIS",
     FOREIGN: "A foreign sample gets only its place",
     NOT_PLACED: "placement.tsv says why a sample is not placed",
 }
@@ -103,6 +102,8 @@ def _verdicts(placement: Placement) -> list[Finding]:
     ]
     if alone:
         headline = _OF_ONE[verdict.iloc[0]].format(cohort=shorten(status["most_like"].iloc[0]), atlas=called)
+        if pd.notna(status["content"].iloc[0]):
+            headline = f"No: {status['note'].iloc[0]}. So {called} gives it no labels or percentiles."
         question = f"Is {shorten(status.index[0], 30)} like the atlas's samples?"
     else:
         sizes = [f"{n:,} {words}" for kind, words in _OF_SEVERAL.items() if (n := (verdict == kind).sum())]
@@ -120,10 +121,10 @@ def _labels(placement: Placement) -> list[Finding]:
     atlas, alone = placement.atlas, len(placement.status) == 1
     if atlas.label_accuracy.empty or not described(placement.status).any():
         return []
-    told, right = [], []
+    told, right, unfamiliar = [], [], (placement.status["verdict"] == UNFAMILIAR).any()
     for label, calls in list(placement.calls.groupby("label", sort=False))[:_MOST_LABELS_TOLD]:
         first, name = calls.iloc[0], shorten(label)
-        accuracy = f"balanced accuracy {first['balanced_accuracy']:.0%}"
+        accuracy = f"balanced accuracy {first['balanced_accuracy']:.0%}" + " on the atlas's platforms" * int(unfamiliar)
         if alone:
             value = shorten(first["value"])
             told.append(f"{name} {value} ({first['votes']} of {VOTERS}, {accuracy})")
@@ -174,7 +175,8 @@ def _ranked(rows: pd.DataFrame) -> Finding:
     if values := phrases(f"{row.name} {number(row.score)}" for row in known.dropna(subset="score").itertuples()):
         details.append(f"The scores are {values}. High is mesenchymal, but the published scores rise with stroma too.")
     details += [f"No {row.name}: {row.note}." for row in missing.head(_MOST_LABELS_TOLD).itertuples()]
-    return Finding(f"Its percentile is {told}.", " ".join(details))
+    lacking = f"; it has none for {listing(missing['name'])}" * bool(len(missing))
+    return Finding(f"Its percentile is {told}{lacking}.", " ".join(details))
 
 
 def _pathways(pathways: PlacedPathways) -> Finding:
@@ -195,15 +197,16 @@ def _pathways(pathways: PlacedPathways) -> Finding:
         return Finding(f"In {sets}, {told}.", coverage)
     table = table.sort_values("z", key=abs, ascending=False)
     sides = [
-        f"{call} it for {listing(rows['set'], 3)}"
+        f"{call} it, {listing(rows['set'], 3)}"
         for call, rows in table.groupby("call", observed=True)
         if call != "within"
     ]
+    outside = against_chance(table["call"])
+    if not sides:
+        return Finding(f"No: in {sets}, the score (ASIS) lies within the neighbours' 95% interval.", coverage)
     return Finding(
-        f"Among {sets}, the score (ASIS) leaves the neighbours' 95% interval: {all_of(sides)}."
-        if sides
-        else f"No: in {sets}, the score (ASIS) lies within the neighbours' 95% interval.",
-        f"One set in twenty falls outside by chance. {coverage}",
+        f"Against the neighbours' 95% interval, {outside}: {'; '.join(sides)}.",
+        f"Take these scores (ASIS) as leads only. Sets share genes, so several often fall outside together. {coverage}",
     )
 
 

@@ -21,6 +21,8 @@ _LEAST_SHARE = 0.2
 _MANY_FIBROBLASTS = 5
 _LOW_SHARE = f"under {_LEAST_SHARE:.0%} of the RNA seems to come from cancer cells"
 _LIKE_FIBROBLASTS = "the sample is mesenchymal and rich in fibroblast genes, so cancer cells cannot be told from stroma"
+MUCH_STROMA = (_LOW_SHARE, _LIKE_FIBROBLASTS)
+"""The reasons for withholding that lie in what the sample is made of."""
 
 
 def _of_samples(samples: BulkSamples, *_: Members) -> Scored:
