@@ -10,7 +10,7 @@ from emtscope.cells.verdicts import rows_by_sample
 from emtscope.cohort.model import Cells
 from emtscope.cohort.molecules import LEAST_DEPTH, counts_to_depth, molecules_of
 
-FEWEST_PARENTS, _SPARE_PARENTS = 5, 50
+_FEWEST_PARENTS, _SPARE_PARENTS = 5, 50
 _GENES, _COMPONENTS = 1000, 10
 _NEIGHBOURS, _PAIRS_AMONG_THEM = 10, 7
 _HIGHEST_RATE = 0.1
@@ -24,8 +24,6 @@ class Doublets(NamedTuple):
 
     flagged: np.ndarray
     too_many: list[str]
-    unsearched: dict[str, str]
-    """The samples whose hybrids could not be judged, with the state that they have too few cells of."""
 
 
 class _Piece(NamedTuple):
@@ -54,13 +52,11 @@ def find_doublets(cells: Cells, call: pd.Series, depth: np.ndarray, samples: pd.
     from scipy.special import bdtr
 
     e, hybrid, m = ((call == state).to_numpy() for state in ("E", "E/M", "M"))
-    with_hybrids = {name: rows for name, rows in rows_by_sample(samples).items() if hybrid[rows].any()}
-    unsearched = {
-        name: " and ".join(lacking)
-        for name, rows in with_hybrids.items()
-        if (lacking := [state for state, own in (("E", e), ("M", m)) if own[rows].sum() < FEWEST_PARENTS])
+    searched = {
+        name: rows[depth[rows] >= LEAST_DEPTH]
+        for name, rows in rows_by_sample(samples).items()
+        if min(e[rows].sum(), m[rows].sum()) >= _FEWEST_PARENTS and hybrid[rows].any()
     }
-    searched = {name: rows[depth[rows] >= LEAST_DEPTH] for name, rows in with_hybrids.items() if name not in unsearched}
     # In the file's order, a batch lies in few of its tiles, which is quicker.
     in_order = sorted(searched.values(), key=lambda rows: rows[0])
     pieces = (piece for rows in in_order for piece in _pieces(rows, e, hybrid, m))
@@ -78,7 +74,7 @@ def find_doublets(cells: Cells, call: pd.Series, depth: np.ndarray, samples: pd.
     ]
     for name in too_many:
         flagged[searched[name]] = False
-    return Doublets(flagged, too_many, unsearched)
+    return Doublets(flagged, too_many)
 
 
 def _pieces(rows: np.ndarray, e: np.ndarray, hybrid: np.ndarray, m: np.ndarray) -> Iterator[_Piece]:

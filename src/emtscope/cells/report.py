@@ -22,9 +22,8 @@ _CALLS = (
     "expectation-maximisation."
 )
 _DOUBLETS = (
-    "In samples with five E and five M cells, a hybrid was flagged as a doublet if 7 of its 10 nearest neighbours, in "
-    f"ten principal components of up to {MOST_COMPARED:,} cells of its sample, were simulated sums of that sample's E "
-    "and M cells."
+    "A hybrid was flagged as a doublet if 7 of its 10 nearest neighbours, in ten principal components of up to "
+    f"{MOST_COMPARED:,} cells of its sample, were simulated sums of that sample's E and M cells."
 )
 _PANEL = "As the data hold selected genes only, depth was unknown, and no cell was called."
 

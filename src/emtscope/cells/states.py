@@ -1,16 +1,16 @@
 """The axes, position and call of every cell, with the sample that it is from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from emtscope.cells import doubts, panel
 from emtscope.cells.calls import CALLS, DOUBLET, PROBABILITIES, STATES, call_cells, share_of_m
-from emtscope.cells.doublets import Doublets, find_doublets
+from emtscope.cells.doublets import find_doublets
 from emtscope.cells.samples import samples_of
 from emtscope.cells.verdicts import sample_verdicts
 from emtscope.cohort.gene_matching import match_genes
@@ -38,21 +38,14 @@ class CellStates:
         ``"cells"`` get calls; ``"spots"`` get axes only; a targeted ``"panel"`` gets only ``tan2014_tumour``.
     embeddings
         The input's maps, such as its UMAP or the positions on a tissue section.
-    doublets
-        What the search for doublets found, and the samples that it left ``unsearched``; None if there was none.
     """
 
     table: pd.DataFrame
     samples: pd.Series
     kind: Literal["cells", "spots", "panel"]
     embeddings: Mapping[str, np.ndarray]
-    doublets: Doublets | None
+    doublets_sought: bool
     notes: tuple[Note, ...]
-
-    @property
-    def doublets_sought(self) -> bool:
-        """Whether doublets were sought in the samples that allow it."""
-        return self.doublets is not None
 
     @property
     def described(self) -> np.ndarray:
@@ -72,19 +65,7 @@ class CellStates:
     @cached_property
     def verdicts(self) -> pd.DataFrame:
         """For each sample, the shares ``f_e``, ``f_hybrid`` and ``f_m``, and the ``verdict``."""
-        table = sample_verdicts(self.table, self.samples)
-        lacking = pd.Series({} if self.doublets is None else self.doublets.unsearched, table.index, dtype=object)
-        why = lacking.map("doublets not searched: too few {} cells".format, na_action="ignore")
-        # Zero would say that none was found.
-        doublets = table["doublets"].astype("Int64").where(lacking.isna() & self.doublets_sought)
-        return table.assign(doublets=doublets, note=table["note"].where(table["note"].notna(), why))
-
-    def in_order_of(self, columns: Sequence[pd.Series]) -> Self:
-        """Sort the samples by where their cells stand in some categories, such as groups and then times."""
-        places = pd.DataFrame(np.column_stack([column.cat.codes for column in columns])).where(lambda code: code >= 0)
-        means = places.groupby(self.samples.array, observed=False).mean()
-        order = means.sort_values(list(means), kind="stable").index.tolist()
-        return replace(self, samples=self.samples.cat.reorder_categories(order))
+        return sample_verdicts(self.table, self.samples)
 
 
 def cell_states(cells: Cells, by: Sequence[str] = (), *, doublets: bool = True) -> CellStates:
@@ -105,8 +86,8 @@ def cell_states(cells: Cells, by: Sequence[str] = (), *, doublets: bool = True) 
     if kind == "cells":
         columns |= dict(call_cells(e, m, leukocyte, depth).items())
     table = pd.DataFrame(columns).reindex(columns=COLUMNS)
-    found = find_doublets(cells, table["call"], depth, samples) if doublets and kind == "cells" else None
-    if found is not None:
+    if sought := doublets and kind == "cells":
+        found = find_doublets(cells, table["call"], depth, samples)
         table.loc[found.flagged, "call"] = DOUBLET
         notes += doubts.too_many_doublets(found.too_many)
     if kind == "cells":
@@ -114,4 +95,4 @@ def cell_states(cells: Cells, by: Sequence[str] = (), *, doublets: bool = True) 
         notes += doubts.no_epithelium(table[["call", "e_axis", "m_axis"]])
     if kind != "panel":
         notes += doubts.untested(cells, depth, sets[:2])
-    return CellStates(table, samples, kind, cells.embeddings, found, tuple(notes))
+    return CellStates(table, samples, kind, cells.embeddings, sought, tuple(notes))

@@ -33,22 +33,17 @@ class Selection(Note):
 
 
 def matching_samples(
-    samples: pd.DataFrame,
-    conditions: Sequence[str],
-    keyword: str = "where",
-    *,
-    among: Among = None,
-    noun: str = "sample",
+    samples: pd.DataFrame, conditions: Sequence[str], keyword: str = "where", *, among: Among = None
 ) -> tuple[np.ndarray, list[Note]]:
     """Apply ``matching`` to samples, whose names serve as the column ``sample``; errors name the option ``keyword``."""
     named = samples if "sample" in samples else samples.assign(sample=samples.index)
-    return matching(named, conditions, keyword, among=among, noun=noun)
+    return matching(named, conditions, keyword, among=among)
 
 
 def matching(
-    table: pd.DataFrame, conditions: Sequence[str], keyword: str = "where", *, among: Among = None, noun: str = "sample"
+    table: pd.DataFrame, conditions: Sequence[str], keyword: str = "where", *, among: Among = None
 ) -> tuple[np.ndarray, list[Note]]:
-    """Give which rows meet every condition, and say how many each left; ``noun`` is what a row is.
+    """Give which rows meet every condition, and say how many each left.
 
     Medians and the like are of the rows that the conditions on plain columns leave, in whatever order they are given.
     """
@@ -61,14 +56,14 @@ def matching(
         if sign in _ORDERS:
             keep[rows] &= _ordered(part, name, sign, wanted, keyword, notes, counted)
         else:
-            keep[rows] &= _equal(part, name, wanted, notes, counted, noun) != (sign == "!=")
+            keep[rows] &= _equal(part, name, wanted, notes, counted) != (sign == "!=")
         plain = plain if is_relative(table, name) else keep.copy()
         if not keep.any():
             raise InputError(
-                f"{option(keyword, shorten(condition))} leaves no {noun}s. '{shorten(name)}' holds "
+                f"{option(keyword, shorten(condition))} leaves no samples. '{shorten(name)}' holds "
                 f"{_held(part, name, counted) or 'nothing'}."
             )
-        selection = Selection(SELECTED, f"'{shorten(condition)}' left {keep.sum():,} of {len(keep):,} {noun}s.")
+        selection = Selection(SELECTED, f"'{shorten(condition)}' left {keep.sum():,} of {len(keep):,} samples.")
         selection.condition, selection.kept, selection.of = condition, int(keep.sum()), len(keep)
         notes.append(selection)
     return keep, notes
@@ -121,7 +116,7 @@ def _stages(table: pd.DataFrame, name: str) -> tuple[pd.Series, list[str]] | Non
     return None if call_in(table, name) or gene_in(name) else stages(table, name)
 
 
-def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[Note], among: Among, noun: str) -> np.ndarray:
+def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[Note], among: Among) -> np.ndarray:
     column, staged = categories(table, name, notes, among=among), _stages(table, name)
     keys = column.astype(object).map(lambda cell: _bare(level_key(cell), staged is not None), na_action="ignore")
     found = np.zeros(len(table), dtype=bool)
@@ -144,7 +139,7 @@ def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[Note], among
             notes.append(
                 caution(
                     "no-such-value",
-                    f"No {noun} has '{shorten(value)}' in '{shorten(column.name)}'; check the spelling.",
+                    f"No sample has '{shorten(value)}' in '{shorten(column.name)}'; check the spelling.",
                 )
             )
         found |= hit.to_numpy()

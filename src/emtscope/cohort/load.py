@@ -96,5 +96,5 @@ def _selected(cohort: Dataset, conditions: Sequence[str], patient: str | None) -
     if not conditions:
         return cohort
     among = np.ones(len(cohort.samples), dtype=bool) if cohort.facts.single_cell else patient
-    keep, kept = matching_samples(cohort.samples, conditions, among=among, noun=cohort.facts.observation)
+    keep, kept = matching_samples(cohort.samples, conditions, among=among)
     return replace(cohort, facts=cohort.facts.noting(*kept)).select(keep)

@@ -122,8 +122,10 @@ def _recorded(folder: Path) -> dict[str, _Entry]:
 
 def _check_free(folder: Path, names: Iterable[str], replaceable: Container[str]) -> None:
     if foreign := [name for name in names if os.path.lexists(folder / name) and name not in replaceable]:
+        # Without its record, a folder's other files are foreign too.
+        foreign.sort(key=lambda name: name != RECORD)
         raise OutputError(
-            f"{folder} already holds {listing(sorted(foreign, key=lambda name: name != RECORD))}, which emtscope did not write, or which was edited since or is "
+            f"{folder} already holds {listing(foreign)}, which emtscope did not write, or which was edited since or is "
             "an input of this run. Nothing was replaced; move it away or choose another "
             f"folder{either(' with -o', '')}."
         )

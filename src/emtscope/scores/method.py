@@ -116,11 +116,6 @@ class ScoreMethod:
     """Text and figures of its own for the report."""
 
     @property
-    def follows_depth(self) -> bool:
-        """Whether sequencing depth moves it in single cells, as it does any score of their logged values."""
-        return self.of_cells is not None
-
-    @property
     def high(self) -> str:
         """What a high value means."""
         return self.programme or ("M" if self.direction > 0 else "E")

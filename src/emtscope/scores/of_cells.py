@@ -1,6 +1,6 @@
 """The scores that single cells and spots get by default. ``cells/`` computes them all in one walk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,13 +13,11 @@ from emtscope.cells.states import TAN_SHARE, CellStates, cell_states
 from emtscope.cohort.model import Cells
 from emtscope.cohort.molecules import PANEL_MOLECULES
 from emtscope.core.errors import NotComputableError
-from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import all_of
 from emtscope.genes.published import TAN_2014
 from emtscope.scores.catalogue import score_named
 from emtscope.scores.gene_lists import Members
-from emtscope.scores.library.methods import OWN
 from emtscope.scores.method import Needs, Scored, ScoreMethod, SharedScorer, first_remarks
 
 
@@ -62,9 +60,8 @@ def cell_methods(
     needs = tan.needs._replace(uncentred=False)
     tan = replace(tan, label="M share of Tan's genes", on_request=False, limits=(0, 1), needs=needs)
     tan = replace(tan, findings=_told_by_states, methods_text=_tan_text)
-    own_lists = any(method.name == OWN for method in further)
     methods = {
-        method.name: replace(method, shared=SharedScorer(prepare, partial(_scored, method, own_lists=own_lists)))
+        method.name: replace(method, shared=SharedScorer(prepare, partial(_scored, method)))
         for method in (_E_AXIS, _M_AXIS, position, tan)
     }
     for method in further:
@@ -72,16 +69,6 @@ def cell_methods(
         of_bulk = replace(method, columns=(), detail_columns=(), findings=None)
         methods.setdefault(method.name, method if method.of_cells or method.shared else of_bulk)
     return methods
-
-
-def depth_caution(methods: Iterable[ScoreMethod], noun: str) -> Iterator[Note]:
-    """Warn of the scores that sequencing depth moves."""
-    if labels := [method.label for method in methods if method.follows_depth]:
-        yield caution(
-            "follows-depth",
-            f"Sequencing depth moves {all_of(labels)}, so compare only {noun}s of like depth. It does not move the E "
-            "and M axes, the position or the scores from gene lists.",
-        )
 
 
 def _states(cells: Cells, _: Sequence[Members], *, by: Sequence[str], doublets: bool) -> CellStates | str:
@@ -92,12 +79,14 @@ def _states(cells: Cells, _: Sequence[Members], *, by: Sequence[str], doublets: 
         return f"{error}{'' if cells.facts.centred else others}"
 
 
-def _scored(method: ScoreMethod, states: CellStates | str, *_: Members, own_lists: bool) -> Scored:
+def _scored(method: ScoreMethod, states: CellStates | str, *_: Members) -> Scored:
     if isinstance(states, str):
         raise NotComputableError(states)
     if states.kind == "panel" and method.name != TAN_SHARE:
-        instead = f", or your own lists as {option('e_genes')} and {option('m_genes')}" * (not own_lists)
-        raise NotComputableError(f"the data hold only selected genes; give all genes{instead}")
+        raise NotComputableError(
+            f"the data hold only selected genes; give all genes, or your own lists as {option('e_genes')} and "
+            f"{option('m_genes')}"
+        )
     values, depth = (states.table[name].to_numpy() for name in (method.name, "depth"))
     reasons: dict[str, np.ndarray | bool] = {
         "the values give no counts back": np.isnan(depth),

@@ -27,14 +27,14 @@ from emtscope.report.scored_copy import what_to_copy
 from emtscope.scores.catalogue import SCORES, scores_named
 from emtscope.scores.compute import compute
 from emtscope.scores.gene_lists import Members, coverage_table
-from emtscope.scores.library.methods import OWN, own_genes_missing, own_score
+from emtscope.scores.library.methods import own_score
 from emtscope.scores.marks import By, marks_of
 from emtscope.scores.method import Scored, ScoreMethod
 from emtscope.scores.mu.method import mu_method
 from emtscope.scores.mu.offset import read_offset_reference
 from emtscope.scores.mu.store import as_model
 from emtscope.scores.mu.trained import TrainedModel
-from emtscope.scores.of_cells import cell_methods, depth_caution
+from emtscope.scores.of_cells import cell_methods
 from emtscope.scores.sample_type import detect_sample_type
 from emtscope.scores.stroma import STROMA
 
@@ -121,14 +121,6 @@ class Scores(SampleResult, command="score", title="EMT scores", presenter="emtsc
         """Give the table with the colours and labels that figures take, by default those the analysis was given."""
         marks = marks_of(self.table, self.samples, colour_by, label_by)
         return pd.concat([self.table, self.marks.drop(columns=marks.columns, errors="ignore"), marks], axis=1)
-
-    def in_order_of(self, columns: Sequence[pd.Series]) -> Self:
-        """Sort the samples of single cells by some categories; the rows stay as they are."""
-        if self.cells is None:
-            return self
-        details = {"states": self.cells.in_order_of(columns)}
-        changed = {name: replace(one, details=details) for name, one in self.scored.items() if "states" in one.details}
-        return replace(self, scored={**self.scored, **changed})
 
     def select(self, keep: np.ndarray) -> Self:
         """Keep the samples where the boolean ``keep`` is true."""
@@ -224,10 +216,6 @@ def score(
     states = scored["position"].details.get("states") if isinstance(cohort, Cells) else None
     names = pd.Index(cohort.samples.index, name="sample", dtype=object)
     notes = list(conversion if states is None else states.notes)
-    notes += own_genes_missing(scored[OWN].genes if OWN in scored else ())
-    if isinstance(cohort, Cells):
-        given = (methods[name] for name, one in scored.items() if not np.isnan(one.values).all())
-        notes += depth_caution(given, cohort.facts.observation)
     sample_type = sample_type or ("tumour" if isinstance(cohort, Cells) else detect_sample_type(cohort, notes))
     result = Scores(
         table.set_axis(names),

@@ -37,7 +37,6 @@ def scores_section(scores: Scores) -> Section:
         and by.dtype.kind not in "fiu"
         and len(by) == len(states.table)
         and "e_axis" in scores.main
-        and by.name != states.samples.name
     ):
         pictures.append(planes_picture(states, by, "planes_by_colour"))
     whole = [method for method in shown if not method.of_cancer_cells]

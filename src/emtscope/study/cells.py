@@ -19,7 +19,6 @@ from emtscope.outcomes.report import group_tests
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section, Table
 from emtscope.report.result import Result
 from emtscope.scores.of_cells import CELL_SCORES
-from emtscope.study.depth import DepthDoubt, depth_doubt
 from emtscope.study.section import StudyInputs, StudySection
 
 SHARE_LABELS = dict(zip(SHARES, ("Share of E cells", "Share of hybrid cells", "Share of M cells"), strict=True))
@@ -42,7 +41,6 @@ class CellGroups(Result, command="study", title="Cells by group", presenter=f"{_
     labels: Mapping[str, str]
     cells: CellStates | None
     groups: pd.Series
-    depth: DepthDoubt
 
 
 def sample_columns(table: pd.DataFrame, by: Sequence[str], conditions: Sequence[str | None]) -> Sequence[str]:
@@ -90,8 +88,7 @@ def _run(inputs: StudyInputs, groups: pd.Series) -> CellGroups:
     main = leading_scores(inputs)
     comparison = replace(comparison, labels={name: one.axis_label for name, one in scores.items()} | SHARE_LABELS)
     labels = {name: scores[name].label for name in main or scores}
-    depth = depth_doubt(inputs, groups.where(used), "groups")
-    return CellGroups(comparison, means, units, labels, states, groups, depth, notes=(*notes, *comparison.notes))
+    return CellGroups(comparison, means, units, labels, states, groups, notes=(*notes, *comparison.notes))
 
 
 def _means(values: pd.DataFrame, groups: pd.Series, units: pd.Series | None, states: CellStates | None) -> pd.DataFrame:
@@ -128,16 +125,11 @@ def _report(result: CellGroups) -> Report:
 
     tables = {"groups": comparison.summary, "group_tests": comparison.tests, "sample_means": result.means}
     methods = [f"{averaged} were the units of the tests.", group_tests(comparison)] if len(comparison.tests) else []
-    lead, *others = result.labels
-    findings = [_finding(result, lead)]
-    if lead in result.depth.scores and (steady := [name for name in others if name not in result.depth.scores]):
-        question = "Do they differ by a score that ignores depth?"
-        findings.append(_finding(result, steady[0])._replace(question=question, figure=""))
-    return Report(tables, findings, sections, methods)
+    return Report(tables, [_finding(result)], sections, methods)
 
 
-def _finding(result: CellGroups, lead: str) -> Finding:
-    comparison, label = result.comparison, result.labels[lead]
+def _finding(result: CellGroups) -> Finding:
+    comparison, (lead, label) = result.comparison, next(iter(result.labels.items()))
     by, tests = shorten(comparison.by), comparison.tests.drop_duplicates("score").set_index("score")
     question = f"Do the groups of '{by}' differ?"
     means = comparison.summary[comparison.summary["score"] == lead].dropna(subset="mean").sort_values("mean")
@@ -146,13 +138,10 @@ def _finding(result: CellGroups, lead: str) -> Finding:
     told = [f"{number(row.mean)} in {shorten(row.group, 30)}" for row in means.itertuples()]
     label = "position" if lead == "position" else label
     said = f"the mean {label} " + (f"is {all_of(told)}" if len(told) < 4 else f"runs from {told[0]} to {told[-1]}")
-    if lead in result.depth.scores:
-        return Finding(result.depth.answer(label, said), "", question, "groups")
     if lead not in tests.index:
         detail = "The cells of one sample are not independent, and a test of cells would find any two samples apart."
         return Finding(f"That cannot be tested without two samples a group; {said}.", detail, question, "groups")
     test, names = tests.loc[lead], {**result.labels, **SHARE_LABELS}
-    names |= {name: f"{names[name]} (which follows depth)" for name in result.depth.scores if name in names}
     verdict = "Yes" if test["p"] < SIGNIFICANT else "Not clearly"
     unit = f"{test['test']} on {test['n']:,} means by '{shorten(result.units, 30)}'"
     others = [f"{names[name]}: {p_value(p)}" for name, p in tests["p"].items() if name in names and name != lead]

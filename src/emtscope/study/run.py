@@ -81,13 +81,8 @@ class Study(SampleResult, command="study", title="EMT study", presenter="emtscop
 
     @property
     def by_sample(self) -> pd.DataFrame:
-        """What ``add_to`` writes: the scores, those of the gene sets, and what other sections give each sample."""
-        table, parts = self.scores.table, {"set": getattr(self.pathways, "scores", None), **self.sections}
-        for name, part in parts.items():
-            if isinstance(part, SampleResult):
-                own = part.by_sample.reindex(table.index)
-                table = pd.concat([table, own.rename(columns={taken: f"{taken}_{name}" for taken in table})], axis=1)
-        return table
+        """The scores, which ``add_to`` writes."""
+        return self.scores.table
 
     @property
     def main_scores(self) -> list[str]:
@@ -316,8 +311,6 @@ def run_study(
         scored = replace(scored, sample_type=type_of_series(scored.table[CANCER_SHARE].dropna().median(), notes))
     marks = marks_of(scored.table, samples, groups if colour_by is None else colour_by, label_by)
     scored = replace(scored, marks=marks, stated_lead=None if lead is None else _usable_lead(scored, lead))
-    if course is not None and not course.continuous:
-        scored = scored.in_order_of([course.levels] if groups is None else [groups, course.levels])
     described = np.ones(len(samples), dtype=bool)
     if scored.sample_type == "tumour" and bulk:
         tumours = ~normal_tissue(samples)
@@ -380,15 +373,11 @@ def _run_sections(inputs: StudyInputs, notes: list[Note]) -> dict[str, Any]:
     for name, scored in inputs.scores.scored.items():
         if why := scored.unfit_for_tests:
             notes.append(caution(_SKIPPED, f"{inputs.scores.methods[name].label} is not analysed: {why}."))
-    results: dict[str, Any] = {}
+    results = {}
     for section in CELL_SECTIONS if inputs.cohort.facts.single_cell else SECTIONS:
-        if section.name == "groups" and "trend" in results and len(results["trend"].series) > 1:
-            # Their courses were compared. A test that pools the levels would hide how they differ.
-            continue
         needed = {need: getattr(inputs, need) for need in section.needs}
         lacking = [need for need, value in needed.items() if value is None or (isinstance(value, list) and not value)]
-        # An experiment is complete without groups or an outcome.
-        if len(lacking) == 1 and lacking[0] in _GIVEN_BY and (inputs.course is None or lacking == ["covariates"]):
+        if len(lacking) == 1 and lacking[0] in _GIVEN_BY:
             options = all_of([option(keyword) for keyword in _GIVEN_BY[lacking[0]]])
             notes.append(Note(_SKIPPED, f"{section.if_skipped}: give {options}."))
         elif not lacking:

@@ -10,7 +10,6 @@ from emtscope.core.wording import count, listing
 from emtscope.report.inputs import sample_table
 from emtscope.report.parts import Finding, Report, Section
 from emtscope.report.result import Result
-from emtscope.scores.marks import COLOUR
 from emtscope.scores.report import scores_report
 from emtscope.scores.score import Scores
 from emtscope.study.section import StudyInputs, StudySection
@@ -22,15 +21,11 @@ _MANY_WITHHELD = 0.05
 
 @dataclass(frozen=True)
 class StudyScores(Result, command="study", title="EMT scores", presenter=f"{__name__}:_report"):
-    """The ``scores``, which samples are ``described``, and the ``samples`` with their clinical columns.
-
-    If they are ``coloured_by_group``, another section draws each group's plane.
-    """
+    """The ``scores``, which samples are ``described``, and the ``samples`` with their clinical columns."""
 
     scores: Scores
     described: np.ndarray
     samples: pd.DataFrame
-    coloured_by_group: bool
 
 
 def _run(inputs: StudyInputs) -> StudyScores:
@@ -43,7 +38,6 @@ def _run(inputs: StudyInputs) -> StudyScores:
         inputs.scores,
         inputs.described,
         samples,
-        inputs.groups is not None and f"{COLOUR}{inputs.groups.name}" in inputs.scores.marks,
         notes=(*inputs.scores.notes, *_withheld(inputs), *filter(None, [inputs.tissues])),
     )
 
@@ -68,8 +62,7 @@ def _report(result: StudyScores) -> Report:
 
     def sections() -> list[Section]:
         main = [result.scores.methods[name] for name in result.scores.main]
-        dropped = ["planes_by_colour"] * result.coloured_by_group
-        dropped += _OF_PUBLISHED_SCORES if main and main[0].of_cancer_cells else ()
+        dropped = _OF_PUBLISHED_SCORES if main and main[0].of_cancer_cells else ()
         return [replace(s, pictures=[p for p in s.pictures if p.name not in dropped]) for s in report.sections()]
 
     return replace(report, tables=tables, findings=[*report.findings, *aside], sections=sections)

@@ -1,6 +1,6 @@
 """The declaration of a score from its gene lists."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from emtscope.cohort.molecules import LEAST_DEPTH, PANEL_MOLECULES
 from emtscope.cohort.named_genes import GeneList, gene_names
 from emtscope.core.citations import Citation
 from emtscope.core.errors import InputError, NotComputableError
-from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import all_of, listing
 from emtscope.genes.published import PUBLISHED, Side
@@ -23,7 +22,6 @@ from emtscope.scores.method import Needs, Scored, ScoreMethod, SharedScorer, fir
 
 OWN = "own_lists"
 """The column of the score from the user's lists."""
-_MANY_MISSING = 0.1
 _PROGRAMMES = {"partial": "partial EMT", "other": "this programme"}
 _IN_SAMPLES = (
     "A gene list's level in a sample was the mean percentile of its genes among that sample's protein-coding genes; "
@@ -87,17 +85,7 @@ def own_score(e_genes: GeneList, m_genes: GeneList) -> list[ScoreMethod]:
             f"{option('e_genes')} and {option('m_genes')} both name {listing(both)}. Keep each on one side."
         )
     lists = {side: genes for side, genes in given.items() if genes}
-    return [_method(OWN, "Score of own lists", lists)] if lists else []
-
-
-def own_genes_missing(lists: Sequence[Members]) -> Iterator[Note]:
-    """Name the user's genes that the data lack, with a caution if they are many or are no genes at all."""
-    if missing := [name for members in lists for name in members.missing]:
-        unknown = not all(current_symbols(missing).values())
-        many = any(len(members.missing) > _MANY_MISSING * members.listed for members in lists)
-        told = f"The data lack {len(missing):,} of the {sum(one.listed for one in lists):,} genes of your own lists: "
-        told += f"{listing(missing)}.{' Give gene symbols, such as CDH1 for E-cadherin.' * unknown}"
-        yield (caution if many or unknown else Note)("own-genes-missing", told)
+    return [_method(OWN, "Own gene lists", lists)] if lists else []
 
 
 def _own_genes(given: GeneList) -> list[Gene]:

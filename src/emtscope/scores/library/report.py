@@ -20,8 +20,6 @@ def library_findings(scores: Scores, noun: str) -> list[Finding]:
     rho = correlations(scores)
     # Partial EMT is not expected to follow the axis from E to M, nor the cancer cells to follow the whole sample.
     apart = {name for name, method in scores.methods.items() if method.programme or method.of_cancer_cells}
-    # The position is made of the two axes, so the three are one score.
-    apart |= {"e_axis", "m_axis"}
     compared = [name for name in rho if name not in apart and name in (*asked, *scores.main)]
     if len(compared) < 2 or not set(asked) & set(compared):
         return []

@@ -40,14 +40,12 @@ def trend(result: HasTrend | Trend, score: str | None = None, *, legend: bool = 
     held = found.table["score"].unique().tolist()
     if (score := score or next(iter(found.main), held[0])) not in held:
         raise InputError(f"'{shorten(score)}' was not followed. The course has {listing(held, 8)}.")
-    places, groups, marked = _places(found), list(found.series), []
+    places, groups = _places(found), list(found.series)
     room = max(np.diff(places).min(), np.ptp(places) / 25 * found.course.continuous) / len(groups)
     for number, (group, colour) in enumerate(zip(groups, colours(groups), strict=True)):
         x = places + (number - (len(groups) - 1) / 2) * room * (0.8 if found.of_cells is not None else 0.3)
         _course(ax, found, score, group, x, colour, room)
-        marked.append((found.levels_of(score, group)["p_holm"], x, colour if len(groups) > 1 else INK))
     _level_axis(ax, found, places, ranges_as_numbers=True)
-    _stars(ax, marked)
     if len(groups) == 1:
         _tests(ax, found, score, groups[0], places)
     elif legend:
@@ -146,17 +144,11 @@ def _tests(ax: Axes, found: Trend, score: str, group: str, places: pd.Series) ->
         _cell_counts(ax, found, group, places)
         return
     ax.set_title(f"Trend, {p_value(p)}", fontsize=8.5)
-
-
-def _stars(ax: Axes, groups: list[tuple[pd.Series, pd.Series, str]]) -> None:
-    """Mark the levels that differ from the first, in a row for each group that has any."""
-    starred = [(p, x, colour) for p, x, colour in groups if (p < _STARS[0]).any()]
     low, high = ax.get_ylim()
-    ax.set_ylim(low, high + 0.06 * len(starred) * (high - low))
-    text: Any = {"ha": "center", "va": "top", "size": 7.5, "transform": ax.get_xaxis_transform()}
-    for row, (p, x, colour) in enumerate(starred):
-        for level, adjusted in p[p < _STARS[0]].items():
-            ax.text(x[level], 0.99 - 0.04 * row, "*" * sum(adjusted < limit for limit in _STARS), color=colour, **text)
+    ax.set_ylim(low, high + 0.06 * (high - low))
+    for level, adjusted in found.levels_of(score, group)["p_holm"].items():
+        if stars := "*" * sum(adjusted < limit for limit in _STARS):
+            ax.text(places[level], 0.99, stars, ha="center", va="top", size=7.5, transform=ax.get_xaxis_transform())
 
 
 def _cell_counts(ax: Axes, found: Trend, group: str, places: pd.Series) -> None:

@@ -23,7 +23,6 @@ def of_trend(trend: Trend) -> Report:
 
 
 def _section(trend: Trend, tables: dict[str, pd.DataFrame]) -> Section:
-    from emtscope.cells.sections import planes_picture
     from emtscope.study.along import figures
 
     pictures, tested = [], bool(trend.table["p"].count())
@@ -31,10 +30,9 @@ def _section(trend: Trend, tables: dict[str, pd.DataFrame]) -> Section:
     steps = " The levels are drawn equally far apart." * (not figures.to_scale(trend))
     if shown := [*list(trend.main)[: _MOST_SCORES - bool(trend.stroma)], *filter(None, [trend.stroma])]:
         caption = means + " Violins show the spread of the cells." * (trend.of_cells is not None)
-        first = "the first" + " of their group" * (len(trend.series) > 1)
-        caption += f" Stars mark levels that differ from {first} (Holm's p: * < 0.05, ** < 0.01, *** < 0.001)." * tested
-        if doubt := trend.depth.remark({name: trend.main[name] for name in shown if name in trend.main}):
-            caption += f" {doubt}"
+        caption += " Stars mark levels that differ from the first (Holm's p: * < 0.05, ** < 0.01, *** < 0.001)." * (
+            tested and len(trend.series) == 1
+        )
         pictures.append(Picture("trend", caption + steps, [panel(figures.trend, trend, shown[0])], (4.2, 2.7)))
         if len(shown) > 1:
             panels = [panel(figures.trend, trend, name, legend=name == shown[-1]) for name in shown]
@@ -44,8 +42,6 @@ def _section(trend: Trend, tables: dict[str, pd.DataFrame]) -> Section:
         caption = f"The shares of E, hybrid (E/M) and M cells along '{trend.along}', as means over the samples."
         size = (3.6 if len(panels) == 1 else 2.3, 2.2)
         pictures.append(Picture("state_shares", caption, panels, size, share_y=True, rows=-(-len(panels) // 3)))
-    if len(trend.series) > 1 and trend.groups is not None and trend.cells and trend.cells.table["e_axis"].count():
-        pictures.append(planes_picture(trend.cells, trend.groups, "planes_by_group"))
     if sets := ranked_sets(trend)[:_MOST_SETS]:
         which = f"The {len(sets)} gene sets that change most" if len(sets) < len(trend.sets) else "The gene sets"
         panels = [panel(figures.trend, trend, name, legend=name == sets[-1]) for name in sets]
@@ -86,9 +82,5 @@ def _methods(trend: Trend) -> list[str]:
         f"{', without those after removal of the treatment' * bool(trend.course.removed)}; an F test asked for any "
         "difference between them.",
     ]
-    if len(trend.series) > 1:
-        sentences.append(
-            f"Each group was compared with {shorten(trend.reference)} by Welch's t test of their trends, and of their "
-            "samples at each level, with Bonferroni's correction over the levels."
-        )
+    sentences += ["Trends of two groups were compared by Welch's t test."] * (len(trend.series) > 1)
     return sentences + ["The q-values of gene sets are Benjamini and Hochberg's."] * bool(trend.sets)

@@ -1,7 +1,6 @@
 """A study's scores, gene sets and states along a time, a dose or a pseudotime."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,15 +17,13 @@ from emtscope.core.wording import all_of, shorten
 from emtscope.report.result import Result
 from emtscope.scores.method import ScoreMethod
 from emtscope.stats.multiple import benjamini_hochberg
-from emtscope.study.along.trends import between_groups, fit_course, gaps
+from emtscope.study.along.trends import between_groups, fit_course
 from emtscope.study.along.units import POOLED, Units, blocks_of, series_of, units_of
 from emtscope.study.cells import SHARE_LABELS, leading_scores
-from emtscope.study.depth import DepthDoubt, depth_doubt
 from emtscope.study.section import StudyInputs, StudySection
 
 UNTESTABLE = ("confounded", POOLED)
 """The codes of the cautions that say why a design with replicates gets no test."""
-_PSEUDOTIME = re.compile(r"(?i)pseudo|(?<![a-z])dpt|latent.?time|trajector|slingshot|palantir|monocle|cytotrace")
 
 
 @dataclass(frozen=True)
@@ -45,10 +42,6 @@ class Trend(Result, command="study", title="Scores along a course", presenter="e
         The columns for which the model allows.
     of_cells
         The scores of each cell; None for bulk samples.
-    groups, reference
-        Each row's group, and the group with whose course the others are compared.
-    depth
-        The scores whose change could be that of sequencing depth.
     """
 
     course: Course
@@ -64,9 +57,6 @@ class Trend(Result, command="study", title="Scores along a course", presenter="e
     terms: tuple[str, ...]
     of_cells: pd.DataFrame | None
     cells: CellStates | None
-    groups: pd.Series | None
-    reference: str
-    depth: DepthDoubt
 
     @property
     def along(self) -> str:
@@ -105,10 +95,9 @@ def _run(inputs: StudyInputs, course: Course) -> Trend:
         raise NotComputableError(f"no two levels of '{shorten(course.levels.name)}' have {scored} each.")
     order = {name: place for place, name in enumerate(units.values)}
     table, all_tests = (pd.concat(parts, ignore_index=True) for parts in (tables, tests))
-    reference = str(inputs.control if inputs.control in series else next(iter(series)))
     if len(series) > 1:
-        between = [between_groups(all_tests, reference), *gaps(units.values, units.design["level"], series, reference)]
-        all_tests = pd.concat(filter(len, [all_tests, *between]), ignore_index=True)
+        reference = inputs.control if inputs.control in series else next(iter(series))
+        all_tests = pd.concat(filter(len, [all_tests, between_groups(all_tests, str(reference))]), ignore_index=True)
     table, all_tests = (
         part.sort_values("score", key=lambda names: names.map(order), kind="stable", ignore_index=True)
         for part in (table, all_tests)
@@ -121,8 +110,6 @@ def _run(inputs: StudyInputs, course: Course) -> Trend:
     all_tests["q"] = of_sets.transform(lambda p: benjamini_hochberg(p.to_numpy()))
     if table["p"].isna().all() and not any(note.code in UNTESTABLE for note in notes):
         notes.append(_unreplicated(single_cell, inputs.replicate))
-    notes += _inferred(course, single_cell)
-    level = units.design.groupby(["group", "level"], observed=True).ngroup().reindex(units.of_row)
     fitted = set(table["score"])
     main = leading_scores(inputs) if single_cell else list(inputs.main)
     return Trend(
@@ -139,9 +126,6 @@ def _run(inputs: StudyInputs, course: Course) -> Trend:
         tuple(terms),
         scores if single_cell else None,
         inputs.scores.cells,
-        inputs.groups,
-        reference,
-        depth_doubt(inputs, level, "levels" if len(series) == 1 else "levels and groups"),
         notes=tuple(notes),
     )
 
@@ -165,18 +149,6 @@ def _shares(units: Units, series: Mapping[str, np.ndarray]) -> pd.DataFrame:
         table["verdict"] = [verdict(*shares) for shares in table.to_numpy()]
         tables.append(table.assign(samples=by_level.size(), cells=by_level["n"].sum(), group=group).reset_index())
     return pd.concat(tables, ignore_index=True).astype({"level": object})
-
-
-def _inferred(course: Course, single_cell: bool) -> Iterator[Note]:
-    """Know a pseudotime by its name; any number that each cell has for itself may be one."""
-    named = _PSEUDOTIME.search(str(course.levels.name))
-    if named or (single_cell and course.continuous):
-        start = "A pseudotime is" if named else f"If '{shorten(course.levels.name)}' is a pseudotime, it is"
-        yield caution(
-            "pseudotime",
-            f"{start} made from the same expression as the scores. A trend along it tells which way it runs, and is "
-            "no independent evidence that the cells change, however small its p.",
-        )
 
 
 def _confounded(course: Course, terms: list[str]) -> Note:

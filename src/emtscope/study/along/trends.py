@@ -1,6 +1,6 @@
 """Each level against the first, and the trend, in one linear model a score."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,6 @@ from emtscope.stats.level_means import LevelMeans, level_means
 from emtscope.stats.multiple import holm
 
 TREND, ANY_DIFFERENCE, REMOVAL, BETWEEN_GROUPS = "trend", "any difference", "after removal", "trend between groups"
-GAP = "gap between groups"
 LEVEL_COLUMNS = ["score", "level", "mean", "lower", "upper", "p", "p_holm"]
 LEVEL_COLUMNS += ["difference", "difference_lower", "difference_upper", "n"]
 TEST_COLUMNS = ["score", "test", "comparison", "estimate", "se", "lower", "upper", "df", "p"]
@@ -69,40 +68,9 @@ def between_groups(tests: pd.DataFrame, reference: str) -> pd.DataFrame:
     trends = tests[tests["test"] == TREND]
     is_reference = trends["group"] == reference
     both = trends[~is_reference].merge(trends[is_reference], on=["score", "comparison"], suffixes=("", "_0"))
-    found = _welch(*(both[[f"estimate{end}", f"se{end}", f"df{end}"]].to_numpy(float).T for end in ("", "_0")))
+    estimate, se = both["estimate"] - both["estimate_0"], np.hypot(both["se"], both["se_0"])
+    df = se**4 / (both["se"] ** 4 / both["df"] + both["se_0"] ** 4 / both["df_0"])
+    reach = special.stdtrit(df, 0.975) * se
+    found = {"estimate": estimate, "se": se, "lower": estimate - reach, "upper": estimate + reach, "df": df}
+    found["p"] = 2 * special.stdtr(df, -np.abs(estimate / se))
     return both.assign(test=BETWEEN_GROUPS, comparison=both["group"] + f" vs {reference}", **found)[tests.columns]
-
-
-def gaps(
-    values: pd.DataFrame, level: pd.Series, series: Mapping[str, np.ndarray], reference: str
-) -> Iterator[pd.DataFrame]:
-    """Give the level at which each group differs most clearly from the ``reference``, allowing for their number.
-
-    Courses can run apart, or part and meet again, with the same trend.
-    """
-
-    def by_level(rows: np.ndarray) -> np.ndarray:
-        grouped = values.iloc[rows].groupby(level.iloc[rows], observed=False)
-        return np.array([grouped.mean(), grouped.sem(), grouped.count() - 1], dtype=float)
-
-    scores = np.arange(values.shape[1])
-    for group, rows in series.items():
-        # A shared control is no difference between them.
-        own, other = np.setdiff1d(rows, series[reference]), np.setdiff1d(series[reference], rows)
-        if len(own) and len(other):
-            first, second = by_level(own), by_level(other)
-            found = _welch(first, second, np.isfinite(_welch(first, second)["p"]).sum(axis=0).clip(min=1))
-            best = np.nan_to_num(found["p"], nan=2).argmin(axis=0)
-            comparison = [f"{group} vs {reference} at {name}" for name in level.cat.categories[best]]
-            table = pd.DataFrame({name: part[best, scores] for name, part in found.items()})
-            yield table.assign(score=values.columns, test=GAP, comparison=comparison, group=group).dropna(subset="p")
-
-
-def _welch(first: np.ndarray, second: np.ndarray, chances: np.ndarray | int = 1) -> dict[str, np.ndarray]:
-    """Test the difference of two (estimate, se, df), with Bonferroni's correction for so many ``chances``."""
-    estimate, se = first[0] - second[0], np.hypot(first[1], second[1])
-    se = np.where(se > 0, se, np.nan)
-    df = se**4 / (first[1] ** 4 / first[2] + second[1] ** 4 / second[2])
-    reach = special.stdtrit(df, 1 - 0.025 / chances) * se
-    p = np.minimum(2 * chances * special.stdtr(df, -np.abs(estimate / se)), 1)
-    return {"estimate": estimate, "se": se, "lower": estimate - reach, "upper": estimate + reach, "df": df, "p": p}

@@ -25,8 +25,6 @@ class Units(NamedTuple):
     """The unit of each cell or bulk sample, or -1."""
     names: dict[str, str]
     """The user's names of the columns ``sample`` and ``replicate``."""
-    spread: pd.Series
-    """For each score, the standard deviation of the cells of one unit; empty for bulk samples."""
 
 
 def units_of(inputs: StudyInputs, level: pd.Series, columns: list[pd.DataFrame], notes: list[Note]) -> Units:
@@ -57,14 +55,11 @@ def units_of(inputs: StudyInputs, level: pd.Series, columns: list[pd.DataFrame],
     of_row[wanted & placed] = np.where(enough, enough.cumsum() - 1, -1)[grouped.ngroup().to_numpy()]
     unit = pd.Categorical.from_codes(of_row, range(enough.sum()))
     values = pd.concat([part.groupby(unit, observed=False).mean().reset_index(drop=True) for part in columns], axis=1)
-    spread = pd.Series(dtype=float)
-    if inputs.cohort.facts.single_cell:
-        spread = pd.concat([part.groupby(unit, observed=False).var().mean() for part in columns]) ** 0.5
     if states is not None and states.kind == "cells" and enough.any():
         values[SHARES] = sample_verdicts(states.table, pd.Series(unit))[SHARES].to_numpy()
     named = {"sample": sample, "replicate": replicate}
     names = {role: str(column.name) for role, column in named.items() if column is not None}
-    return Units(design[enough].reset_index(drop=True), values, of_row, names, spread)
+    return Units(design[enough].reset_index(drop=True), values, of_row, names)
 
 
 def _too_thin(keys: pd.DataFrame) -> bool:
