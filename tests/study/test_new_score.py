@@ -122,7 +122,7 @@ def test_a_study_has_it_in_tables_findings_figures_and_methods(studies):
     for section in ("scores", "stroma", "groups", "prognosis", "increments"):
         assert "M level" in str(study.sections[section].report.findings)
     figures = drawn(study)
-    for figure in ("stroma", "groups_other_scores", "forest"):
+    for figure in ("stroma", "forest"):
         assert "M level" in figures[figure]
     assert PAPER in study.report.methods[0].works
 
@@ -142,4 +142,4 @@ def test_negated_with_its_direction_declared_it_gives_the_same_conclusions(studi
         assert negated.sections[section].report.findings == plain.sections[section].report.findings
     performance = [study.tables["signature_performance"].drop(columns="marker") for study in studies]
     pd.testing.assert_frame_equal(*performance)
-    assert "M level, high = E" in drawn(negated)["groups_other_scores"]
+    assert "M level, high = E" in drawn(negated)["stroma"]

@@ -38,13 +38,6 @@ class MetaAnalysis(Result, command="meta", title="Meta-analysis", presenter="emt
 
     Attributes
     ----------
-    table
-        ``marker model cohort n events coef se hr lower upper p weight q per note``: a row for each cohort, then one
-        whose cohort is ``pooled``. The note says why a row has no ratio.
-    heterogeneity
-        ``marker model cohorts tau2 i2 Q Q_p prediction_lower prediction_upper``.
-    leave_one_out
-        The pooled ratios ``without`` each cohort.
     cohorts
         ``cohort samples n events time time_unit median_time``.
     lead
@@ -71,17 +64,20 @@ class MetaAnalysis(Result, command="meta", title="Meta-analysis", presenter="emt
 
     @property
     def table(self) -> pd.DataFrame:
-        """The table ``meta.tsv``."""
+        """``marker model cohort n events coef se hr lower upper p weight q per note``.
+
+        A row for each cohort, then one whose cohort is ``pooled``. The note says why a row has no ratio.
+        """
         return self.pooled.meta
 
     @property
     def heterogeneity(self) -> pd.DataFrame:
-        """The table ``heterogeneity.tsv``."""
+        """``marker model cohorts tau2 i2 Q Q_p prediction_lower prediction_upper``."""
         return self.pooled.heterogeneity
 
     @property
     def leave_one_out(self) -> pd.DataFrame:
-        """The table ``leave_one_out.tsv``."""
+        """The pooled ratios ``without`` each cohort."""
         return self.pooled.leave_one_out
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import scipy  # It loads scipy.stats, which is slow, on first use.
 
+from emtscope.stats.rank_tests import kruskal_wallis, mann_whitney
+
 DUNNETT = "Dunnett"
 # Ranks of 3 against 3 cannot give p under 0.1, nor those of 5 against 5 survive the correction for a few pairs.
 _FEWEST_FOR_RANKS = 8
@@ -41,7 +43,7 @@ def suited_test(samples: list[pd.Series]) -> GroupTest:
         name, test = ("Welch t", _welch) if two else ("Brown-Forsythe ANOVA", _brown_forsythe)
         varied = any(map(np.ptp, columns))
     elif table is None:
-        name, test = ("Mann-Whitney", scipy.stats.mannwhitneyu) if two else ("Kruskal-Wallis", scipy.stats.kruskal)
+        name, test = ("Mann-Whitney", _mann_whitney) if two else ("Kruskal-Wallis", kruskal_wallis)
         varied = np.ptp(np.concatenate(columns)) > 0
     elif table.shape[1] < _FEWEST_FOR_RANKS:
         name, test = ("paired t", scipy.stats.ttest_rel) if two else ("repeated-measures ANOVA", _repeated_measures)
@@ -67,6 +69,11 @@ def dunnett(treated: list[pd.Series], control: pd.Series) -> list[GroupTest]:
         bound = alone * len(sizes)
         p = np.where(bound < 1e-3, bound, np.clip(found.pvalue, alone, bound))
     return [GroupTest(DUNNETT, n + len(control), *result) for n, *result in zip(sizes, statistic, p, strict=True)]
+
+
+def _mann_whitney(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
+    untied = len(np.unique(np.concatenate([a, b]))) == len(a) + len(b)
+    return mann_whitney(a, b, exact=untied and min(len(a), len(b)) <= _FEWEST_FOR_RANKS)
 
 
 def _welch(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:

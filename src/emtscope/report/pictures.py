@@ -31,6 +31,7 @@ def save_picture(picture: Picture, folder: Path) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = _drawn(picture)
         box = figure.get_tightbbox().padded(0.08)
+        _fix_labels(figure)
         figure.savefig(folder / f"{picture.name}.png", dpi=DPI, bbox_inches=box, pil_kwargs={"compress_level": 2})
         figure.savefig(folder / f"{picture.name}.pdf", dpi=DPI, bbox_inches=box, metadata={"CreationDate": None})
         return _as_svg(figure, box, picture.caption)
@@ -48,6 +49,15 @@ def _drawn(picture: Picture) -> Figure:
         if picture.share_y and place % columns:
             ax.set(yticklabels=[], ylabel="")
     return figure
+
+
+def _fix_labels(figure: Figure) -> None:
+    """Keep titles and the axes' labels where they are. Each format would otherwise measure every tick again for them."""
+    for ax in figure.axes:
+        for axis in (ax.xaxis, ax.yaxis):
+            place = axis.label.get_transform().transform(axis.label.get_position())
+            axis.set_label_coords(*ax.transAxes.inverted().transform(place))
+        ax.set_title(ax.get_title("right"), loc="right", y=ax.title.get_position()[1])
 
 
 def _as_svg(figure: Figure, box: Bbox, caption: str) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy  # It loads scipy.stats, which is slow, on first use.
-from scipy.special import gammaln
+from scipy.special import chdtrc, gammaln
 
 CHI_SQUARED, FISHER, SIMULATED_FISHER = "chi-squared", "Fisher exact", "Fisher, simulated"
 SIMULATED_TABLES = 50_000
@@ -18,8 +18,10 @@ def independence(counts: np.ndarray) -> tuple[str, float]:
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2:
         return "", np.nan
-    if scipy.stats.contingency.expected_freq(counts).min() >= _FEWEST_EXPECTED:
-        return CHI_SQUARED, float(scipy.stats.chi2_contingency(counts, correction=False).pvalue)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    if expected.min() >= _FEWEST_EXPECTED:
+        freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+        return CHI_SQUARED, float(chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()))
     rows, columns = sorted((np.sort(counts.sum(axis=0)), np.sort(counts.sum(axis=1))), key=len)
     log_factorial = gammaln(np.arange(counts.sum() + 1) + 1)
     observed = -log_factorial[counts].sum() + _AS_LIKELY

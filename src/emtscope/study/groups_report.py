@@ -10,7 +10,7 @@ from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section, Table
 from emtscope.scores.method import ScoreMethod
 from emtscope.study.groups import StudyGroups
 
-_FIGURE, _FURTHER_FIGURE = "groups", "groups_other_scores"
+_FIGURE = "groups"
 _TOGETHER = (
     "The lead score and {} entered one linear discriminant model of the groups, as ranks unless the groups were small, "
     "and each was tested by its partial F statistic."
@@ -122,10 +122,5 @@ def _section(result: StudyGroups) -> Section:
     if result.together is None or result.stroma is None:
         return groups_section(comparison, [lead, *others], comparison.notes)
     section = groups_section(comparison, [lead, result.stroma.name], comparison.notes)
-    further = groups_section(comparison, others, ()).pictures if others else []
     together = Table("One model with both; each is tested allowing for the other.", result.together, "group_model.tsv")
-    return replace(
-        section,
-        pictures=[*section.pictures, *(replace(picture, name=_FURTHER_FIGURE) for picture in further)],
-        tables=[together, *section.tables],
-    )
+    return replace(section, tables=[together, *section.tables])

@@ -3,15 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from emtscope.atlas.fitting.fit import AtlasFit
-from emtscope.atlas.model import Atlas
-from emtscope.atlas.placing.place import Placement
-from emtscope.atlas.store import as_atlas
 from emtscope.cells.states import CellStates
 from emtscope.clinical.course import read_course
 from emtscope.clinical.outcome.analysed import with_outcome
@@ -27,16 +23,13 @@ from emtscope.core.options import OutcomeOptions, SampleOutcomeOptions
 from emtscope.core.public import public
 from emtscope.core.spelling import option
 from emtscope.core.wording import all_of
-from emtscope.mixtures.result import Mixture
 from emtscope.outcomes.curves import Curves
 from emtscope.outcomes.direction import signed_covariates
 from emtscope.outcomes.groups import GroupComparison, control_group
 from emtscope.outcomes.manuscript.tables import ManuscriptTables, requested
 from emtscope.outcomes.times import Time, end_of_axis
-from emtscope.pairs.fitting.result import PairFit
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import as_signature
-from emtscope.pairs.validation.signatures import Signatures
 from emtscope.report.result import Result, SampleResult
 from emtscope.scores.cancer.spread import CANCER_SHARE
 from emtscope.scores.catalogue import find_score, score_named
@@ -54,6 +47,14 @@ from emtscope.study.pathways import StudyPathways
 from emtscope.study.prognosis import Prognosis
 from emtscope.study.section import StudyInputs
 from emtscope.study.stromal_content import StromalContent
+
+if TYPE_CHECKING:
+    from emtscope.atlas.fitting.fit import AtlasFit
+    from emtscope.atlas.model import Atlas
+    from emtscope.atlas.placing.place import Placement
+    from emtscope.mixtures.result import Mixture
+    from emtscope.pairs.fitting.result import PairFit
+    from emtscope.pairs.validation.signatures import Signatures
 
 _SKIPPED = "skipped"
 # A section that lacks only one of these inputs says which options give it.
@@ -145,7 +146,7 @@ class Study(SampleResult, command="study", title="EMT study", presenter="emtscop
         return self.sections.get("increments")
 
     @property
-    def mixture(self) -> Mixture | None:
+    def mixture(self) -> "Mixture | None":
         """Whether each cell line is hybrid or a mixture."""
         return self.sections.get("mixture")
 
@@ -155,12 +156,12 @@ class Study(SampleResult, command="study", title="EMT study", presenter="emtscop
         return self.sections.get("pathways")
 
     @property
-    def placement(self) -> Placement | None:
+    def placement(self) -> "Placement | None":
         """The samples' places in the atlas."""
         return self.sections.get("placement")
 
     @property
-    def signature(self) -> Signatures | None:
+    def signature(self) -> "Signatures | None":
         """The gene-pair signature's calls, and how they go with outcome."""
         return self.sections.get("signature")
 
@@ -194,8 +195,8 @@ def run_study(
     by: Sequence[str] = (),
     doublets: bool = True,
     sets: GeneSets | None = None,
-    atlas: Atlas | AtlasFit | str | Path | None = None,
-    signature: Signature | PairFit | pd.DataFrame | str | Path | None = None,
+    atlas: "Atlas | AtlasFit | str | Path | None" = None,
+    signature: "Signature | PairFit | pd.DataFrame | str | Path | None" = None,
     sample_type: SampleType | None = None,
     calibration: Calibration = "rank",
     offset_reference: Mapping[str, float] | str | Path | None = None,
@@ -262,7 +263,10 @@ def run_study(
     # Every file and column is read first, so that a misspelt name fails before the work.
     model = None if model is None else as_model(model)
     gene_sets = None if sets is None else load_gene_sets(sets)
-    atlas = None if atlas is None else as_atlas(atlas)
+    if atlas is not None:
+        from emtscope.atlas.store import as_atlas
+
+        atlas = as_atlas(atlas)
     signature = None if signature is None else as_signature(signature)
     named, notes = (
         [group, along, replicate, purity, colour_by, label_by, *covariates, *describe, *subgroups],

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from emtscope.atlas.model import Atlas
 from emtscope.clinical.course import Course
 from emtscope.clinical.outcome.read import Outcome
 from emtscope.cohort.model import Cohort, Dataset
@@ -23,6 +23,9 @@ from emtscope.scores.score import Scores
 from emtscope.study.lead import LeadGroups, divide
 from emtscope.study.stromal_content import StromalContent
 from emtscope.study.tissues import several_tissues
+
+if TYPE_CHECKING:
+    from emtscope.atlas.model import Atlas
 
 _FEWEST_FOR_GSVA = 10
 
@@ -51,7 +54,7 @@ class StudyInputs:
     requested: Requested | None
     """What the tables of a manuscript are to show, if there is an outcome."""
     sets: dict[str, list[str]] | None
-    atlas: Atlas | None
+    atlas: "Atlas | None"
     signature: Signature | None
     seed: int
 

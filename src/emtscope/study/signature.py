@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from emtscope.cohort.bulk import bulk_samples
 from emtscope.pairs.signature import Signature
-from emtscope.pairs.validation.signatures import Signatures, judge_signatures
+from emtscope.report.result import Result
 from emtscope.study.section import StudyInputs, StudySection
 
 
-def _run(inputs: StudyInputs, signature: Signature) -> Signatures:
+def _run(inputs: StudyInputs, signature: Signature) -> Result:
+    from emtscope.pairs.validation.signatures import judge_signatures
+
     scores, spoken = [], {}
     for name, method in inputs.main.items():
         score = inputs.scores.table[name]

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from emtscope.clinical.design import is_factor
+from emtscope.stats.contingency import independence
+from emtscope.stats.rank_tests import kruskal_wallis, mann_whitney
 
 _COLUMNS = ["variable", "level", "group", "n", "percent", "median", "q1", "q3", "mean", "sd", "missing", "test", "p"]
 _EXACT_UNDER = 50
@@ -45,14 +47,9 @@ def _summary(known: pd.Series, level: str | None) -> dict[str, object]:
 def _test(groups: Sequence[pd.Series]) -> tuple[str, float]:
     if len(groups) < 2:
         return "", np.nan
-    # One group needs no test, nor the time that scipy.stats takes to load.
-    from scipy import stats
-
-    from emtscope.stats.contingency import independence
-
     if is_factor(groups[0]):
         return independence(np.array([group.value_counts(sort=False) for group in groups]))
     if len(groups) > 2:
-        return "Kruskal-Wallis", float(stats.kruskal(*groups).pvalue)
+        return "Kruskal-Wallis", kruskal_wallis(*(group.to_numpy() for group in groups))[1]
     exact = max(map(len, groups)) < _EXACT_UNDER and pd.concat(groups).is_unique
-    return "Mann-Whitney", float(stats.mannwhitneyu(*groups, method="exact" if exact else "asymptotic").pvalue)
+    return "Mann-Whitney", mann_whitney(groups[0].to_numpy(), groups[1].to_numpy(), exact)[1]
