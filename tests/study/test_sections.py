@@ -76,7 +76,7 @@ def test_the_default_horizon_suits_the_follow_up(unit, stretch, horizon):
 
 
 def test_a_score_s_increment_is_that_of_a_marker(simulated):
-    study = emtscope.run_study(*simulated, **OUTCOME, covariates=["age", "stage"])
+    study = emtscope.run_study(*simulated, **OUTCOME, covariates=["age", "stage"], lead="mu")
     table = simulated[1].join(study.scores.table["mu"], on="sample")
     alone = emtscope.marker_increment(table, **OUTCOME, base=["age", "stage"], marker="mu", horizon=60, positive="high")
     pd.testing.assert_frame_equal(study.increments.scores["mu"].statistics().drop("hr"), alone.statistics().drop("hr"))

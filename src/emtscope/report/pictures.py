@@ -52,7 +52,7 @@ def _drawn(picture: Picture) -> Figure:
 
 
 def _fix_labels(figure: Figure) -> None:
-    """Keep titles and the axes' labels where they are. Each format would otherwise measure every tick again for them."""
+    """Keep titles and labels where they are. Each format would otherwise measure every tick again for them."""
     for ax in figure.axes:
         for axis in (ax.xaxis, ax.yaxis):
             place = axis.label.get_transform().transform(axis.label.get_position())

@@ -28,7 +28,7 @@ from emtscope.study.section import StudyInputs, StudySection
 _A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12, "year": 1}
 _USUAL_YEARS = (5, 3, 2, 1)
 _FOLLOWED_SHARE, _FEWEST_FOLLOWED, _FEWEST_EVENTS = 0.1, 10, 10
-_LARGE_COHORT, _RESAMPLES_IF_LARGE = 2000, 200
+_LARGE_COHORT, _FEWER_RESAMPLES = 2000, 200
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,6 @@ def _run(inputs: StudyInputs, outcome: Outcome, covariates: list[pd.Series]) -> 
     """Add each main score to a Cox model of the covariates, and judge the risks by the horizon."""
     horizon, names = inputs.horizon or default_horizon(outcome), sample_names(inputs.cohort.samples)
     resampler = Resampler(inputs.seed, None, None)
-    resamples = RESAMPLES if len(outcome.time) <= _LARGE_COHORT else _RESAMPLES_IF_LARGE
     found, notes, failure = {}, list[Note](), NotComputableError("no score varies among the patients.")
     methods = {method.signed_name: method for method in inputs.main.values()}
     if inputs.lead is not None and inputs.lead_spread is not None and not inputs.lead_spread.measurable:
@@ -77,6 +76,7 @@ def _run(inputs: StudyInputs, outcome: Outcome, covariates: list[pd.Series]) -> 
             patients = complete_cases(outcome, covariates, score / sd, names, horizon=horizon, ties="efron", notes=own)
             if (events := int(patients.timeline.event.sum())) < _FEWEST_EVENTS:
                 raise NotComputableError(f"{count(events, 'event')} by {patients.by_horizon} are too few.")
+            resamples = RESAMPLES if method is inputs.lead and len(outcome.time) <= _LARGE_COHORT else _FEWER_RESAMPLES
             marker = Marker(method.signed_label, "high", stated=True)
             found[name] = judge_increment(patients, marker, (), RISK_CUTS, resamples, resampler, own)
             notes += found[name].notes
@@ -121,11 +121,14 @@ def _report(result: ScoreIncrements) -> Report:
     if result.has_lead:
         question = f"Does {result.methods[next(iter(statistics))].spoken} add to {report.base_names(first.patients)}?"
         findings.insert(0, Finding(f"{told}, {said[0]}.", detail, question, "score_net_benefit"))
+    fewer = f"Scores other than the lead had {_FEWER_RESAMPLES} resamples." * (
+        len({own.resamples for own in result.scores.values()}) > 1
+    )
     return Report(
         {"score_increment": pd.concat(statistics, names=["score"]).reset_index()},
         findings,
         lambda: _sections(result),
-        [report.method(first, "each EMT score")],
+        [report.method(first, "each EMT score"), fewer],
         record={"increment": {"horizon": first.patients.horizon, "resamples": first.resamples}},
     )
 

@@ -160,7 +160,9 @@ def _sections(result: Prognosis) -> list[Section]:
         caption += ", as lower purity." if stroma.is_purity else "."
         pictures.append(forest_picture(drawn, caption, unit, "term", name=_BOTH_FIGURE))
     if (drawn := result.hazard_ratios) is not None:
-        pictures.append(forest_picture(drawn, "Hazard ratios of each score, toward mesenchymal.", unit, "term"))
+        ends = drawn[~drawn["score"].duplicated() | ~drawn["score"].duplicated(keep="last")]
+        caption = "Hazard ratios of each score, toward mesenchymal. The table has every model."
+        pictures.append(forest_picture(ends, caption, unit, "term"))
     own = result.cox[result.cox["variable"] == result.cox["score"]]
     columns = ["term", "reference", "model", "n", "events", "hr", "lower", "upper", "p", "concordance", "ph_p"]
     table = Table(
