@@ -35,7 +35,7 @@ def test_stroma_is_named_where_it_was_planted(simulated):
     )
     study = emtscope.run_study(counts, planted, **OUTCOME, group="kind")
     *_, groups, outcome, _ = answers(study).values()
-    assert groups.startswith("The stroma: stroma differs")
+    assert groups.startswith("The stroma: it differs")
     assert "most abundant in fibrous" in groups
     assert outcome.startswith("The stroma: more stroma goes with worse outcome, while cancer-cell EMT shows no clear")
     # The trap that the lead avoids.

@@ -1,6 +1,7 @@
 """Numbers and lists as they appear in messages and reports."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 60
@@ -36,7 +37,7 @@ def all_of(items: Sequence[str]) -> str:
 
 def capital(text: str) -> str:
     """Start a sentence, unless its first word is mu, which is a symbol."""
-    return text if text.split(" ", 1)[0] == "mu" else text[:1].upper() + text[1:]
+    return text if re.match(r"mu\b", text) else text[:1].upper() + text[1:]
 
 
 def number(value: float) -> str:

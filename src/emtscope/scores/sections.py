@@ -73,7 +73,7 @@ def _tumours(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
 def _spectrum(scores: Scores, methods: list[ScoreMethod]) -> Picture:
     caption = "The EMT spectrum: histogram and density of"
     if called := next((method for method in methods if method.class_borders), None):
-        caption += f" {called.label}. Dotted lines divide the classes."
+        caption += f" {called.label}, coloured by class."
         return Picture("spectrum", caption, [panel(figures.spectrum, scores, score=called.name)], (5.2, 2.8))
     panels = [panel(figures.spectrum, scores, score=method.name) for method in methods]
     return Picture("spectrum", f"{caption} each score.", panels, (3.0, 2.4))

@@ -48,16 +48,16 @@ def _lead_or_stroma(result: StudyGroups) -> Finding:
         first = f"{lead.spoken} differs ({p_value(of_lead.p)}) and is most mesenchymal in {shorten(states.idxmax())}"
     elif of_lead.p < SIGNIFICANT:
         first = f"{lead.spoken} shifts ({p_value(of_lead.p)}) by less than its uncertainty"
-    second = f"stroma does not differ clearly ({p_value(of_stroma.p)})"
-    if in_stroma:
-        second = f"stroma differs ({p_value(of_stroma.p)}) and is most abundant in {shorten(content.idxmax())}"
+    differs = f"differs ({p_value(of_stroma.p)}) and is most abundant in {shorten(content.idxmax())}"
+    second = f"stroma {differs}" if in_stroma else f"stroma does not differ clearly ({p_value(of_stroma.p)})"
     either = [
         word for name, word in ((lead.name, lead.spoken), (stroma.name, "stroma")) if alone.get(name, 1) < SIGNIFICANT
     ]
     if in_lead:
         told = f"Both: {first}; {second}." if in_stroma else f"{capital(lead.subject)}: {first}, while {second}."
     elif in_stroma:
-        told = f"{'The stroma' if result.of_one_tissue else 'That cannot be told'}: {second}, while {first}."
+        opening = "The stroma: it" if result.of_one_tissue else "That cannot be told: stroma"
+        told = f"{opening} {differs}, while {first}."
     elif either and of_lead.p >= SIGNIFICANT:
         told = f"That cannot be told: the groups differ in {all_of(either)} alone, but in neither in one model."
     else:
