@@ -32,6 +32,7 @@ def test_a_docstring_is_whole_and_the_results_of_its_example_present_themselves(
     for number, result in enumerate(value for value in names.values() if isinstance(value, emtscope.Result)):
         assert getattr(emtscope, type(result).__name__) is type(result)
         assert len(repr(result)) < 200
+        assert result.report.answers
         assert all(isinstance(note, emtscope.Note) for note in result.notes)
         assert result.title in result._repr_html_()
         assert pickle.loads(pickle.dumps(result)).summary() == result.summary()
