@@ -68,7 +68,10 @@ def pathways_report(scores: PathwayScores) -> Report:
     elif scores.method == "seen":
         meaning += " Sequencing depth does not move it."
     finding = Finding(
-        f"Scored {among} in {count(samples, noun)} by {name}{how}. {coverage_in_words(coverage, scored)}", meaning
+        f"Scored {among} in {count(samples, noun)} by {name}{how}.",
+        f"{coverage_in_words(coverage, scored)} {meaning}",
+        "Which gene sets could be scored?",
+        "pathway_heatmap",
     )
     tables = {"pathways": table.reset_index(), "pathway_coverage": coverage}
 

@@ -57,6 +57,7 @@ def _hazard_ratios(
 def _report(result: StudyPathways) -> Report:
     """Add the hazard ratios to the report of the scores."""
     report, cox = result.scores.report, result.cox
+    report = replace(report, findings=[finding._replace(question="") for finding in report.findings])
     if cox is None or (tested := cox.dropna(subset="p")).empty:
         return report
     adjusted = f"adjusted for {all_of(result.covariates)}" if result.covariates else "unadjusted"
@@ -69,6 +70,8 @@ def _report(result: StudyPathways) -> Report:
         f"Of {count(len(tested), 'pathway')}, {n or 'none'} {'is' if n <= 1 else 'are'} associated with outcome "
         f"at q < {SIGNIFICANT} ({adjusted}).",
         f"Hazard ratios per SD with the smallest p: {strongest}.",
+        "Do any pathways go with outcome?",
+        "pathway_forest",
     )
 
     def sections() -> list[Section]:
