@@ -83,6 +83,8 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     # Imports and gene tables make a million objects that all stay alive; searching them for cycles is wasted time.
     gc.set_threshold(100_000)
+    # After each matrix product the idle threads of OpenBLAS would spin for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # A job that is told to end then removes its scratch files, as after Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

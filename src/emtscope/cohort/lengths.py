@@ -161,5 +161,7 @@ def _converted(cohort: Cohort, values: np.ndarray, units: TargetUnits) -> Cohort
 
 def _totals(values: np.ndarray) -> np.ndarray:
     """Sum each sample; NaN for an empty one."""
-    total = np.nansum(values, axis=1, keepdims=True)
+    # nansum copies the whole matrix.
+    if np.isnan(total := values.sum(axis=1, keepdims=True)).any():
+        total = np.nansum(values, axis=1, keepdims=True)
     return np.where(total > 0, total, np.nan)

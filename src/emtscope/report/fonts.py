@@ -16,7 +16,7 @@ _NOT_NEEDED = ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
 
 @cache
 def font_family() -> list[str]:
-    """Name the small font, then the whole one for the letters that it lacks, then what a browser may take."""
+    """Name the small font, then the whole one for the letters that it lacks."""
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     for weight in ("normal", "bold"):
@@ -30,4 +30,4 @@ def font_family() -> list[str]:
                 name.string = name.toUnicode().replace(_WHOLE, _SMALL).replace("DejaVuSans", "DejaVuSansLatin")
             font.save(folder / f"{weight}.ttf")
         font_manager.fontManager.addfont(folder / f"{weight}.ttf")
-    return [_SMALL, _WHOLE, "sans-serif"]
+    return [_SMALL, _WHOLE]
