@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any, NamedTuple, TypeVar
+from unittest.mock import patch
 
 _Name = TypeVar("_Name")
 _A_MEGABYTE = 1e6 if sys.platform == "darwin" else 976.5625
@@ -42,8 +43,8 @@ def run_once(command: Sequence[object]) -> Cost:
 
 
 def alone(case: Callable[..., float], *arguments: Any) -> tuple[float, float]:
-    """Give a case's CPU seconds and the peak MB of its process."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+    """Give a case's CPU seconds and the peak MB of its process, which has one thread for matrix products."""
+    with patch.dict(os.environ, OPENBLAS_NUM_THREADS="1"), ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(_with_peak, case, *arguments).result()
 
 
