@@ -47,7 +47,9 @@ def gene_matrix(
     if len(present) == len(place):
         return block
     found = pd.Index(present).get_indexer(place)
-    return np.where(found >= 0, block.take(found, axis=1), np.nan)
+    block = block.take(found, axis=1).astype(np.result_type(block, np.nan), copy=False)
+    block[:, found < 0] = np.nan
+    return block
 
 
 def genes_of(cohort: Dataset) -> pd.Index:

@@ -30,15 +30,18 @@ def resolve(names: Sequence[str], kind: Kind, species: Species = "human", *, exc
     Symbols are tried as approved, then as a unique previous symbol, then as a unique alias. With ``exclusive``, an
     old name is not given a gene that another row holds by a surer claim: the two rows are then different genes.
     """
-    matches = {name: _match(bare(name, kind), kind, species) for name in set(names)}
-    if exclusive:
-        surest: dict[str, int] = {}
-        for gene, how, _ in matches.values():
+    current = tables.approved() if (kind, species) == ("symbol", "human") else {}
+    # Most names are approved symbols as they stand, and need no search.
+    others = {name: _match(bare(name, kind), kind, species) for name in set(names) if name not in current}
+    if exclusive and others:
+        surest = dict.fromkeys((current[name] for name in names if name in current), 0)
+        for gene, how, _ in others.values():
             surest[gene] = min(surest.get(gene, 2), _SURENESS.get(how, 1))
-        for name, (gene, how, _) in matches.items():
+        for name, (gene, how, _) in others.items():
             if gene and _SURENESS.get(how, 0) > surest[gene]:
-                matches[name] = ("", "ambiguous", gene)
-    return pd.DataFrame([matches[name] for name in names], columns=["gene", "match", "candidates"], dtype=object)
+                others[name] = ("", "ambiguous", gene)
+    matches = [others.get(name) or (current[name], "approved", "") for name in names]
+    return pd.DataFrame(matches, columns=["gene", "match", "candidates"], dtype=object)
 
 
 def _match(key: str, kind: Kind, species: Species) -> Match:

@@ -15,6 +15,7 @@ from emtscope.scores.gene_lists import Members
 from emtscope.scores.method import BulkSamples, Needs, Scored, ScoreMethod, first_remarks
 
 _FEWEST_GENES = 5000
+_SAMPLES_AT_ONCE = 100
 _LEAST_OF_LISTS = 0.5
 _LEAST_SHARE = 0.2
 # The mean normalised value of the fibroblast markers.
@@ -30,8 +31,10 @@ def _of_samples(samples: BulkSamples, *_: Members) -> Scored:
     if (found := genes.isin(samples.measured.features["gene"]).sum()) < _FEWEST_GENES:
         raise NotComputableError(f"it needs {_FEWEST_GENES:,} of its reference genes and the data have {found:,}")
     # Ranks within a sample are all that is used, so any scale will do.
-    table = estimate(gene_matrix(samples.cohort, genes, "highest"))
-    table, remarks = withheld(table)
+    starts = range(0, len(samples.cohort.samples), _SAMPLES_AT_ONCE)
+    bands = (samples.cohort.take(slice(start, start + _SAMPLES_AT_ONCE)) for start in starts)
+    estimates = pd.concat([estimate(gene_matrix(band, genes, "highest")) for band in bands], ignore_index=True)
+    table, remarks = withheld(estimates)
     about = samples.cohort.samples
     normal, species = about.index[normal_tissue(about)], samples.cohort.facts.species
     details = {"reference_genes": found, "normal": normal, "species": species}
