@@ -31,7 +31,7 @@ validation: $(VENV)/installed-dev
 	$(BIN)/python scripts/evidence.py validation
 
 benchmarks: $(VENV)/installed-dev
-	$(BIN)/pip install --quiet scanpy statsmodels
+	$(BIN)/pip install --quiet statsmodels
 	$(BIN)/python scripts/evidence.py benchmarks
 
 $(VENV)/installed: pyproject.toml
