@@ -3,6 +3,10 @@ import json
 import os
 import shutil
 import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -161,3 +165,31 @@ def visit(unavailable):
 
         yield open_report
         browser.close()
+
+
+@pytest.fixture
+def cluster(tmp_path, unavailable):
+    """A scheduler and two workers on loopback, each a process of its own."""
+    if subprocess.run([sys.executable, "-c", "import distributed"], check=False).returncode:
+        unavailable("no Dask: install the extra 'cluster'")
+    file, dask = tmp_path / "scheduler.json", [sys.executable, "-m", "dask"]
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
+    with ExitStack() as stack:
+
+        def start(*line):
+            process = stack.enter_context(
+                subprocess.Popen([*dask, *line, *common], stderr=subprocess.DEVNULL, cwd=tmp_path)
+            )
+            stack.callback(process.kill)
+            return process
+
+        scheduler = start("scheduler", "--port", "0")
+        workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        while scheduler.poll() is None and not (file.exists() and file.read_text().endswith("}")):
+            time.sleep(0.05)
+        address = json.loads(file.read_text())["address"]
+        from distributed import Client
+
+        with Client(address) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, workers

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
@@ -215,34 +214,6 @@ def test_chunks_come_in_order_and_only_a_few_ahead():
     for done, result in enumerate(map_chunks(work, 0.005, (taken.append(i) or i for i in range(50)), threads=2)):
         assert result == done
         assert len(taken) <= done + 6
-
-
-@pytest.fixture
-def cluster(tmp_path, unavailable):
-    """A scheduler and two workers on loopback, each a process of its own."""
-    if subprocess.run([sys.executable, "-c", "import distributed"], check=False).returncode:
-        unavailable("no Dask: install the extra 'cluster'")
-    file, dask = tmp_path / "scheduler.json", [sys.executable, "-m", "dask"]
-    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
-    with ExitStack() as stack:
-
-        def start(*line):
-            process = stack.enter_context(
-                subprocess.Popen([*dask, *line, *common], stderr=subprocess.DEVNULL, cwd=tmp_path)
-            )
-            stack.callback(process.kill)
-            return process
-
-        scheduler = start("scheduler", "--port", "0")
-        workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
-        while scheduler.poll() is None and not (file.exists() and file.read_text().endswith("}")):
-            time.sleep(0.05)
-        address = json.loads(file.read_text())["address"]
-        from distributed import Client
-
-        with Client(address) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield address, workers
 
 
 def test_one_seed_gives_the_same_bytes_anywhere_even_if_a_worker_dies(run, cluster):

@@ -115,3 +115,9 @@ def test_the_demos_scores_all_point_toward_mesenchymal(demo_files):
     pooled = meta.table.query("cohort == 'pooled' and model == 'alone'").set_index("marker")["hr"]
     assert pooled.index.tolist() == ["cancer_emt", "gs76_negated", "median(gs76_negated)=high", "ks_tumour"]
     assert pooled.min() > 1.1
+
+
+def test_a_cluster_gives_the_same_table(cluster, write):
+    cohorts = saved(rows(), write)
+    here, there = (table(cohorts, markers=["SIM0"], scheduler=address) for address in (None, cluster[0]))
+    pd.testing.assert_frame_equal(here, there, check_exact=True)
