@@ -70,6 +70,17 @@ def test_ks_is_withheld_after_a_filter_that_skews_its_lists(breast, by):
     assert "gs76" in scores.available
 
 
+@pytest.mark.parametrize("kept", [8000, 6000])
+def test_a_filter_of_weak_genes_makes_no_tumour_with_little_cdh1_a_hybrid(breast, kept):
+    whole, cut = (emtscope.score(one).table for one in (breast, breast.loc[breast.mean(axis=1).nlargest(kept).index]))
+    called = cut["call"].notna()
+    assert whole.at["TCGA-A8-A09X", "call"] == "E"
+    assert "filtered out" in cut.at["TCGA-A8-A09X", "note"]
+    assert called.mean() > 0.9
+    at_a_border = (cut["mu"] - whole["mu"]).abs() < 0.1
+    assert ((cut["call"] == whole["call"]) | at_a_border)[called].all()
+
+
 @pytest.mark.parametrize("file", ["colorectal/gse24549_log2.tsv.gz", "breast/gse3143_log2.tsv.gz"])
 def test_a_platform_that_lacks_genes_keeps_its_ks(reference, file):
     assert emtscope.score(table(reference / file)).table[["ks_tumour", "ks_cell_line"]].notna().all(axis=None)

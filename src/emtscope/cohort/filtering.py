@@ -6,6 +6,7 @@ the weak or the steady genes of a list, and so moves every sample's score.
 
 from collections.abc import Collection
 
+import numpy as np
 import pandas as pd
 
 from emtscope.genes.reference import typical
@@ -23,7 +24,15 @@ def looks_filtered(genes: Collection[str]) -> bool:
     percentile = typical()["percentile"]
     present = percentile.index.isin(genes)
     variable = pd.Index([gene.symbol for gene in (*TUMOUR_EPITHELIAL, *TUMOUR_MESENCHYMAL)]).isin(genes)
-    return bool(_LARGEST_PANEL < present.sum() < _NEARLY_ALL * len(present)) and (
-        percentile[present].mean() - percentile[~present].mean() > _KEPT_FOR_LEVEL
-        or variable.mean() > _KEPT_FOR_VARIABILITY * present.mean()
+    return kept_for_level(percentile, present) or (
+        _cut_down(present) and variable.mean() > _KEPT_FOR_VARIABILITY * present.mean()
     )
+
+
+def kept_for_level(percentile: pd.Series, present: np.ndarray) -> bool:
+    """Tell whether the genes that are not ``present`` are those of a low usual ``percentile``."""
+    return _cut_down(present) and percentile[present].mean() - percentile[~present].mean() > _KEPT_FOR_LEVEL
+
+
+def _cut_down(present: np.ndarray) -> bool:
+    return bool(_LARGEST_PANEL < present.sum() < _NEARLY_ALL * len(present))

@@ -1,6 +1,6 @@
 """mu as a score: by the published model or a trained one, under a named calibration."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -24,6 +24,8 @@ from emtscope.scores.mu.trained import TrainedModel, calibrate
 _PREDICTOR_COLUMNS = [gene.lower() for gene in PREDICTORS]
 # As close as the rank calibration's own summary of the reference is to the full table.
 _SAME_MU = 0.05
+# Less than this changes a call only at its border, as noise does.
+_MOVED_BY_FILTER = 0.1
 
 
 def mu_method(
@@ -57,7 +59,7 @@ def _published(
         predictors = by_rank(cohort)
     else:
         predictors = by_offset(cohort, reference) if calibration == "offset" else uncalibrated(cohort)
-    table = predict(predictors.values)
+    table = _called(predictors, predict)
     table[_PREDICTOR_COLUMNS] = predictors.values
     table["clipped"] = _clipped(predictors, np.array(PREDICTORS))
     unfit = ""
@@ -70,13 +72,25 @@ def _published(
 
 def _trained(calibration: Calibration, model: TrainedModel, samples: BulkSamples, _: Members) -> Scored:
     predictors = calibrate(model, samples.as_read, calibration)
-    table = predict(predictors.values, model.eta, model.intercepts)
+    table = _called(predictors, lambda values: predict(values, model.eta, model.intercepts))
     table[model.columns] = predictors.values
     table["clipped"] = _clipped(predictors, np.array(model.gene_names))
     details = predictors.details
     if details["units"] in LENGTH_BIASED and samples.cohort.facts.units not in LENGTH_BIASED:
         details = details | {"unconverted": True}
     return Scored(table.pop("mu").to_numpy(), predictors.withheld, table, details)
+
+
+def _called(predictors: Predictors, predicted: Callable[[np.ndarray], pd.DataFrame]) -> pd.DataFrame:
+    """Predict, but withhold the samples whose call a filter of weak genes may have decided."""
+    table = predicted(predictors.values)
+    if predictors.if_unfiltered is None:
+        return table
+    other = predicted(predictors.if_unfiltered)
+    in_doubt = ((table["call"] != other["call"]) & ((table["mu"] - other["mu"]).abs() > _MOVED_BY_FILTER)).to_numpy()
+    predictors.values[in_doubt] = np.nan
+    predictors.withheld[in_doubt] = "the call depends on weak genes that were filtered out; give the unfiltered table"
+    return predicted(predictors.values)
 
 
 def _clipped(predictors: Predictors, genes: np.ndarray) -> list[str | None]:

@@ -30,6 +30,8 @@ class Predictors:
     clipped: np.ndarray
     """Which values lie at or beyond the ends of the training range."""
     details: dict[str, Any] = field(default_factory=dict)
+    if_unfiltered: np.ndarray | None = None
+    """What the values would likely be, if the table looks filtered by expression."""
 
 
 @cache

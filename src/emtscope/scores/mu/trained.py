@@ -120,10 +120,12 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
     details: dict[str, Any] = {"name": name, "units": cohort.facts.units}
     if name == "rank":
         values, withheld = predictor_values(cohort, "highest", log2=False, probes=probes)
-        places, details["reference_genes"] = percentiles(cohort, values, withheld, model.reference)
+        places, details["reference_genes"], unfiltered = percentiles(cohort, values, withheld, model.reference)
         ends = np.array([(gene.percentiles[0], gene.percentiles[-1]) for gene in model.genes]).T
-        levels = [np.interp(place, g.percentiles, g.levels) for place, g in zip(places.T, model.genes, strict=True)]
-        return Predictors(np.column_stack(levels), withheld, (places < ends[0]) | (places > ends[1]), details)
+        if_unfiltered = None if unfiltered is None else _levels(model, unfiltered)
+        return Predictors(
+            _levels(model, places), withheld, (places < ends[0]) | (places > ends[1]), details, if_unfiltered
+        )
 
     values, withheld = predictor_values(cohort, "highest-mean", log2=True, probes=probes)
     if name == "offset":
@@ -138,6 +140,11 @@ def calibrate(model: TrainedModel, cohort: Cohort, wanted: Calibration) -> Predi
     _withhold_outliers(model, values, withheld)
     values = np.where((withheld == "")[:, None], values, np.nan)
     return Predictors(values, withheld, (values < low - 1e-9) | (values > high + 1e-9), details)
+
+
+def _levels(model: TrainedModel, places: np.ndarray) -> np.ndarray:
+    pairs = zip(places.T, model.genes, strict=True)
+    return np.column_stack([np.interp(place, gene.percentiles, gene.levels) for place, gene in pairs])
 
 
 def _in_model_units(model: TrainedModel, cohort: Cohort) -> Cohort:
