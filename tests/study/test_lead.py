@@ -195,3 +195,34 @@ def test_two_tissues_are_not_compared(reference):
     assert "cannot be compared between what look like two tissues" in study.summary()
     assert "several-tissues" in {note.code for note in study.notes}
     assert "several-tissues" not in {note.code for note in emtscope.run_study(breast).notes}
+
+
+def test_a_handful_of_events_answers_nothing_and_says_so_once(simulated):
+    counts, clinical = simulated
+    few = clinical.assign(status=np.where(np.arange(len(clinical)) < 4, "Dead", "Alive"))
+    study = emtscope.run_study(counts, few, **OUTCOME, covariates=["age", "stage"])
+    assert answers(study)["Does cancer-cell EMT predict outcome?"].startswith("That cannot be judged from 4 events")
+    assert "clear link" not in study.summary()
+    assert not [note for note in study.prognosis.notes if note.code in ("few-events", "no-hazard-ratio")]
+
+
+@pytest.mark.parametrize("twin", ["cancer_emt", "stroma"])
+def test_nothing_is_adjusted_for_itself(simulated, twin):
+    plain, twice = (emtscope.run_study(*simulated, **OUTCOME, covariates=["age", *more]) for more in ([], [twin]))
+    fullest = [
+        one.prognosis.ratios("cancer_emt")["hr"].iloc[-1 - (one is twice and twin == "stroma")]
+        for one in (plain, twice)
+    ]
+    assert fullest[0] == pytest.approx(fullest[1])
+    assert "cancer_emt" not in twice.prognosis.report.answers[0].headline
+    assert not [note for note in twice.notes if note.code == "no-hazard-ratio"]
+
+
+def test_a_purity_that_is_the_same_in_all_is_refused(simulated):
+    counts, clinical = simulated
+    with pytest.raises(emtscope.InputError, match="purity does not vary"):
+        emtscope.run_study(counts, clinical.assign(purity=0.7), **OUTCOME, purity="purity")
+
+
+def test_normal_tissue_as_a_group_is_said_to_have_no_cancer_cells(simulated):
+    assert "normal-epithelium" in [note.code for note in emtscope.run_study(*simulated, group="tissue").notes]

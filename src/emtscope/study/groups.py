@@ -8,7 +8,7 @@ import pandas as pd
 
 from emtscope.clinical.patients import labelled_like_tumours
 from emtscope.core.errors import NotComputableError
-from emtscope.core.notes import Note
+from emtscope.core.notes import Note, caution
 from emtscope.core.wording import count, shorten
 from emtscope.outcomes.group_tests import are_small, matched
 from emtscope.outcomes.groups import FEWEST_IN_GROUP, GroupComparison, compare_groups
@@ -54,6 +54,9 @@ def _run(inputs: StudyInputs, groups: pd.Series) -> StudyGroups:
     notes = [
         Note("left-out", f"The groups leave out {count(n, noun)} {why}.") for (noun, why), n in left_out.items() if n
     ]
+    if inputs.lead.of_cancer_cells and groups[~tumours & ~inherited].notna().any():
+        told = f"Normal tissue has no cancer cells: there {inputs.lead.spoken} describes the normal epithelium."
+        notes.append(caution("normal-epithelium", f"{told} That use of it is untested."))
     values = inputs.scores.table[list(inputs.testable)]
     labels = {name: method.axis_label for name, method in inputs.testable.items()}
     if stroma is not None:

@@ -45,7 +45,8 @@ def _lead_or_stroma(result: StudyGroups) -> Finding:
     if not result.of_one_tissue:
         first = f"{lead.spoken} cannot be compared between what look like two tissues"
     elif in_lead:
-        first = f"{lead.spoken} differs ({p_value(of_lead.p)}) and is most mesenchymal in {shorten(states.idxmax())}"
+        most = "highest" if lead.programme else "most mesenchymal"
+        first = f"{lead.spoken} differs ({p_value(of_lead.p)}) and is {most} in {shorten(states.idxmax())}"
     elif of_lead.p < SIGNIFICANT:
         first = f"{lead.spoken} shifts ({p_value(of_lead.p)}) by less than its uncertainty"
     differs = f"differs ({p_value(of_stroma.p)}) and is most abundant in {shorten(content.idxmax())}"
@@ -54,7 +55,8 @@ def _lead_or_stroma(result: StudyGroups) -> Finding:
         word for name, word in ((lead.name, lead.spoken), (stroma.name, "stroma")) if alone.get(name, 1) < SIGNIFICANT
     ]
     if in_lead:
-        told = f"Both: {first}; {second}." if in_stroma else f"{capital(lead.subject)}: {first}, while {second}."
+        only = f"{f'{lead.subject}: ' * lead.of_cancer_cells}{first}, while {second}."
+        told = f"Both: {first}; {second}." if in_stroma else capital(only)
     elif in_stroma:
         opening = "The stroma: it" if result.of_one_tissue else "That cannot be told: stroma"
         told = f"{opening} {differs}, while {first}."

@@ -20,7 +20,9 @@ from emtscope.study.section import StudyInputs, StudySection
 from emtscope.study.stromal_content import StromalContent
 
 ALONE, COVARIATES = "alone", "covariates"
-_MOST_NAMED = 3
+FEWEST_EVENTS = 10
+"""With fewer, a hazard ratio is in the table but answers no question."""
+_MOST_NAMED, _LONGEST_NAME = 3, 24
 
 
 class Adjustment(NamedTuple):
@@ -31,6 +33,11 @@ class Adjustment(NamedTuple):
 
     def __str__(self) -> str:
         return f"adjusted for {all_of(self.words)}" if self.words else ALONE
+
+    def without(self, score: str) -> "Adjustment":
+        """Give it as it is in the models of a score that is itself a covariate."""
+        columns = [column for column in self.columns if column.name != score]
+        return Adjustment(columns, [word for word in self.words if word != shorten(score, _LONGEST_NAME)])
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,7 @@ class Prognosis(
         """Give the own rows of the scores that ``labels`` names, with that label and the model as their ``term``."""
         own = self.own_rows
         rows = [
-            own[name].assign(term=[f"{label}, {self.adjustments[model]}" for model in own[name].index])
+            own[name].assign(term=[f"{label}, {self.adjustments[model].without(name)}" for model in own[name].index])
             for name, label in labels.items()
             if name in own
         ]
@@ -103,16 +110,19 @@ def _run(inputs: StudyInputs, outcome: Outcome) -> Prognosis:
     signed = pd.concat(
         [method.toward_mesenchymal(table) for method in (inputs.main | inputs.testable).values()], axis=1
     )
-    names = [shorten(column.name, 24) for column in inputs.covariates]
+    names = [shorten(column.name, _LONGEST_NAME) for column in inputs.covariates]
+    given = (stroma.values if stroma and stroma.is_same(column) else column for column in inputs.covariates)
     covariates = Adjustment(
-        [column[outcome.used].set_axis(table.index) for column in inputs.covariates],
+        [column[outcome.used].set_axis(table.index) for column in given],
         names if len(names) <= _MOST_NAMED else [f"{len(names)} covariates"],
     )
     models = adjustments = {ALONE: Adjustment([], [])} | ({COVARIATES: covariates} if names else {})
 
     def fitted(columns: pd.DataFrame, models: Mapping[str, Adjustment], notes: list[Note]) -> pd.DataFrame:
         others = {name: model.columns for name, model in models.items()}
-        return cox_per_column(outcome, columns, others, notes, diagnostics=True)
+        # With so few events the answer says that nothing can be judged, which is all that these notes come to.
+        heeded = notes if outcome.event.sum() >= FEWEST_EVENTS else []
+        return cox_per_column(outcome, columns, others, heeded, diagnostics=True)
 
     of_stroma = []
     if stroma is not None:

@@ -7,7 +7,7 @@ from emtscope.core.wording import all_of, capital, count, estimate, interval
 from emtscope.outcomes import report
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section, Table
 from emtscope.scores.method import ScoreMethod
-from emtscope.study.prognosis import COVARIATES, Prognosis
+from emtscope.study.prognosis import COVARIATES, FEWEST_EVENTS, Prognosis
 
 _METHOD = (
     "One tumour per patient entered survival analysis. Scores were scaled to unit standard deviation and signed so "
@@ -29,7 +29,7 @@ def prognosis_report(result: Prognosis) -> Report:
     if len(result.cox):
         methods += [report.cox("efron"), _METHOD]
     # Of a lead that varies too little, the answer has said all that can be said.
-    told = list(result.main.values())[not _measurable(result) :]
+    told = list(result.main.values())[not _measurable(result) :] * int(result.outcome.event.sum() >= FEWEST_EVENTS)
     findings += [_hazard_finding(result, method) for method in told if method.signed_name in own]
     return Report(
         report.curve_tables(result.curves) | {"cox": result.cox}, findings, lambda: _sections(result), methods
@@ -42,8 +42,11 @@ def _answer(result: Prognosis) -> Finding:
     question = f"Does {lead.spoken} predict outcome?"
     if lead.signed_name not in own or (ratios := own[lead.signed_name].dropna(subset="hr")).empty:
         return Finding(f"That cannot be judged: no Cox model of {lead.spoken} could be fitted.", "", question)
-    fullest = max(ratios.index[::-1], key=lambda model: len(result.adjustments[model].columns))
-    row, words = ratios.loc[fullest], list(result.adjustments[fullest].words)
+    if (enough := ratios.index[ratios["events"] >= FEWEST_EVENTS]).empty:
+        few = f"{count(ratios['events'].max(), 'event')} in {count(ratios['n'].max(), 'patient')}"
+        return Finding(f"That cannot be judged from {few}: a Cox model needs {FEWEST_EVENTS} at least.", "", question)
+    fullest = max(enough[::-1], key=lambda model: len(result.adjustments[model].columns))
+    row, words = ratios.loc[fullest], list(result.adjustments[fullest].without(lead.signed_name).words)
     rows, alone = {lead.spoken: row}, {lead.spoken: ratios.iloc[0]} if words else {}
     said, shown = _verdict(result, row, ratios.iloc[0]), bool(row["p"] < SIGNIFICANT) and _measurable(result)
     if stroma is not None and (beside := _stroma_beside(result, fullest)) is not None:
@@ -55,7 +58,7 @@ def _answer(result: Prognosis) -> Finding:
             link = f"more stroma goes with {_course(beside)} outcome"
             said = f"both: {said}, and {link}" if shown else f"the stroma: {link}, while {said}"
         elif shown:
-            said = f"{lead.subject}: {said}, while stroma shows no clear link"
+            said = f"{f'{lead.subject}: ' * lead.of_cancer_cells}{said}, while stroma shows no clear link"
         elif linked := [name for name, one in list(alone.items())[not _measurable(result) :] if one["p"] < SIGNIFICANT]:
             said = f"that cannot be told: there is a link for {all_of(linked)} alone, but for neither in one model"
         elif _measurable(result):
@@ -130,7 +133,10 @@ def _hazard_finding(result: Prognosis, method: ScoreMethod) -> Finding:
     clear, first = ratios["p"] < SIGNIFICANT, ratios.iloc[0]
     if pd.isna(first["hr"]):
         return Finding(f"{method.label} has no hazard ratio: {first['note']}.")
-    each = (f"{result.adjustments[r.Index]} {estimate(r.hr, r.lower, r.upper, r.p)}" for r in ratios.itertuples())
+    models = (result.adjustments[model].without(method.signed_name) for model in ratios.index)
+    each = (
+        f"{model} {estimate(r.hr, r.lower, r.upper, r.p)}" for model, r in zip(models, ratios.itertuples(), strict=True)
+    )
     details = [f"Hazard ratios: {'; '.join(each)}."]
     if clear.iloc[0]:
         steady = clear.all() and (ratios["coef"] * first["coef"] > 0).all()

@@ -290,6 +290,8 @@ def run_study(
         samples, notes, describe=[*covariates, *describe], subgroups=subgroups, rates_at=rates_at, among=among
     )
     stroma = None if purity is None else StromalContent(measured(samples, purity, notes, among=among), is_purity=True)
+    if stroma is not None and stroma.values.nunique() < 2 < len(samples):
+        raise InputError(f"The purity does not vary, so it adjusts nothing. Leave out {option('purity')}.")
     outcome = read_outcome(samples, options) if followed else None
     patient = options.get("patient") if outcome is None else outcome.patient
 

@@ -14,6 +14,10 @@ class StromalContent(NamedTuple):
     values: pd.Series
     is_purity: bool
 
+    def is_same(self, column: pd.Series) -> bool:
+        """Tell whether a covariate is this very measure."""
+        return column.set_axis(self.values.index).equals(self.values)
+
     @property
     def word(self) -> str:
         """What a sentence calls it."""

@@ -85,7 +85,7 @@ def own_score(e_genes: GeneList, m_genes: GeneList) -> list[ScoreMethod]:
             f"{option('e_genes')} and {option('m_genes')} both name {listing(both)}. Keep each on one side."
         )
     lists = {side: genes for side, genes in given.items() if genes}
-    return [_method(OWN, "Own gene lists", lists)] if lists else []
+    return [_method(OWN, "Custom score", lists)] if lists else []
 
 
 def _own_genes(given: GeneList) -> list[Gene]:
