@@ -95,3 +95,13 @@ def test_an_array_in_natural_logarithms_is_not_taken_for_log2(reference, file):
     assert emtscope.convert(array).facts.scale == "log2"
     with pytest.raises(emtscope.InputError, match="suits natural logarithms"):
         emtscope.convert(array * np.log(2))
+
+
+def test_an_array_less_its_background_keeps_the_genes_that_read_negative():
+    rng, usual = np.random.default_rng(0), typical()["percentile"]
+    values = pd.DataFrame(2 ** (14 * usual.to_numpy()[:, None]) + rng.normal(0, 50, (len(usual), 12)), usual.index)
+    values = values.round().add_prefix("s")
+    values.iloc[0] = [*(rng.normal(-100, 20, 6)), *(rng.normal(900, 50, 6))]
+    assert emtscope.read_expression(values).uns["emtscope"]["units"] == "array"
+    kinds = pd.DataFrame({"kind": ["off"] * 6 + ["on"] * 6}, values.columns)
+    assert emtscope.compare(values, kinds, group="kind").genes.set_index("feature").at[usual.index[0], "q"] < 0.001

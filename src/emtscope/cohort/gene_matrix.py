@@ -109,7 +109,7 @@ def _as_log2(cohort: Cohort, block: np.ndarray) -> np.ndarray:
         added = pseudocounts(cohort.values, facts.scale)
         depth = np.nansum(to_linear(cohort.values, facts.scale, added), axis=1)
         depth[depth <= 0] = np.nan
-        return np.log2(to_linear(block, facts.scale, added) / depth[:, None] * 1e6 + 1)
+        return np.log2(np.maximum(to_linear(block, facts.scale, added), 0) / depth[:, None] * 1e6 + 1)
     if facts.scale != "linear":
         return block if facts.scale == "log2" else block * np.log2(LOG_BASE[facts.scale])
     return np.log2(np.maximum(block, 1) if facts.units == "array" else np.maximum(block, 0) + 1)

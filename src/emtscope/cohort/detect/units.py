@@ -25,6 +25,7 @@ _FEW_SAMPLES = 8
 _FEWEST_PAIRS = 250
 _LOWEST_LEVELS = 30
 _UNEVEN_DEPTH = 2
+_BELOW_BACKGROUND = 0.05
 _FEW_READS, _BRIGHTEST_PROBE = 10, 2**16
 
 
@@ -44,6 +45,8 @@ def detect_units(values: np.ndarray, genes: np.ndarray, scale: Scale) -> tuple[U
     """Give the units of some samples and the evidence for them."""
     signs = _signs(values, genes, scale)
     verdict = _weigh(signs)
+    if scale == "linear" and verdict != "counts" and (values < 0).mean() > _BELOW_BACKGROUND:
+        return "array", "many negative values, as after the background of an array is subtracted"
     said = [
         ("whole numbers", signs.whole),
         ("evenly stepped low values", signs.stepped and not signs.whole),
