@@ -192,6 +192,15 @@ def test_where(condition, kept):
     assert np.flatnonzero(matching(table, [condition])[0]).tolist() == kept
 
 
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [("n=N1", [1, 2, 3]), ("n=n1a", [2]), ("n!=N1", [0, 4, 5]), ("n>=N1", [1, 2, 3, 4]), ("n=N0", [0])],
+)
+def test_a_category_of_tnm_includes_its_subcategories(condition, kept):
+    table = pd.DataFrame({"n": ["N0 (i-)", "N1", "N1A", "pN1mi", "N2b", "NX"]})
+    assert np.flatnonzero(matching(table, [condition])[0]).tolist() == kept
+
+
 @pytest.mark.parametrize("condition", ["age", "age>__import__('os')", "age=99", "agee=1"])
 def test_where_refuses(condition):
     with pytest.raises(emtscope.InputError):

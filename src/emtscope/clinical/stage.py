@@ -10,6 +10,12 @@ from emtscope.tables.cell_text import name_key
 STAGES = ("0", "I", "II", "III", "IV")
 _STAGE = re.compile(r"(?:(?:stage|stadium)[ _.:-]*)?[pc]?(iv|i{1,3}|[0-4])[ _-]?(?:[a-c]\d?|s|is)?")
 _OTHER_STAGING = re.compile(r".*\b[pc]?[tnm]\b.*|[pc]?[tnm]stage")
+_TNM = re.compile(r"(?:y?[pc])?([tnm])([0-4]) ?(?:[a-d]\d?|mic?)? ?(?:\(.*\))?")
+
+
+def tnm_category(cell: str) -> tuple[str, int] | None:
+    """Give ('n', 1) for 'pN1b', dropping the subcategory; None for anything else."""
+    return (found[1], int(found[2])) if (found := _TNM.fullmatch(level_key(cell))) else None
 
 
 def stage_number(cell: str) -> int | None:

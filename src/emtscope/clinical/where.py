@@ -11,7 +11,7 @@ from emtscope.clinical.codes import without_coded_levels
 from emtscope.clinical.columns import cells_of, level_key, levels, unwrapped
 from emtscope.clinical.design import is_factor
 from emtscope.clinical.expressions import absent_from, call_in, gene_in, is_relative
-from emtscope.clinical.stage import STAGES, stage_number, stages
+from emtscope.clinical.stage import STAGES, stage_number, stages, tnm_category
 from emtscope.clinical.variables import Among, categories, covariate, measured
 from emtscope.core.errors import InputError
 from emtscope.core.notes import Note, caution
@@ -21,6 +21,7 @@ from emtscope.tables.cell_text import MISSING
 
 SELECTED = "selected"
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.+)", re.DOTALL)
+_WHOLE_CATEGORY = re.compile("[tnm][0-4]", re.IGNORECASE)
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -103,6 +104,8 @@ def _ordered(
         stage := stage_number(wanted)
     ) is not None:
         return _ORDERS[sign](found[0], stage).to_numpy()
+    if (category := _main_category(table, name, wanted)) is not None:
+        return _ORDERS[sign](*category).to_numpy()
     try:
         limit = float(wanted)
     except ValueError:
@@ -114,6 +117,16 @@ def _ordered(
 
 def _stages(table: pd.DataFrame, name: str) -> tuple[pd.Series, list[str]] | None:
     return None if call_in(table, name) or gene_in(name) else stages(table, name)
+
+
+def _main_category(table: pd.DataFrame, name: str, wanted: str) -> tuple[pd.Series, int] | None:
+    """Give a column of T, N or M as numbers, with the number that is wanted, if that is a whole category such as M1."""
+    if not _WHOLE_CATEGORY.fullmatch(wanted.strip()) or call_in(table, name) or gene_in(name):
+        return None
+    letter, number, column = wanted.strip()[0].lower(), int(wanted.strip()[1]), levels(table, name, most=None)
+    read = {level: tnm_category(level) for level in column.cat.categories}
+    numbers = {level: found[1] for level, found in read.items() if found and found[0] == letter}
+    return (column.astype(object).map(numbers).astype(float), number) if numbers else None
 
 
 def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[Note], among: Among) -> np.ndarray:
@@ -133,6 +146,8 @@ def _equal(table: pd.DataFrame, name: str, wanted: str, notes: list[Note], among
             hit = without_coded_levels(column, notes).isna()
         elif staged is not None and (key.upper() in STAGES or key in tuple("1234")):
             hit = staged[0] == stage_number(key)
+        elif (category := _main_category(table, name, key)) is not None:
+            hit = category[0] == category[1]
         else:
             hit = keys == key
         if not hit.any():
