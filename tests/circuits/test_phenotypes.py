@@ -127,3 +127,10 @@ def test_a_dose_is_the_run_at_that_fold_and_more_of_it_does_more():
     assert emtscope.simulate("grhl4", doses=[], **options).doses is None
     with pytest.raises(emtscope.InputError, match="needs a gene"):
         emtscope.simulate("grhl4", doses=[2])
+
+
+def test_a_silenced_gene_is_not_called_high():
+    triad = table("A B 2, B A 2, A C 2, C A 2, B C 2, C B 2")
+    answer = emtscope.simulate(triad, models=100, knock_down=["A", "B"]).report.answers[0].headline
+    assert answer.startswith("It favours C high")
+    assert "other genes are as in 'A high' or 'B high'" in answer

@@ -104,3 +104,22 @@ def test_models_that_are_switched_from_the_start_are_counted_apart():
     told = emtscope.simulate(table("A A 1"), parameters=models, signal="A=0.3-10").summary()
     assert "in 1 of 2 models that could switch (50%); in 2 models A is above its median from the start" in told
     assert "No model could switch" in emtscope.simulate(table("A A 1"), parameters=models, signal="A=1e5-1e6").summary()
+
+
+def test_a_loop_that_stays_under_the_median_is_hysteresis():
+    own = {"Prod_of_A": 100, "Deg_of_A": 1, "Trd_of_AToA": 45, "Num_of_AToA": 4, "Act_of_AToA": 20}
+    small = own | {"Prod_of_A": 1, "Trd_of_AToA": 0.45}
+    models = pd.DataFrame([{"model": 1, **own}, {"model": 2, **small}, {"model": 3, **own}])
+    ensemble = emtscope.simulate(table("A A 1"), parameters=models, signal="A=0.1-10")
+    sweep, folds = ensemble.dynamics["hysteresis"].iloc[1], ensemble.dynamics["folds"].query("model == 2")["signal"]
+    assert (sweep["outcome"], sweep["hysteresis"]) == ("never", True)
+    assert 1 < sweep["loop_from"] / folds.min() < 1.13
+    assert 1 < folds.max() / sweep["loop_to"] < 1.13
+
+
+def test_the_direction_of_a_switch_is_not_that_of_a_direct_link_that_others_outweigh():
+    links = table("S Z 1, S X 1, X Z 2, S Y 1, Y Z 2, S W 1, W Z 2")
+    ensemble = emtscope.simulate(links, models=30, signal="S", readout="Z")
+    ends = ensemble.dynamics["branches"].sort_values("signal").groupby("model")["Z"].agg(["first", "last"])
+    assert (ends["last"] < ends["first"]).mean() > 0.6
+    assert "takes Z below its median" in ensemble.summary()

@@ -160,3 +160,9 @@ def _by_highest_genes(network: Network, means: np.ndarray, above: np.ndarray) ->
         name = f"{genes} high" if high else "all low" if low else "middling"
         names[i] = f"{name} ({len(names) + 1})" if name in names.values() else name
     return names
+
+
+def named_genes(phenotype: str) -> list[str]:
+    """Give the genes that a name such as 'A B high' says are high."""
+    genes, high, _ = phenotype.rpartition(" high")
+    return genes.split() if high else []

@@ -4,6 +4,7 @@ import pandas as pd
 
 from emtscope.circuits.phenotypes import OTHER
 from emtscope.circuits.sorting.axis import Axis
+from emtscope.circuits.sorting.tree import named_genes
 from emtscope.circuits.steady.ensemble import Ensemble
 from emtscope.circuits.steady.screen import Screen
 from emtscope.circuits.steady.shifts import PAIRED_MODELS
@@ -16,7 +17,12 @@ _EFFECT = "What does the perturbation do?"
 
 def ensemble_findings(ensemble: Ensemble) -> list[Finding]:
     """Give the findings, the most wanted first."""
-    steps = _phenotypes, _doses, _coexistence, _multistability, _scores
+    steps = [
+        _phenotypes,
+        *[_doses, _coexistence] * (not _all_defining_genes_forced(ensemble)),
+        _multistability,
+        _scores,
+    ]
     return [finding for step in steps if (finding := step(ensemble))]
 
 
@@ -58,8 +64,10 @@ def _phenotypes(ensemble: Ensemble) -> Finding:
     question = "Which phenotypes do the stable states have?"
     if (table := _named(ensemble)).empty:
         return Finding(f"None was named: {ensemble.why_no_phenotypes or 'no model has a stable state'}.", "", question)
+    if _all_defining_genes_forced(ensemble):
+        return Finding("That cannot be told: every gene that defines the phenotypes is perturbed.", "", _EFFECT)
     if ensemble.perturbations:
-        return _perturbation(table)
+        return _perturbation(table, {one.target for one in ensemble.perturbations if one.kind == "knock-down"})
     states, starts = (
         all_of([f"{shorten(name)} {share:.1%}" for name, share in zip(table["phenotype"], table[column], strict=True)])
         for column in ("share", "basin_share")
@@ -77,14 +85,22 @@ def _phenotypes(ensemble: Ensemble) -> Finding:
     return Finding(f"{headline}.", detail, question, "state_axis")
 
 
-def _perturbation(table: pd.DataFrame) -> Finding:
+def _all_defining_genes_forced(ensemble: Ensemble) -> bool:
+    if not ensemble.perturbations or (table := _named(ensemble)).empty:
+        return False
+    return not table["unperturbed_share"][table["phenotype"] != OTHER].any()
+
+
+def _perturbation(table: pd.DataFrame, silenced: set[str]) -> Finding:
     """A perturbation can drain a state's basin and leave the state, so only the starts show which way it pushes."""
-    if not table["unperturbed_share"][table["phenotype"] != OTHER].any():
-        return Finding("That cannot be told: every gene that defines the phenotypes is perturbed.", "", _EFFECT)
-    shares = [
-        f"{shorten(row.phenotype)} {row.basin_share:.1%} (unperturbed {row.unperturbed_basin_share:.1%})"
-        for row in table.itertuples()
-    ]
+    # A silenced gene is not high, and the other genes may not tell such phenotypes apart.
+    misnamed = table[[bool(silenced & set(named_genes(name))) for name in table["phenotype"]]]
+    table, columns = table.drop(misnamed.index), ["phenotype", "basin_share", "unperturbed_basin_share"]
+    rows = [(shorten(name), *shares) for name, *shares in table[columns].itertuples(index=False)]
+    if len(misnamed):
+        like = " or ".join(f"'{shorten(name)}'" for name in misnamed["phenotype"])
+        rows.append((f"states whose other genes are as in {like}", *misnamed[columns[1:]].sum()))
+    shares = [f"{name} {share:.1%} (unperturbed {before:.1%})" for name, share, before in rows]
     shifts = [
         f"{shorten(row.phenotype)} {100 * row.shift:+.1f} ({100 * row.lower:+.1f} to {100 * row.upper:+.1f})"
         for row in table.dropna(subset="lower").itertuples()

@@ -23,6 +23,8 @@ NEVER, RETURNS, IRREVERSIBLE, NO_STATE = "never", "returns", "irreversible", "no
 _LOG_2 = np.log(2)
 GUESSES_A_START = 2
 _SCATTER = 1.5
+_ANOTHER_STATE = 0.5
+"""In log2 units of any one gene."""
 
 
 class Example(NamedTuple):
@@ -40,6 +42,8 @@ class Examined(NamedTuple):
     hysteresis: pd.DataFrame
     switched: np.ndarray
     """How many models are switched at each signal, on the way up and on the way down."""
+    reversed: int
+    """How many start switched, and are no longer so at the highest signal."""
     broken: int
     example: Example | None
 
@@ -62,10 +66,11 @@ def examine(shared: tuple[Experiment, Signal], chunk: Chunk) -> Examined:
         diagrams.append(diagram)
         log2.append(levels)
     median = np.log2(experiment.medians[signal.readout])
-    switched = (swept[..., signal.readout] > median) == signal.raises
-    switched = np.stack([switched[:, 1 : GRID + 1], switched[:, : GRID - 1 : -1]], axis=1)
+    both_ways = np.stack([swept[:, 1 : GRID + 1], swept[:, : GRID - 1 : -1]], axis=1)
+    switched = (both_ways[..., signal.readout] > median) == signal.raises
+    apart = ~np.isclose(both_ways[:, 0], both_ways[:, 1], rtol=0, atol=_ANOTHER_STATE, equal_nan=True).all(axis=-1)
     usable = np.array([0 in states.model for states in solved]) & ~np.isnan(swept[:, -1, 0])
-    hysteresis = _outcomes(signal, numbers, switched, usable, diagrams)
+    hysteresis = _outcomes(signal, numbers, switched, apart, usable, diagrams)
     branches = _branch_table(experiment.network, numbers, diagrams, np.concatenate(log2))
     folds = branches[branches["kind"].notna()].rename(columns={"stable": "ends_stable_state"})
     readouts = [levels[:, signal.readout] - median for levels in log2]
@@ -78,6 +83,7 @@ def examine(shared: tuple[Experiment, Signal], chunk: Chunk) -> Examined:
         folds[["model", "kind", "signal", "ends_stable_state", "curve", *experiment.network.genes]],
         hysteresis,
         switched[usable].sum(axis=0),
+        int((usable & switched[:, 0, 0] & ~switched[:, 0, -1]).sum()),
         sum(diagram.broken for diagram in diagrams),
         example if len(example.branches) else None,
     )
@@ -164,7 +170,12 @@ def _branch_table(network: Network, numbers: np.ndarray, diagrams: list[Diagram]
 
 
 def _outcomes(
-    signal: Signal, numbers: np.ndarray, switched: np.ndarray, usable: np.ndarray, diagrams: list[Diagram]
+    signal: Signal,
+    numbers: np.ndarray,
+    switched: np.ndarray,
+    apart: np.ndarray,
+    usable: np.ndarray,
+    diagrams: list[Diagram],
 ) -> pd.DataFrame:
     """Class each sweep. Up and down may differ in an oscillation too, so hysteresis needs two stable states."""
     grid, (up, down) = signal.grid, switched.swapaxes(0, 1)
@@ -172,6 +183,7 @@ def _outcomes(
     below = ~down & (np.arange(GRID) < GRID - 1 - up[:, ::-1].argmax(axis=1)[:, None])
     returns = switches & below.any(axis=1)
     bistable = np.array([diagram.stable_states(np.log(grid)) > 1 for diagram in diagrams])
+    loop = apart & bistable & usable[:, None]
     outcome = np.select(
         [~usable, up[:, 0], returns, switches],
         [NO_STATE, "starts high" if signal.raises else "starts low", RETURNS, IRREVERSIBLE],
@@ -183,7 +195,9 @@ def _outcomes(
             "outcome": outcome.astype(object),
             "switches_at": np.where(switches, grid[up.argmax(axis=1)], np.nan),
             "returns_at": np.where(returns, grid[GRID - 1 - below[:, ::-1].argmax(axis=1)], np.nan),
-            "hysteresis": switches & (down & ~up & bistable).any(axis=1),
+            "hysteresis": loop.any(axis=1),
+            "loop_from": np.where(loop.any(axis=1), grid[loop.argmax(axis=1)], np.nan),
+            "loop_to": np.where(loop.any(axis=1), grid[GRID - 1 - loop[:, ::-1].argmax(axis=1)], np.nan),
             "folds": [np.sum(diagram.stable & (diagram.kind == "fold")) for diagram in diagrams],
             "hopf_points": [np.sum(diagram.kind == "hopf") for diagram in diagrams],
         }

@@ -28,11 +28,11 @@ _RAMP = " The ramp lags behind the folds, the more so the faster it is."
 def signal_report(ensemble: Ensemble, response: Response) -> Report:
     """Tell whether the signal switches the models, and whether they switch back where they switched."""
     signal, genes = response.signal, ensemble.plan.network.genes
-    switching = response.outcomes[RETURNS] + response.outcomes[IRREVERSIBLE]
+    asked = response.outcomes[RETURNS] + response.outcomes[IRREVERSIBLE] + response.counts["hysteresis"]
     findings = [
         _switch(response, shorten(genes[signal.gene]), shorten(genes[signal.readout])),
-        *([_hysteresis(response, switching)] if switching else []),
-        _folds(ensemble, response, "" if switching else "bifurcation"),
+        *([_hysteresis(response)] if asked else []),
+        _folds(ensemble, response, "" if asked else "bifurcation"),
     ]
     record = {
         "gene": genes[signal.gene],
@@ -82,17 +82,18 @@ def _switch(response: Response, gene: str, readout: str) -> Finding:
     span = f"from {signal.low:g} to {signal.high:g} times"
     raising = f"Raising its level {span} its median" if signal.held else f"Raising its production {span}"
     switching, models = outcomes[RETURNS] + outcomes[IRREVERSIBLE], outcomes.total()
-    able, there = switching + outcomes[NEVER], outcomes[already]
+    able, there, other_way = switching + outcomes[NEVER], outcomes[already], response.counts["reversed"]
     detail = f"A sweep starts in the state that is {farthest} in {readout} at the lowest signal."
     if models > 1:
         share = f"{switching:,} of {count(able, 'model')} that could switch ({switching / (able or 1):.0%})"
         parts = [
             f"{raising} takes {readout} {side} its median in {share}" if able else "No model could switch",
             *[f"in {count(there, 'model')} {readout} is {side} its median from the start"] * bool(there),
+            *[f"in {other_way:,} of those the signal takes it the other way"] * bool(other_way),
             *[f"there is no stable state to start from in {outcomes[NO_STATE]:,}"] * bool(outcomes[NO_STATE]),
         ]
         headline = "; ".join(parts) + "."
-        if there > able:
+        if there - other_way > able:
             headline += f" Start the range of {option('signal')} below {signal.low:g} to see more of them switch."
     else:
         headline = {
@@ -103,18 +104,17 @@ def _switch(response: Response, gene: str, readout: str) -> Finding:
     return Finding(headline, detail, f"Does {gene} switch {readout}?", "sweep" if models > 1 else "")
 
 
-def _hysteresis(response: Response, switching: int) -> Finding:
-    looping, lasting, low = response.counts["hysteresis"], response.outcomes[IRREVERSIBLE], response.signal.low
+def _hysteresis(response: Response) -> Finding:
+    looping, lasting, last = response.counts["hysteresis"], response.outcomes[IRREVERSIBLE], response.last
+    low, differs = response.signal.low, "comes down in another stable state than the one it went up in"
     if not looping:
-        headline = "None was seen: no sweep comes down in another stable state than the one it went up in."
-    elif response.outcomes.total() > 1:
-        headline = (
-            f"Yes, in {looping:,} of {count(switching, 'model')} that switched, the switch outlasts the signal that "
-            f"made it{f'; in {lasting:,} it holds even at {low:g}' * bool(lasting)}."
-        )
+        headline = f"None was seen: no sweep {differs}."
+    elif (models := response.outcomes.total()) > 1:
+        holds = f"; in {lasting:,} the switch holds even at {low:g}" * bool(lasting)
+        headline = f"Yes, in {looping:,} of {count(models, 'model')} the sweep {differs}{holds}."
     else:
-        back = f"has not returned at {low:g}" if lasting else f"returns only at {number(response.last['returns_at'])}"
-        headline = f"Yes: the sweep has switched at {number(response.last['switches_at'])}, and {back}."
+        holds = f", and the switch holds even at {low:g}" * bool(lasting)
+        headline = f"Yes: from {number(last['loop_from'])} to {number(last['loop_to'])} the sweep {differs}{holds}."
     detail = f"The sweep stops at {GRID} signals, so a loop narrower than one of its steps can be missed."
     return Finding(headline, detail, "Is there hysteresis?", "bifurcation")
 

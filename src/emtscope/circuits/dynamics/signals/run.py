@@ -34,7 +34,7 @@ class Response:
     ramp: Ramp | None
     outcomes: Counter[str]
     counts: Counter[str]
-    """Models with ``hysteresis``, with ``folds``, with ``hopf_points``, and with a ``broken`` curve."""
+    """Models with ``hysteresis``, with ``folds``, with ``hopf_points``, with a ``broken`` curve, and ``reversed``."""
     switched: pd.DataFrame
     """The share of the models that are switched at each ``signal``, on the way ``up`` and on the way ``down``."""
     example: Drawn | None
@@ -53,7 +53,7 @@ def run_signal(
             tables.add(name, getattr(examined, name))
         outcomes.update(examined.hysteresis["outcome"])
         counts.update((examined.hysteresis[["hysteresis", "folds", "hopf_points"]] > 0).sum().to_dict())
-        counts["broken"] += examined.broken
+        counts.update(broken=examined.broken, reversed=examined.reversed)
         switched += examined.switched
         examples = sorted([*examples, *filter(None, [examined.example])], key=lambda one: one.merit, reverse=True)[:1]
         advance("Following the signal", outcomes.total(), plan.models)

@@ -1,15 +1,18 @@
 """A signal on one gene: its range, what it does to a model, and the gene by which a switch is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from emtscope.circuits.choices import RampScale
 from emtscope.circuits.dynamics.courses.run import even_times
 from emtscope.circuits.dynamics.experiment import Experiment
 from emtscope.circuits.dynamics.request import Request, signal_range
 from emtscope.circuits.network import Network
+from emtscope.circuits.perturb import perturbed
+from emtscope.circuits.steady.solver import solve
 from emtscope.core.errors import InputError
 from emtscope.core.spelling import option
 
@@ -18,6 +21,7 @@ GRID = 41
 MOST_GENES = 200
 _USUAL, _LIMITS = (0.01, 100), (1e-6, 1e6)
 _HOLD = 200
+_PILOT, _PILOT_STARTS = 100, 16
 _RAMP_POINTS = 201
 _WIDEST_LINEAR_RAMP = 100
 READOUTS = ("ZEB1", "ZEB", "VIM", "SNAI1", "SNAIL")
@@ -33,7 +37,7 @@ class Signal:
     held: bool
     readout: int
     raises: bool
-    """Whether the shortest paths from the gene raise the readout."""
+    """Whether the signal raises the readout, in most of the models that answer to it."""
     hold: float
     """The time that the sweep spends at each signal."""
 
@@ -67,7 +71,23 @@ class Signal:
                 f"{option('readout')} must be a gene that answers to {network.genes[gene]}, and no path of links leads "
                 f"to {network.genes[readout]}."
             )
-        return cls(gene, low, high, request.held, readout, effects.get(readout, True), _HOLD * experiment.pace)
+        signal = cls(gene, low, high, request.held, readout, effects.get(readout, True), _HOLD * experiment.pace)
+        return replace(signal, raises=signal._raises_in(experiment))
+
+    def _raises_in(self, experiment: Experiment) -> bool:
+        """Try the range's ends on the first models, since longer paths can outweigh the shortest."""
+        network, ends = experiment.network, []
+        models = self.prepared(
+            experiment, perturbed(network, experiment.plan.first_models(_PILOT), experiment.perturbations)
+        )
+        for signal in (self.low, self.high):
+            driven = models.copy()
+            driven[:, self.gene] *= signal
+            states = solve(network, driven, _PILOT_STARTS, np.random.default_rng(0))
+            ends.append(pd.Series(states.log2[:, self.readout]).groupby(states.model).mean())
+        change = ends[1] - ends[0]
+        up, down = (change > 1).sum(), (change < -1).sum()
+        return self.raises if up == down else bool(up > down)
 
     @property
     def grid(self) -> np.ndarray:
