@@ -169,3 +169,25 @@ def test_the_command_judges_each_sample(cells, counts, run, write, tmp_path):
     assert hybrids["position"].between(0.5, 0.8).all()
     run("mixture", tmp_path / "cells.h5ad", "--by", "conditio").refused("Did you mean condition")
     run("mixture", write(counts), "--by", "sample").refused("bulk samples")
+
+
+def test_samples_joined_on_their_common_genes_are_refused_but_not_on_all_genes():
+    cells = emtscope.simulate_cells(30, shares={"epithelial": (1, 0, 0), "hybrid": (0, 1, 0)}, doublets=0, depth=3000)
+    parts = [cells[rows] for rows in cells.obs.groupby("sample", observed=True).indices.values()]
+    parts = [part[:, np.asarray((part.X > 0).sum(axis=0)).ravel() >= 5] for part in parts]
+    with pytest.raises(emtscope.NotComputableError, match="join='outer'"):
+        emtscope.mixture(anndata.concat(parts), by="sample")
+    verdicts = emtscope.mixture(anndata.concat(parts, join="outer"), by="sample").table["verdict"]
+    assert verdicts.to_dict() == {"epithelial": "E", "hybrid": "hybrid cells"}
+
+
+@pytest.mark.filterwarnings("ignore:Observation names are not unique")
+def test_repeated_barcodes_never_put_a_score_on_another_cell(cells, scores):
+    twice, half = cells.copy(), len(cells) // 2
+    twice.obs_names = [f"barcode{i % half}" for i in range(len(cells))]
+    whole, second = emtscope.score(twice), twice[half:].copy()
+    whole.add_to(twice)
+    np.testing.assert_array_equal(twice.obs["emt_position"], scores.table["position"])
+    for result, target in ((whole, second), (emtscope.score(second), twice)):
+        with pytest.raises(emtscope.InputError, match="obs_names_make_unique"):
+            result.add_to(target)

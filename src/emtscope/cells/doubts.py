@@ -8,8 +8,10 @@ import pandas as pd
 from emtscope.cells import panel
 from emtscope.cells.calls import LEAST_SEEN, STATES
 from emtscope.cells.samples import malignant_condition, stromal_label
+from emtscope.cohort.gene_matrix import genes_of
 from emtscope.cohort.model import Cells
-from emtscope.cohort.molecules import LEAST_DEPTH
+from emtscope.cohort.molecules import LEAST_DEPTH, molecule_bands
+from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import all_of, count, listing, shorten
@@ -19,6 +21,7 @@ WHOLE_TUMOUR = "whole-tumour"
 _PLAINLY_SEEN, _OTHER_LINEAGES, _FEWEST_OF_THEM = 2, 0.01, 3
 _FEW_M_GENES = 3
 _DEEPEST_UMIS = 200_000
+_IN_EVERY_SAMPLE = 0.995
 
 
 def other_lineages(leukocyte: np.ndarray, endothelial: np.ndarray, samples: pd.DataFrame) -> Iterator[Note]:
@@ -82,5 +85,24 @@ def untested(cells: Cells, depth: np.ndarray, found: Sequence[Sequence[str]]) ->
         yield caution(
             "axis-genes-absent",
             f"The data hold only {len(found[0])} of the E axis's and {len(found[1])} of the M axis's "
-            f"{len(panel.EPITHELIAL)} genes. That is harmless only if the others were dropped as undetected.",
+            f"{len(panel.EPITHELIAL)} genes. That is harmless only if the others were undetected in every sample.",
+        )
+
+
+def refuse_inner_join(cells: Cells, samples: pd.Series, found: Sequence[Sequence[str]]) -> None:
+    """Stop where an axis lacks most of its genes because only those detected in every sample were kept."""
+    if min(map(len, found)) >= len(panel.EPITHELIAL) / 2 or samples.nunique() < 2:
+        return
+    genes, codes, done = genes_of(cells).tolist(), samples.cat.codes.to_numpy(), 0
+    detected = np.zeros((len(samples.cat.categories) + 1, len(genes)), dtype=bool)
+    for counts, _ in molecule_bands(cells, genes):
+        rows, columns = counts.nonzero()
+        detected[codes[done + rows], columns] = True
+        done += counts.shape[0]
+    detected = detected[np.unique(codes[codes >= 0])]
+    if detected.all(axis=0).sum() > _IN_EVERY_SAMPLE * detected.any(axis=0).sum():
+        raise NotComputableError(
+            f"the data hold only {len(found[0])} of the E axis's and {len(found[1])} of the M axis's genes, and only "
+            "genes that every sample expresses, so those of any other state are lost; give the unfiltered genes, and "
+            "in scanpy join samples with join='outer'"
         )

@@ -78,6 +78,8 @@ def cell_states(cells: Cells, by: Sequence[str] = (), *, doublets: bool = True) 
     kind = "panel" if is_targeted(cells) else "spots" if cells.facts.spots else "cells"
     samples = samples_of(cells.samples, by, notes if kind == "cells" else [])
     values, depth = seen(cells, sets)
+    if kind == "cells":
+        doubts.refuse_inner_join(cells, samples, sets[:2])
     e, m, leukocyte, endothelial, *tan = values.T
     no_calls = pd.Categorical.from_codes(np.full(len(depth), -1), CALLS)
     columns = {TAN_SHARE: share_of_m(*tan), "call": no_calls, "depth": depth}

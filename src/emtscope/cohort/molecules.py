@@ -93,7 +93,8 @@ def molecule_bands(cells: Cells, genes: Sequence[str]) -> Iterator[Molecules]:
             counts, depth = counter.molecules(band)
             walked, failed = walked + own.sum(), failed + np.isnan(depth[own]).sum()
             if failed > walked / 2:
-                raise _no_counts("are not multiples of one molecule, as happens after imputation, regression or TPM")
+                why = "are not multiples of one molecule, as happens after imputation, regression or TPM"
+                raise _no_counts(why, may_be_corrected=counter.base is None)
             yield Molecules(counts if own.all() else counts[own], depth[own])
 
 
@@ -137,7 +138,7 @@ class _Counter(NamedTuple):
         if least.min() < 0:
             raise _no_counts("include negative ones, as scaled values and residuals do")
         if not np.isfinite(total).all():
-            raise _no_counts("have gaps")
+            raise _no_counts("have gaps, as a dense outer join leaves where a gene was undetected (fill those with 0)")
         while len(parts) > 1:
             parts = [*parts[2:], parts[0] + parts[1]]
         (counts,) = parts
@@ -163,8 +164,8 @@ class _Counter(NamedTuple):
         return tile.columns, (values, block.indices.astype(np.int32, copy=False), block.indptr.astype(np.int64))
 
 
-def _no_counts(why: str) -> NotComputableError:
+def _no_counts(why: str, *, may_be_corrected: bool = False) -> NotComputableError:
+    otherwise = f", or {option('units', 'umi')} if these are counts corrected for ambient RNA" * may_be_corrected
     return NotComputableError(
-        f"counts of molecules are needed, and these values {why}; give the raw counts ({option('layer')}), or "
-        f"{option('units', 'umi')} if these are counts corrected for ambient RNA"
+        f"counts of molecules are needed, and these values {why}; give the raw counts ({option('layer')}){otherwise}"
     )

@@ -133,8 +133,14 @@ class SampleResult(Result):
     def add_to(self, adata: "AnnData", *, prefix: str = "emt_") -> None:
         """Put each column that has values into ``adata.obs``, under ``prefix``. Rows are matched by name."""
         table, names = self.by_sample.replace({"": None}).dropna(axis=1, how="all"), adata.obs_names
-        if not table.index.equals(names):
-            table, names = table.set_axis(make_unique(list(table.index))), make_unique(list(names))
+        if not table.index.equals(names) and make_unique(list(table.index)) != make_unique(list(names)):
+            repeated = _repeated(table.index).union(names[names.duplicated()].intersection(table.index))
+            if len(unclear := repeated.intersection(names)):
+                raise InputError(
+                    f"Several rows have the name {listing(unclear, 3)}, so they cannot be matched. Call "
+                    "adata.obs_names_make_unique() before scoring."
+                )
+            table = table.set_axis(make_unique(list(table.index)))
             if not table.index.isin(names).any():
                 raise InputError(f"The result is of {listing(table.index, 3)}, but obs has {listing(names, 3)}.")
             table = table.reindex(names)
@@ -142,3 +148,9 @@ class SampleResult(Result):
             # Text with gaps cannot be saved in an .h5ad, but categories can.
             values = column if column.dtype.kind in "biuf" else column.map(str, na_action="ignore").astype("category")
             adata.obs[f"{prefix}{name}"] = values.array if values.dtype == "category" else values.to_numpy()
+
+
+def _repeated(names: pd.Index) -> pd.Index:
+    """Give the names that stood more than once, also where the repeats have since got endings such as '#2'."""
+    bare = names.astype(str).str.replace(r"#\d+$", "", regex=True)
+    return bare[bare.duplicated()].intersection(names)

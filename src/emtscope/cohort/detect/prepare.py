@@ -152,7 +152,8 @@ def _are_cells(matrix: Matrix, genes: np.ndarray) -> bool:
         matrix.tiles is not None and matrix.tiles.is_sparse,
     )
     deepest = _DEEPEST_SPARSE_CELL if stored_sparse else DEEPEST_CELL
-    sparse = mostly_zero(seen, genes) or usual_molecules(seen) < deepest
+    like_cells = stored_sparse and len(matrix.samples) >= _FEWEST_CELLS
+    sparse = mostly_zero(seen, genes) or usual_molecules(seen, any_genes=like_cells) < deepest
     barcodes = matrix.samples.index[:20].astype(str).str.contains("[ACGT]{12}").all()
     many = len(matrix.samples) > _MOST_BULK_SAMPLES
     return bool(

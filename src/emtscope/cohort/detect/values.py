@@ -60,9 +60,9 @@ def mostly_zero(seen: np.ndarray, genes: np.ndarray) -> bool:
     return bool(common.sum() >= 20 and np.median((seen[:, common] == 0).mean(axis=1)) > _SINGLE_CELL_ZEROS)
 
 
-def usual_molecules(seen: np.ndarray) -> float:
+def usual_molecules(seen: np.ndarray, *, any_genes: bool = False) -> float:
     """Give the median number of molecules behind whole transcriptomes; infinite unless many genes have just one."""
-    if seen.shape[1] < _GENOME_WIDE or not (seen >= 0).all():
+    if (seen.shape[1] < _GENOME_WIDE and not any_genes) or not (seen >= 0).all():
         return np.inf
     linear = np.expm1(seen) if seen.max() <= HIGHEST_LOG and whole_share(seen) < 1 else seen
     least = np.where(linear > 0, linear, np.inf).min(axis=1)
