@@ -131,3 +131,12 @@ def test_a549_cells_are_followed_through_the_removal_of_tgf_beta(run, reference)
     assert found["p"].isna().all()
     assert (done.folder / "trend.pdf").exists()
     assert not (done.folder / "state_shares.tsv").exists()
+
+
+def test_a_state_that_comes_and_goes_is_told(cells):
+    there_and_back = cells.obs["time"].map(dict(zip(TIMES, ["0h", "7d", "8h", "1d", "3d"], strict=True)))
+    study = emtscope.run_study(
+        with_obs(cells, cells.obs.assign(time=there_and_back.astype(str))), along="time", doublets=False
+    )
+    peak = study.tables["state_shares"].set_index("level").at["3d", "f_m"]
+    assert f"through {peak:.0%} at 3d" in study.summary()

@@ -14,6 +14,7 @@ from emtscope.study.along.trends import ANY_DIFFERENCE, BETWEEN_GROUPS, REMOVAL,
 # A second chance to find a change, after the trend, must add few false ones.
 _WITHOUT_TREND = 0.01
 _MOST_TOLD = 3
+_NOTABLE_TURN = 0.1
 
 
 def findings(trend: Trend) -> list[Finding]:
@@ -188,10 +189,10 @@ def _after_removal(trend: Trend, lead: ScoreMethod, groups: list[str]) -> list[F
             continue
         gone, (back, p) = treated["difference"].iloc[-1], tests.loc[REMOVAL, ["estimate", "p"]]
         said = f"{_name(lead)} goes from {_at(trend, treated, -1)} to {_at(trend, levels, -1)}"
+        said += f" ({p_value(p)})" if np.isfinite(p) else " (not tested)"
         if back * gone < 0 and not treated["p"].iloc[-1] >= SIGNIFICANT:
             way = "all" if abs(back) >= abs(gone) else percent(-back / gone) + " of"
             said += f", which is {way} the way back to {_at(trend, levels, 0)}"
-        said += f" ({p_value(p)})" if np.isfinite(p) else " (not tested)"
         told.append(f"in {shorten(group, 24)}, {said}" if len(groups) > 1 else said)
     detail = "These levels are drawn apart and are not in the trend. They are taken to follow the last treated level."
     question = "Does it reverse once the treatment is removed?"
@@ -201,8 +202,7 @@ def _after_removal(trend: Trend, lead: ScoreMethod, groups: list[str]) -> list[F
 def _states(trend: Trend, shares: pd.DataFrame) -> Finding:
     told, tested = [], []
     for group, own in shares[~shares["level"].isin(trend.course.removed)].groupby("group", sort=False):
-        first, last, peak = own.iloc[0], own.iloc[-1], own.loc[own["f_hybrid"].idxmax()]
-        e, m = (f"from {percent(first[share])} to {percent(last[share])}" for share in ("f_e", "f_m"))
+        peak, (e, m) = own.loc[own["f_hybrid"].idxmax()], (_share_path(trend, own, share) for share in ("f_e", "f_m"))
         most = f"are most common at {_level(trend, peak['level'])} ({percent(peak['f_hybrid'])})"
         most = "stay under 5%" if peak["f_hybrid"] < 0.05 else most
         within = f"in {shorten(group, 24)}, " * (len(trend.series) > 1)
@@ -215,6 +215,15 @@ def _states(trend: Trend, shares: pd.DataFrame) -> Finding:
     detail.append("Each sample counts alike. Shares show no single cell's path: states may also grow or die unequally.")
     headline = " ".join(f"{capital(said)}." for said in told[:2])
     return Finding(headline, " ".join(detail), "Which states do the cells pass through?", "state_shares")
+
+
+def _share_path(trend: Trend, levels: pd.DataFrame, share: str) -> str:
+    """Give a share's first and last values, and between them any that lies well beyond both."""
+    first, last = (values := levels[share].to_numpy())[[0, -1]]
+    beyond = np.nan_to_num(np.maximum(values - max(first, last), min(first, last) - values))
+    turn = int(beyond.argmax())
+    by_way_of = f" through {percent(values[turn])} at {_level(trend, levels['level'].iloc[turn])}"
+    return f"from {percent(first)}{by_way_of * bool(beyond[turn] >= _NOTABLE_TURN)} to {percent(last)}"
 
 
 def _sets(trend: Trend) -> list[Finding]:
