@@ -121,3 +121,9 @@ def test_a_cluster_gives_the_same_table(cluster, write):
     cohorts = saved(rows(), write)
     here, there = (table(cohorts, markers=["SIM0"], scheduler=address) for address in (None, cluster[0]))
     pd.testing.assert_frame_equal(here, there, check_exact=True)
+
+
+def test_the_answer_for_a_factor_is_about_its_top_level_and_names_the_contrast():
+    answer = emtscope.meta_analysis(rows(), markers=["tertiles(gene(SIM0))"]).report.answers[0]
+    assert "=high against low predict" in answer.question
+    assert "hazard ratio of tertiles(gene(SIM0))=high against low" in answer.headline

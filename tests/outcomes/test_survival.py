@@ -68,3 +68,19 @@ def test_a_signatures_training_patients_are_known_under_any_prefix(table, prefix
         emtscope.survival(table, **OUTCOME, covariates=f"{prefix}votes")
     for options in ({"covariates": "age"}, {"covariates": f"{prefix}votes", "where": f"{prefix}training=false"}):
         assert "training-patients" not in [note.code for note in emtscope.survival(table, **OUTCOME, **options).notes]
+
+
+@pytest.mark.filterwarnings("ignore::emtscope.EmtscopeWarning")
+def test_the_answer_gives_every_level_and_not_only_a_tiny_last_one(table):
+    graded = table.assign(grade=["G4"] * 2 + ["G1", "G3"] * 149)
+    result = emtscope.survival(graded, **OUTCOME, group="grade", covariates=["age"])
+    for answer in result.report.answers[:2]:
+        assert all(part in answer.headline for part in ("against G1", "for G3", "for G4"))
+
+
+def test_a_horizon_may_have_its_own_unit(table):
+    in_years, in_months = (
+        emtscope.survival(table, **OUTCOME, time_unit="years", roc=["age"], horizon=horizon).roc.auc
+        for horizon in (0.5, "6 months")
+    )
+    pd.testing.assert_frame_equal(in_years, in_months)

@@ -48,7 +48,7 @@ def test_stroma_is_named_where_it_was_planted(simulated):
         covariates=["purity", "age"],
     )
     assert "more stroma goes with worse outcome" in by_purity.summary()
-    assert "for stroma (lower purity), adjusted for age." in by_purity.summary()
+    assert "for stroma (lower purity), adjusted for age and each other (" in by_purity.summary()
     ratio = by_purity.prognosis.ratios("purity_negated").loc["cancer_emt"]
     assert 1 < ratio["lower"] < np.e < ratio["upper"]
 
@@ -60,7 +60,7 @@ def test_cancer_cells_that_hardly_differ_are_given_no_effect(simulated):
     study = emtscope.run_study(counts[alike["sample"]], alike, **OUTCOME, covariates="age")
     assert study.prognosis.ratios("cancer_emt").loc["covariates + stroma", "p"] < 0.05
     assert "do not differ measurably" in study.summary()
-    assert "are too alike for their hazard ratio to be read as an effect of EMT" in study.summary()
+    assert "but the cancer cells are too alike for that to be read as an effect of EMT" in study.summary()
     assert "cancer cells goes with" not in str(study.report.findings)
     assert "cancer_emt" not in study.increments.scores
 

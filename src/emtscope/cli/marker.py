@@ -114,7 +114,7 @@ def increment(
     area: Area = None,
     stage: Stage = None,
     n_stage: NStage = None,
-    horizon: Annotated[float, option(_RISK, "TIME", "Time by which the event is predicted, in the unit of --time.")],
+    horizon: Annotated[str, option(_RISK, "TIME", "Time by which the event is predicted, as 60 or 5y.")],
     base: Base = None,
     risk_cuts: RiskCuts = None,
     bootstrap: Bootstrap = RESAMPLES,
@@ -144,7 +144,7 @@ def cutpoints(
         int, option(_MARKER, "N", "Permutations with which the p-value is corrected for the search.")
     ] = PERMUTATIONS,
     horizon: Annotated[
-        float | None, option(_RISK, "TIME", "Censor follow-up at this time, and add NRI, IDI and AUC.")
+        str | None, option(_RISK, "TIME", "Censor follow-up at this time, and add NRI, IDI and AUC.")
     ] = None,
     base: Base = None,
     risk_cuts: RiskCuts = None,

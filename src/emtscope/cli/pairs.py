@@ -118,7 +118,7 @@ def predict(
         option(SURVIVAL, "LIST", "Columns of other scores to compare with; higher values must mean higher risk."),
     ] = None,
     horizon: Annotated[
-        float | None, option(SURVIVAL, "TIME", "Time at which the AUC is measured; the median time by default.")
+        str | None, option(SURVIVAL, "TIME", "Time at which the AUC is measured; the median time by default.")
     ] = None,
 ) -> None:
     """Call each sample high or low risk by a signature; with outcomes, test it, and pool several cohorts.

@@ -61,7 +61,7 @@ def study(
         option("Scores", "SCORE", "Main score of the report; by default cancer_emt for tumours and mu for cell lines."),
     ] = None,
     horizon: Annotated[
-        float | None,
+        str | None,
         option(
             SURVIVAL,
             "TIME",

@@ -27,7 +27,7 @@ def survival(
         list[str] | None, option("ROC", "LIST", "Columns to draw ROC curves for; higher values must mean higher risk.")
     ] = None,
     horizon: Annotated[
-        float | None, option("ROC", "TIME", "Time by which events count as cases in ROC curves. Needed with --time.")
+        str | None, option("ROC", "TIME", "Time by which events count as cases in ROC curves. Needed with --time.")
     ] = None,
 ) -> None:
     """Analyse survival: Kaplan-Meier curves, log-rank tests, a Cox model and ROC curves.

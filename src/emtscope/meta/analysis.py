@@ -17,7 +17,7 @@ from emtscope.core.options import SampleOutcomeOptions
 from emtscope.core.public import public
 from emtscope.core.spelling import either, option
 from emtscope.core.wording import all_of, count, listing, shorten
-from emtscope.meta.align import NO_EVENTS, aligned
+from emtscope.meta.align import NO_EVENTS, Marker, aligned
 from emtscope.meta.markers import SIGNATURE, Markers, Request, read_markers, score_of
 from emtscope.meta.models import ALONE, BOTH, COVARIATES, estimate_rows
 from emtscope.meta.words import Words, words_of
@@ -154,7 +154,7 @@ def meta_analysis(
         raise NotComputableError(
             f"No marker has a hazard ratio in any cohort. For {shorten(first.marker)} in {first.cohort}: {first.note}."
         )
-    lead = _lead(pooled, COVARIATES if covariates else ALONE, by_p=not names)
+    lead = _lead(pooled, each, COVARIATES if covariates else ALONE, by_p=not names)
     notes += _gaps(pooled, found, [lead[0]] if by_default else pooled.heterogeneity["marker"].tolist())
     return MetaAnalysis(
         pooled,
@@ -220,11 +220,12 @@ def _gaps(pooled: Pooled, cohorts: Mapping[str, Markers], important: Sequence[st
             yield caution("few-events", f"With {count(events, 'event')}, its estimates are unstable.").about(name)
 
 
-def _lead(pooled: Pooled, model: str, *, by_p: bool) -> tuple[str, str]:
-    """Take the first marker that could be pooled, under the wanted model if possible."""
+def _lead(pooled: Pooled, markers: Sequence[Marker], model: str, *, by_p: bool) -> tuple[str, str]:
+    """Take the first marker that could be pooled, under the wanted model if possible; of a factor, its top level."""
     known = pooled.summary if len(pooled.summary) else pooled.meta.dropna(subset="hr")
     own = next(rows for rows in (known[known["model"] == model], known) if len(rows))
-    first = own.loc[own["p"].idxmin()] if by_p else own.iloc[0]
+    terms = next(marker.terms for marker in markers if own["marker"].iloc[0] in marker.terms)
+    first = own.loc[own["p"].idxmin()] if by_p else own[own["marker"].isin(terms)].iloc[-1]
     return first["marker"], first["model"]
 
 

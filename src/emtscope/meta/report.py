@@ -20,7 +20,7 @@ def meta_report(result: MetaAnalysis) -> Report:
     one, words = result.pooled.of(marker, model), result.words[marker]
     adjusted = "" if model == ALONE else f", {result.adjustments[model]}"
     question = f"Does {words.spoken} predict outcome{adjusted}?"
-    first = Finding(verdict(one, words.when_high), support(one), question, "forest")
+    first = Finding(verdict(one, words.when_high, words.per), support(one), question, "forest")
     others = _other_markers(result)
     findings = [first, *_beyond_stroma(result), *agreement(one), *robustness(one)]
     # Of many gene sets the best always looks good, so the count of discoveries comes first.
@@ -38,7 +38,7 @@ def _stroma_model(result: MetaAnalysis) -> str | None:
 
 
 def _beyond_stroma(result: MetaAnalysis) -> list[Finding]:
-    if (model := _stroma_model(result)) is None:
+    if (model := _stroma_model(result)) is None or f"({STROMA})" in result.lead[0]:
         return []
     before, after = result.pooled.of(*result.lead), result.pooled.of(result.lead[0], model)
     start = {

@@ -9,12 +9,13 @@ from emtscope.scores.stroma import STROMA
 
 
 class Words(NamedTuple):
-    """A marker in a figure, within a sentence, under an axis, and as what its hazard ratio is about."""
+    """A marker in a figure, within a sentence, under an axis, as what its hazard ratio is about, and as its step."""
 
     label: str
     spoken: str
     axis: str
     when_high: str
+    per: str = "per SD"
 
 
 _KNOWN = {
@@ -28,9 +29,9 @@ def words_of(marker: Marker, term: str) -> Words:
     name = shorten(term, 40)
     if marker.per != PER_SD:
         label = f"{name} {marker.per}" if term != marker.name else f"{name} ({marker.per})"
-        return Words(label, shorten(marker.name, 40), f"Hazard ratio, {label}", label)
+        return Words(label, label, f"Hazard ratio, {label}", name if term != marker.name else label, f"of {label}")
     if (method := score_of(marker.name)) is not None:
         axis = f"Hazard ratio per SD of {method.spoken}" + ("" if method.programme else ", toward mesenchymal")
-        return Words(method.signed_label, method.spoken, axis, method.when_high)
+        return Words(method.signed_label, method.spoken, axis, method.when_high, f"per SD{method.toward}")
     plain = Words(name, name, f"Hazard ratio per SD of {name}", f"higher {name}")
     return plain if marker.source == "clinical" else _KNOWN.get(term, plain)

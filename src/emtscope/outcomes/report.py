@@ -1,14 +1,13 @@
 """Survival curves, Cox models and tests of groups in words and tables."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from emtscope.core.citations import Cited
 from emtscope.core.spelling import option
-from emtscope.core.wording import count, interval, listing, p_value, shorten
+from emtscope.core.wording import all_of, count, interval, listing, p_value, phrases, shorten
 from emtscope.outcomes.citations import (
     BLANCHE_2013,
     COX_1972,
@@ -49,9 +48,7 @@ def curve_finding(curves: Curves) -> Finding:
     verdict = "differs" if p < SIGNIFICANT else "shows no clear difference"
     headline = f"Survival {verdict} by {shorten(curves.by)} (log-rank {p_value(p)})"
     if curves.ratios is not None and curves.ratios["hr"].count() and len(curves.medians) <= _MOST_WITH_A_RATIO:
-        top = _furthest(curves.ratios, curves.medians["group"].iloc[-1])
-        compared = f"{shorten(top.group, 24)} against {shorten(top.reference, 24)}"
-        headline += f": the hazard ratio of {compared} is {interval(top.hr, top.lower, top.upper)}"
+        headline += f": {_against_reference(curves.ratios.rename(columns={'group': 'level'}))}"
     return Finding(f"{headline}.", told)
 
 
@@ -71,10 +68,18 @@ def _findings(result: Survival) -> list[Finding]:
     return findings
 
 
-def _furthest(ratios: pd.DataFrame, last_level: object) -> Any:
-    """Choose the level at the other end from the reference, such as high against low; never by its p-value."""
-    rows = list(ratios.dropna(subset="hr").itertuples())
-    return rows[0 if rows[0].reference == last_level else -1]
+def _against_reference(ratios: pd.DataFrame) -> str:
+    """Give the ratio of every level, or of many the two extremes; any single one could mislead."""
+    known = ratios.dropna(subset="hr")
+    reference, many = shorten(known["reference"].iloc[0], 24), len(known) >= _MOST_WITH_A_RATIO
+    rows = list((known.sort_values("hr").iloc[[0, -1]] if many else known).itertuples())
+    each = [(interval(row.hr, row.lower, row.upper), shorten(row.level, 24)) for row in rows]
+    if len(each) == 1:
+        return f"the hazard ratio of {each[0][1]} against {reference} is {each[0][0]}"
+    told = [f"{ratio} for {level}" for ratio, level in each]
+    return f"against {reference}, the hazard ratio " + (
+        f"runs from {' to '.join(told)}" if many else f"is {all_of(told)}"
+    )
 
 
 def _cox_findings(model: CoxModel, tables: ManuscriptTables) -> list[Finding]:
@@ -85,6 +90,14 @@ def _cox_findings(model: CoxModel, tables: ManuscriptTables) -> list[Finding]:
         for row in rows[rows["p"] < SIGNIFICANT].sort_values("p").head(_MOST_TOLD).itertuples()
     ]
     listed = f"Hazard ratios with p < 0.05: {'; '.join(clear)}." if clear else "No hazard ratio has p < 0.05."
+    as_wholes = [
+        f"{shorten(tables.names[variable].label, 40)} ({p_value(own['p_variable'].iloc[0])})"
+        for variable, own in rows.groupby("variable", sort=False)
+        if own["p_variable"].iloc[0] < SIGNIFICANT
+        and not (own["p"] < SIGNIFICANT).any()
+        and not tables.names[variable].product_of
+    ]
+    listed += f" With all levels tested together, outcome goes with {phrases(as_wholes)}." * bool(as_wholes)
     whole = (
         f"The Cox model of {count(int(summary['n']), 'patient')} and {count(int(summary['events']), 'event')} has "
         f"concordance {summary['concordance']:.2f} and likelihood-ratio {p_value(summary['lr_p'])}."
@@ -96,12 +109,12 @@ def _cox_findings(model: CoxModel, tables: ManuscriptTables) -> list[Finding]:
     interacts = any(first in naming.product_of for naming in tables.names.values())
     if (others and first != tables.by) or interacts or not own["hr"].count():
         return [*interactions, Finding(listed, whole, "Which variables go with outcome?", "forest")]
-    name, top = shorten(tables.names[first].label, 40), _furthest(own, own["level"].iloc[-1])
+    name, top = shorten(tables.names[first].label, 40), next(own.dropna(subset="hr").itertuples())
     p = top.p if np.isnan(top.p_variable) else top.p_variable
+    ratio = f"the hazard ratio {comparison_in(tables, top)} is {interval(top.hr, top.lower, top.upper)}"
     headline = (
         f"{'After adjustment, ' * bool(others)}{name} {'goes with' if p < SIGNIFICANT else 'shows no clear link to'} "
-        f"outcome ({p_value(p)}): the hazard ratio {'of ' * isinstance(top.level, str)}{comparison_in(tables, top)} is "
-        f"{interval(top.hr, top.lower, top.upper)}."
+        f"outcome ({p_value(p)}): {_against_reference(own) if isinstance(top.level, str) else ratio}."
     )
     adjusted = listing((tables.names[other].label for other in others if not tables.names[other].product_of), 4)
     question = f"Does {name} go with outcome{f' after adjustment for {adjusted}' * bool(others)}?"

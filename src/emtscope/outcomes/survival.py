@@ -25,7 +25,7 @@ from emtscope.outcomes.manuscript.printed import model_forest
 from emtscope.outcomes.manuscript.ratios import FullModel
 from emtscope.outcomes.manuscript.tables import ManuscriptTables, manuscript_tables, requested
 from emtscope.outcomes.regression import CoxModel, cox_model
-from emtscope.outcomes.times import Time, end_of_axis
+from emtscope.outcomes.times import Time, end_of_axis, stated_time
 from emtscope.report.parts import SIGNIFICANT
 from emtscope.report.result import Result
 
@@ -72,7 +72,7 @@ def survival(
     strata: Sequence[str] = (),
     reference: Mapping[str, str] | Sequence[str] | None = None,
     roc: Sequence[str] = (),
-    horizon: float | None = None,
+    horizon: Time | None = None,
     max_time: Time | None = None,
     describe: Sequence[str] = (),
     rates_at: Time | Sequence[Time] = (),
@@ -166,7 +166,8 @@ def survival(
             outcome, groups, strata=layers, interval=interval, reference=first, ties=ties, max_time=end
         )
         manuscript = manuscript_tables(outcome, groups, model, asked, notes, strata=layers, interval=interval)
-    judged = discrimination(outcome, [marker[used] for marker in markers], horizon=horizon) if markers else None
+    until = None if horizon is None else stated_time(horizon, outcome, "horizon")
+    judged = discrimination(outcome, [marker[used] for marker in markers], horizon=until) if markers else None
     later = [note for part in (curves, cox, judged, manuscript) if part is not None for note in part.notes]
     read = [note for note in outcome.notes if note not in outcome.counts]
     return Survival(outcome, curves, cox, judged, manuscript, notes=(*notes, *read, *later, *_not_proportional(cox)))
@@ -193,7 +194,7 @@ def _levels(reference: Mapping[str, str] | Sequence[str]) -> Mapping[str, str]:
     return {column.strip(): level.strip() for column, _, level in levels}
 
 
-def _check_request(*, time: object, modelled: bool, roc: bool, horizon: float | None) -> None:
+def _check_request(*, time: object, modelled: bool, roc: bool, horizon: Time | None) -> None:
     if time is None and (modelled or not roc or horizon is not None):
         raise InputError(
             f"Name the column of follow-up times with {option('time')}; only {option('roc')} can do without."
@@ -202,7 +203,7 @@ def _check_request(*, time: object, modelled: bool, roc: bool, horizon: float | 
         raise InputError(
             f"ROC of a censored outcome needs {option('horizon')}, the time by which the event must have happened."
         )
-    if horizon is not None and not (roc and horizon > 0):
+    if horizon is not None and not roc:
         raise InputError(
-            f"{option('horizon')} is a positive time at which the markers of {option('roc')} are judged. Give both."
+            f"{option('horizon')} is the time at which the markers of {option('roc')} are judged. Give both."
         )

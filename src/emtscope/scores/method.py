@@ -154,6 +154,11 @@ class ScoreMethod:
             return f"a higher {self.spoken}"
         return f"a more mesenchymal {'state of the cancer cells' if self.of_cancer_cells else self.spoken}"
 
+    @property
+    def toward(self) -> str:
+        """What follows its hazard ratio in a sentence, as published scores run either way."""
+        return " toward mesenchymal" * (not self.programme and not self.of_cancer_cells)
+
     def toward_mesenchymal(self, table: pd.DataFrame) -> pd.Series:
         """Give its column of a table, signed so that high is mesenchymal, under that name."""
         return (table[self.name] * self.direction).rename(self.signed_name)

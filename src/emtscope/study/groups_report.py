@@ -22,7 +22,7 @@ def groups_report(result: StudyGroups) -> Report:
     comparison = result.comparison
     tables = {"groups": comparison.summary, "group_tests": comparison.tests}
     methods = [group_tests(comparison)] if len(comparison.tests) else []
-    alone = _each_alone(comparison, result.main)
+    alone = _each_alone(comparison, result.main, result.uncertainty)
     findings = [alone._replace(question=f"Does EMT differ by {shorten(comparison.by)}?", figure=_FIGURE)]
     if result.together is not None and result.stroma is not None:
         tables["group_model"] = result.together
@@ -82,7 +82,7 @@ def _lead_or_stroma(result: StudyGroups) -> Finding:
     )
 
 
-def _each_alone(comparison: GroupComparison, main: Mapping[str, ScoreMethod]) -> Finding:
+def _each_alone(comparison: GroupComparison, main: Mapping[str, ScoreMethod], uncertainty: float = 0) -> Finding:
     """Say which of the main scores differ across the groups, and which groups are their extremes."""
     tests = comparison.tests[comparison.tests["score"].isin(main)].drop_duplicates("score")
     if tests.empty:
@@ -91,8 +91,10 @@ def _each_alone(comparison: GroupComparison, main: Mapping[str, ScoreMethod]) ->
     for test in tests.itertuples():
         method = main[test.score]
         detail = f"{method.label}: {test.test} {p_value(test.p)}"
-        if test.p < SIGNIFICANT:
-            medians = comparison.tested_medians(test.score) * method.direction
+        medians = comparison.tested_medians(test.score) * method.direction
+        if test.p < SIGNIFICANT and method.of_cancer_cells and medians.max() - medians.min() < uncertainty:
+            detail += ", but the groups lie closer than its uncertainty"
+        elif test.p < SIGNIFICANT:
             most_mesenchymal.setdefault(shorten(medians.idxmax()), []).append(method.spoken)
             detail += f", from {shorten(medians.idxmin())} (most epithelial) to {shorten(medians.idxmax())}"
         details.append(detail + ".")

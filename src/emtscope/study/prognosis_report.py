@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from emtscope.core.wording import all_of, capital, count, estimate, interval
+from emtscope.core.wording import all_of, capital, count, estimate, interval, shorten
 from emtscope.outcomes import report
 from emtscope.report.parts import SIGNIFICANT, Finding, Report, Section, Table
 from emtscope.scores.method import ScoreMethod
@@ -47,13 +47,14 @@ def _answer(result: Prognosis) -> Finding:
         return Finding(f"That cannot be judged from {few}: a Cox model needs {FEWEST_EVENTS} at least.", "", question)
     fullest = max(enough[::-1], key=lambda model: len(result.adjustments[model].columns))
     row, words = ratios.loc[fullest], list(result.adjustments[fullest].without(lead.signed_name).words)
-    rows, alone = {lead.spoken: row}, {lead.spoken: ratios.iloc[0]} if words else {}
+    signed = lead.spoken + lead.toward
+    rows, alone = {signed: row}, {signed: ratios.iloc[0]} if words else {}
     said, shown = _verdict(result, row, ratios.iloc[0]), bool(row["p"] < SIGNIFICANT) and _measurable(result)
     if stroma is not None and (beside := _stroma_beside(result, fullest)) is not None:
         question = f"Is it {lead.subject} or the stroma that predicts outcome?"
         name = "stroma (lower purity)" if stroma.is_purity else "stroma"
         rows[name], alone[name] = beside, own[stroma.signed.name].iloc[0]
-        words = [word for word in words if word not in ("stroma", stroma.name)]
+        words = [word for word in words if word not in ("stroma", stroma.name)] + ["each other"]
         if beside["p"] < SIGNIFICANT:
             link = f"more stroma goes with {_course(beside)} outcome"
             said = f"both: {said}, and {link}" if shown else f"the stroma: {link}, while {said}"
@@ -64,10 +65,11 @@ def _answer(result: Prognosis) -> Finding:
         elif _measurable(result):
             said = "neither shows a clear link"
         else:
-            said = f"neither is shown to: {said}, and stroma shows no clear link"
+            start = "that cannot be told" if row["p"] < SIGNIFICANT else "neither is shown to"
+            said = f"{start}: {said}, and stroma shows no clear link"
     details = [
-        f"The Cox model {'holds both, and ' * (len(rows) > 1)}has {count(row['n'], 'patient')} with "
-        f"{count(row['events'], 'event')}. A ratio above 1 is a higher risk, and the limits are 95% intervals.",
+        f"The Cox model of '{shorten(result.outcome.time_name, 40)}' has {count(row['n'], 'patient')}. "
+        "A ratio above 1 is a higher risk, and the limits are 95% intervals.",
         f"Without adjustment it is {_each(alone)}." * bool(alone),
         f"These events could show a ratio of about {np.exp(_DETECTABLE * row['se']):.1f} or more (80% power)."
         * (not shown and _measurable(result)),
@@ -75,7 +77,7 @@ def _answer(result: Prognosis) -> Finding:
     ]
     adjusted = f", adjusted for {all_of(words)}" if words else ""
     return Finding(
-        f"{capital(said)}; the hazard ratio per SD is {_each(rows)}{adjusted}.",
+        f"{capital(said)}; the hazard ratio per SD is {_each(rows)}{adjusted} ({count(row['events'], 'event')}).",
         " ".join(filter(None, details)),
         question,
         _BOTH_FIGURE if len(rows) > 1 and not (shown and result.curves) else "survival_curves",
@@ -95,6 +97,9 @@ def _each(rows: dict[str, pd.Series]) -> str:
 
 
 def _verdict(result: Prognosis, row: pd.Series, alone: pd.Series) -> str:
+    if not _measurable(result) and row["p"] < SIGNIFICANT:
+        doubt = "the cancer cells are too alike for that to be read as an effect of EMT"
+        return f"the score goes with {_course(row)} outcome, but {doubt}"
     if not _measurable(result):
         return "the cancer cells are too alike for their hazard ratio to be read as an effect of EMT"
     if not row["p"] < SIGNIFICANT:
@@ -150,7 +155,7 @@ def _hazard_finding(result: Prognosis, method: ScoreMethod) -> Finding:
     if (ratios["ph_p"] < SIGNIFICANT).any():
         details.append(_DRIFT)
     ratio = interval(first["hr"], first["lower"], first["upper"])
-    return Finding(f"{verdict}: hazard ratio {ratio} per standard deviation.", " ".join(details))
+    return Finding(f"{verdict}: hazard ratio {ratio} per standard deviation{method.toward}.", " ".join(details))
 
 
 def _sections(result: Prognosis) -> list[Section]:

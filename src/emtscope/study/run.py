@@ -27,7 +27,7 @@ from emtscope.outcomes.curves import Curves
 from emtscope.outcomes.direction import signed_covariates
 from emtscope.outcomes.groups import GroupComparison, control_group
 from emtscope.outcomes.manuscript.tables import ManuscriptTables, requested
-from emtscope.outcomes.times import Time, end_of_axis
+from emtscope.outcomes.times import Time, end_of_axis, stated_time
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import as_signature
 from emtscope.report.result import Result, SampleResult
@@ -183,7 +183,7 @@ def run_study(
     replicate: str | None = None,
     purity: str | None = None,
     covariates: Sequence[str] = (),
-    horizon: float | None = None,
+    horizon: Time | None = None,
     max_time: Time | None = None,
     describe: Sequence[str] = (),
     rates_at: Time | Sequence[Time] = (),
@@ -336,7 +336,7 @@ def run_study(
         replicate=replicates,
         outcome=outcome,
         covariates=adjusters,
-        horizon=horizon,
+        horizon=None if outcome is None or horizon is None else stated_time(horizon, outcome, "horizon"),
         max_time=None if outcome is None else end_of_axis(max_time, outcome),
         requested=shown if followed else None,
         sets=gene_sets,
@@ -348,15 +348,13 @@ def run_study(
     return Study(scored, described, sections, seed, notes=tuple(notes), inputs=scored.inputs)
 
 
-def _check_request(options: OutcomeOptions, *, adjusted: bool, horizon: float | None, lone_control: bool) -> None:
+def _check_request(options: OutcomeOptions, *, adjusted: bool, horizon: Time | None, lone_control: bool) -> None:
     asked = adjusted or horizon is not None or any(options.get(name) for name in ("time", "event", "start"))
     if asked and not (options.get("time") and options.get("event")):
         further = all_of([option(name) for name in ("start", "covariates", "horizon", "describe", "subgroups")])
         raise InputError(f"Survival analysis, with its {further}, needs {option('time')} and {option('event')}.")
     if lone_control:
         raise InputError(f"{option('control')} names a value of {option('group')}. Give both.")
-    if horizon is not None and not 0 < horizon < np.inf:
-        raise InputError(f"{option('horizon')} must be a time above zero, not {horizon:g}.")
 
 
 def _usable_lead(scores: Scores, lead: str) -> str:

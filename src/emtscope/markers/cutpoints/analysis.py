@@ -29,6 +29,7 @@ from emtscope.markers.increment.resampling import Resampler, check_resamples
 from emtscope.markers.marker import Marker, checked_cuts, directed
 from emtscope.markers.staging import staging_tests
 from emtscope.outcomes.curves import Curves, compare_curves
+from emtscope.outcomes.times import Time
 from emtscope.report.result import Result
 
 # Patients times cuts. Beyond this, fitting every cut would take quadratic time.
@@ -77,7 +78,7 @@ def marker_cutpoints(
     data: Tables,
     *,
     marker: str,
-    horizon: float | None = None,
+    horizon: Time | None = None,
     base: Sequence[str] = (),
     stage: str | None = None,
     n_stage: str | None = None,

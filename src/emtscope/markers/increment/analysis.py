@@ -23,6 +23,7 @@ from emtscope.markers.increment.resampling import NestedModels, Resampler, check
 from emtscope.markers.increment.risk_models import Timeline
 from emtscope.markers.marker import Marker, checked_cuts, cutpoints_command, directed
 from emtscope.markers.staging import staging_tests
+from emtscope.outcomes.times import Time
 from emtscope.report.result import Result
 
 BASE, CONTINUOUS, TREAT_ALL = "base", "continuous", "treat all"
@@ -85,7 +86,7 @@ def marker_increment(
     data: Tables,
     *,
     marker: str,
-    horizon: float,
+    horizon: Time,
     base: Sequence[str] = (),
     stage: str | None = None,
     n_stage: str | None = None,
@@ -110,7 +111,7 @@ def marker_increment(
     marker, base
         The columns of the marker and of the established predictors; also ``factor(C)``, ``linear(C)`` and ``log(C)``.
     horizon
-        The time by which risks are predicted, in the unit of ``time``.
+        The time by which risks are predicted, in the unit of ``time`` or with its own, as in ``"5y"``.
     stage, n_stage
         Columns of overall and N stage, from which the predictors ``nodes`` and ``imaging`` are derived.
     cuts, positive
@@ -146,7 +147,7 @@ def marker_increment(
         )
     staged = staging_tests(table, stage, n_stage, notes)
     patients = read_complete_cases(
-        table, options, notes, marker=marker, base=base, staged=staged, horizon=float(horizon), area=area, ties=ties
+        table, options, notes, marker=marker, base=base, staged=staged, horizon=horizon, area=area, ties=ties
     )
     if not patients.base:
         alone = either("'emtscope survival'", "emtscope.survival")

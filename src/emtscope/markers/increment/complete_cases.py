@@ -21,6 +21,7 @@ from emtscope.core.wording import count, listing, shorten
 from emtscope.markers.increment.risk_models import RiskModel, Timeline
 from emtscope.markers.marker import stop_for_cores, with_cores_averaged
 from emtscope.outcomes.regression import CoxModel, cox_model
+from emtscope.outcomes.times import Time, stated_time
 from emtscope.stats.censoring import latest_first
 
 _FEW_CONTROLS = 10
@@ -75,7 +76,7 @@ def read_complete_cases(
     marker: str,
     base: Sequence[str],
     staged: Sequence[pd.Series],
-    horizon: float | None,
+    horizon: Time | None,
     area: str | None,
     ties: Ties,
 ) -> CompleteCases:
@@ -104,13 +105,12 @@ def complete_cases(
     marker: pd.Series,
     names: pd.Series,
     *,
-    horizon: float | None,
+    horizon: Time | None,
     ties: Ties,
     notes: list[Note],
 ) -> CompleteCases:
     """Keep the patients who have every value, so that all models see the same ones. Each series has all the rows."""
-    if horizon is not None and not 0 < horizon < np.inf:
-        raise InputError(f"{option('horizon')} is the time at which risks are predicted, and must be above zero.")
+    until = np.inf if horizon is None else stated_time(horizon, outcome, "horizon")
     kept, missing = complete_rows([column[outcome.used] for column in (*base, marker)])
     if not outcome.event[kept].any():
         raise NotComputableError(f"No patient with an event has every value; missing are {missing}.")
@@ -118,11 +118,11 @@ def complete_cases(
         left_out = count(len(outcome.time) - len(kept), "patient")
         notes.append(Note("models-missing-values", f"All models leave out {left_out} who lack {missing}."))
     kept = kept[latest_first(outcome.time[kept], outcome.event[kept])]
-    rows, until = np.flatnonzero(outcome.used)[kept], float(horizon or np.inf)
+    rows = np.flatnonzero(outcome.used)[kept]
     outcome = replace(outcome, time=outcome.time[kept], event=outcome.event[kept])
     timeline = replace(Timeline.at(until, outcome.time, outcome.event > 0), efron=ties == "efron")
     if horizon is not None:
-        _check_horizon(outcome, timeline, horizon, notes)
+        _check_horizon(outcome, timeline, until, notes)
     base, marker = [column.iloc[rows] for column in base], marker.iloc[rows]
     return CompleteCases(rows, names.to_numpy()[rows], outcome, until, timeline, base, marker)
 

@@ -10,6 +10,7 @@ from emtscope.outcomes.manuscript.printed import comparison_in, printed_tables, 
 from emtscope.outcomes.manuscript.ratios import MULTIVARIABLE
 from emtscope.outcomes.manuscript.tables import ManuscriptTables
 from emtscope.report.parts import SIGNIFICANT, Finding, Picture, Report, Section, Table, panel
+from emtscope.stats.contingency import SIMULATED_FISHER
 
 _NUMBERS = ("flow", "characteristics", "follow_up", "rates", "ratios", "subgroups")
 
@@ -43,7 +44,10 @@ def _imbalance(tables: ManuscriptTables) -> Finding | None:
     if (tests := tables.characteristics.drop_duplicates("variable").dropna(subset="p")).empty:
         return None
     differing = tests[tests["p"] < SIGNIFICANT].sort_values("p")
-    named = [f"{shorten(row.variable, 30)} ({p_value(row.p)})" for row in differing.itertuples()]
+    # A simulation cannot give a smaller p than one in the number of its draws.
+    bounded = (differing["test"] == SIMULATED_FISHER) & (differing["p"] < 0.001)
+    told = differing["p"].map(p_value).mask(bounded, "p < 0.001")
+    named = [f"{shorten(variable, 30)} ({p})" for variable, p in zip(differing["variable"], told, strict=True)]
     groups = f"The groups of {shorten(tables.names[tables.by].label, 40)}"
     headline = f"{groups} show no clear difference in {listing(tests['variable'])}."
     return Finding(

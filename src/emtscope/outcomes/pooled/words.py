@@ -29,24 +29,27 @@ def is_clear(one: OneAnalysis) -> bool:
     return bool(one.pooled.p < SIGNIFICANT)
 
 
-def verdict(one: OneAnalysis, subject: str) -> str:
-    """Answer whether the marker predicts outcome. ``subject`` says who is compared, as 'a higher score'."""
+def verdict(one: OneAnalysis, subject: str, per: str = "per SD") -> str:
+    """Answer whether the marker predicts outcome. ``subject`` is as 'a higher score', and ``per`` the ratio's step."""
     pooled, known = one.pooled, one.cohorts.dropna(subset="hr")
     if len(known) < 2:
         only = [
             f"{shorten(r.cohort, 30)} alone gives {estimate(r.hr, r.lower, r.upper, r.p)}" for r in known.itertuples()
         ]
-        return f"There is nothing to pool: {only[0] if only else 'no cohort has an estimate'}."
+        return f"There is nothing to pool: {f'{only[0]}, {per}' if only else 'no cohort has an estimate'}."
     cohorts = (
         f"{len(known)} of {len(one.cohorts)} cohorts" if len(known) < len(one.cohorts) else f"{len(known)} cohorts"
     )
     size = f"{count(pooled.n, 'patient')}, {count(pooled.events, 'event')}"
     ratio = estimate(pooled.hr, pooled.lower, pooled.upper, pooled.p)
-    ratio = f"pooled hazard ratio{' per SD' * (pooled.per == 'SD')} {ratio}, in {cohorts} ({size})"
+    ratio = f"pooled hazard ratio {per}{',' * (per != 'per SD')} {ratio}, in {cohorts} ({size})"
     if is_clear(one):
         return f"Yes, {subject} goes with {'worse' if pooled.hr > 1 else 'better'} outcome: {ratio}."
     if pooled.lower > 1 / _SMALL_RATIO and pooled.upper < _SMALL_RATIO:
         return f"No, any average effect is small: {ratio}."
+    if (known["p"] < SIGNIFICANT).all() and (known["hr"] > 1).nunique() == 1:
+        each = f"In each cohort {subject} goes with {'worse' if pooled.hr > 1 else 'better'} outcome"
+        return f"{each}, but they leave the average effect uncertain: {ratio}."
     return f"An effect is neither shown nor ruled out: {ratio}."
 
 

@@ -17,6 +17,7 @@ from emtscope.core.options import SampleOutcomeOptions
 from emtscope.core.public import public
 from emtscope.core.spelling import option
 from emtscope.core.wording import all_of
+from emtscope.outcomes.times import Time
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.store import SignatureSource, as_signature
 from emtscope.pairs.validation.signatures import Signatures, judge_signatures
@@ -33,7 +34,7 @@ class Evaluation:
     signatures: dict[str, Signature]
     covariates: Sequence[str]
     compare: Sequence[str]
-    horizon: float | None
+    horizon: Time | None
     thresholds: Sequence[float]
     ignore_units: bool
     seed: int
@@ -44,7 +45,7 @@ class Evaluation:
         signature: SeveralSignatures,
         covariates: Sequence[str],
         compare: Sequence[str],
-        horizon: float | None,
+        horizon: Time | None,
         threshold: float | Sequence[float] | None,
         ignore_units: bool,
         seed: int,
@@ -93,7 +94,7 @@ def evaluate_signature(
     signature: SeveralSignatures,
     covariates: Sequence[str] = (),
     compare: Sequence[str] = (),
-    horizon: float | None = None,
+    horizon: Time | None = None,
     threshold: float | Sequence[float] | None = None,
     ignore_units: bool = False,
     seed: int = 0,

@@ -17,6 +17,7 @@ from emtscope.core.notes import Note, caution
 from emtscope.core.options import SampleOutcomeOptions
 from emtscope.core.public import public
 from emtscope.outcomes.pooled.tables import ESTIMATE_COLUMNS, Pooled, pool_cohorts
+from emtscope.outcomes.times import Time
 from emtscope.pairs.validation.evaluate import Evaluation, SeveralSignatures
 from emtscope.pairs.validation.signatures import Signatures
 from emtscope.report.inputs import InputSummary
@@ -69,7 +70,7 @@ def evaluate_in_cohorts(
     signature: SeveralSignatures,
     covariates: Sequence[str] = (),
     compare: Sequence[str] = (),
-    horizon: float | None = None,
+    horizon: Time | None = None,
     threshold: float | Sequence[float] | None = None,
     ignore_units: bool = False,
     drop_shared: bool = False,
@@ -92,7 +93,7 @@ def evaluate_in_cohorts(
     compare
         Other scores, higher meaning riskier, to test beside it.
     horizon
-        The time of the AUC, in each cohort's own unit; by default its median follow-up time.
+        The time of the AUC, as ``"5y"`` or in each cohort's own unit; by default its median follow-up time.
     threshold
         The least votes that mean high risk on every platform; for several signatures, a list in order.
     ignore_units

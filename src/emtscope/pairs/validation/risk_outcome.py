@@ -9,7 +9,7 @@ import pandas as pd
 
 from emtscope.clinical.design import complete_rows
 from emtscope.clinical.outcome.read import Outcome
-from emtscope.core.errors import InputError, NotComputableError
+from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note
 from emtscope.core.parallel import chunk_rng
 from emtscope.core.progress import advance
@@ -18,6 +18,7 @@ from emtscope.core.wording import count, number, shorten
 from emtscope.outcomes.curves import Curves, compare_curves
 from emtscope.outcomes.discrimination import discrimination
 from emtscope.outcomes.per_column import cox_per_column
+from emtscope.outcomes.times import Time, stated_time
 from emtscope.pairs.fitting.performance import limits, without_ties
 from emtscope.stats.concordance import concordance
 
@@ -50,12 +51,11 @@ def judge(
     covariates: Sequence[pd.Series],
     notes: list[Note],
     *,
-    horizon: float | None = None,
+    horizon: Time | None = None,
     seed: int = 0,
 ) -> Judgement:
     """Judge each column, higher meaning riskier; those named in ``calls`` are 0 or 1. All have a row a sample."""
-    if horizon is not None and not horizon > 0:
-        raise InputError(f"{option('horizon')} is a positive time, by which the cases of the AUC have had their event.")
+    horizon = float(np.median(outcome.time)) if horizon is None else stated_time(horizon, outcome, "horizon")
     markers, covariates = markers[outcome.used], [column[outcome.used] for column in covariates]
     for name in markers.columns[markers.isna().all()]:
         notes.append(Note("marker-missing", f"'{name}' is missing for every patient with an outcome."))
@@ -77,7 +77,6 @@ def judge(
 
     outcome = replace(outcome, time=outcome.time[complete], event=outcome.event[complete])
     markers = markers.iloc[complete]
-    horizon = float(np.median(outcome.time)) if horizon is None else horizon
     when = f"{number(horizon)} {outcome.time_unit or f'(in the units of {shorten(outcome.time_name)})'}"
     performance = _performance(outcome, markers, horizon, notes)
     differences = _differences(outcome.time, outcome.event, markers, performance["c"].to_numpy(), seed)

@@ -12,6 +12,7 @@ from emtscope.cohort.model import Cohort
 from emtscope.core.errors import NotComputableError
 from emtscope.core.notes import Note, caution
 from emtscope.core.wording import count
+from emtscope.outcomes.times import Time
 from emtscope.pairs.predict import Risk, call_risk
 from emtscope.pairs.signature import Signature
 from emtscope.pairs.validation.risk_outcome import Judgement, judge
@@ -64,7 +65,7 @@ def judge_signatures(
     *,
     thresholds: Sequence[float] = (),
     ignore_units: bool = False,
-    horizon: float | None = None,
+    horizon: Time | None = None,
     seed: int = 0,
 ) -> Signatures:
     """Call the samples, and judge each signature's call and votes beside the other ``scores``, higher meaning riskier.
