@@ -87,7 +87,7 @@ def cell_states(cells: Cells, by: Sequence[str] = (), *, doublets: bool = True) 
         columns |= {"e_axis": e, "m_axis": m, "position": share_of_m(e, m), "leukocyte_axis": leukocyte}
     if kind == "cells":
         columns |= dict(call_cells(e, m, leukocyte, depth).items())
-    table = pd.DataFrame(columns).reindex(columns=COLUMNS)
+    table = pd.DataFrame({name: columns.get(name, np.nan) for name in COLUMNS}, copy=False)
     if sought := doublets and kind == "cells":
         found = find_doublets(cells, table["call"], depth, samples)
         table.loc[found.flagged, "call"] = DOUBLET

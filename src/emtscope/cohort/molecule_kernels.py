@@ -11,16 +11,24 @@ _JUDGED_A_CELL = 200
 
 @kernel
 def sum_and_pick(
-    values: np.ndarray, column: np.ndarray, starts: np.ndarray, zero: np.float32, counted: np.ndarray, gene: np.ndarray
+    values: np.ndarray,
+    column: np.ndarray,
+    starts: np.ndarray,
+    zero: np.float32,
+    counted: np.ndarray,
+    gene: np.ndarray,
+    picked: np.ndarray,
+    genes: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Give each cell's sum over the ``counted`` columns, its least value but 0, and whether it has fractions.
 
     Then the three arrays of a sparse matrix of the columns whose ``gene`` is not negative, under those numbers.
     ``zero`` is first taken off each value; values that need that were logged, and count as having fractions.
+    ``picked`` and ``genes`` are working memory, as long as ``values``.
     """
     cells = len(starts) - 1
     total, least, fractional = np.empty(cells), np.empty(cells), np.empty(cells, np.bool_)
-    picked, genes, ends, n = np.empty_like(values), np.empty_like(column), np.zeros(cells + 1, np.int32), np.uint64(0)
+    ends, n = np.zeros(cells + 1, np.int32), np.uint64(0)
     for cell in range(cells):
         own, columns = values[starts[cell] : starts[cell + 1]], column[starts[cell] : starts[cell + 1]]
         added, lowest, broken = 0.0, np.float32(np.inf), zero != 0

@@ -6,6 +6,7 @@ its chance of being among 1,000 molecules of the cell.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import filterfalse
 from typing import Any, NamedTuple
@@ -105,7 +106,8 @@ def molecules_of(cells: Cells, genes: Sequence[str], groups: Sequence[np.ndarray
         yield counter.molecules([Tile(slice(None), slice(None), block)])
 
 
-class _Counter(NamedTuple):
+@dataclass
+class _Counter:
     """Turns stored values into counts. ``gene`` gives each feature's column among them, or -1."""
 
     gene: np.ndarray
@@ -113,6 +115,8 @@ class _Counter(NamedTuple):
     counted: np.ndarray
     base: float | None
     stated: bool
+    spare: np.ndarray = field(default_factory=lambda: np.empty((3, 0), np.float32))
+    """Working memory for all tiles; getting it anew for each takes a tenth of the time."""
 
     @classmethod
     def of(cls, cells: Cells, genes: Sequence[str]) -> "_Counter":
@@ -132,7 +136,8 @@ class _Counter(NamedTuple):
         total, least, fractional, parts = np.zeros(1), np.full(1, np.inf), np.zeros(1, dtype=bool), []
         zero = np.float32(self.base is not None)
         for columns, arrays in map(self._unlogged, band):
-            sums, lowest, broken, *picked = sum_and_pick(*arrays, zero, self.counted[columns], self.gene[columns])
+            of_genes, spare = (self.counted[columns], self.gene[columns]), (self.spare[1], self.spare[2].view(np.int32))
+            sums, lowest, broken, *picked = sum_and_pick(*arrays, zero, *of_genes, *spare)
             total, least, fractional = total + sums, np.minimum(least, lowest), fractional | broken
             parts.append(sparse.csr_array(tuple(picked), (len(total), self.genes), dtype=float))
         if least.min() < 0:
@@ -158,9 +163,12 @@ class _Counter(NamedTuple):
         """Give a tile's arrays by rows. Values that were logged keep the 1 that was added to them."""
         block = tile.block.tocsr()
         values = block.data.astype(np.float32, copy=False)
+        if len(values) > self.spare.shape[1]:
+            self.spare = np.empty((3, len(values) * 9 // 8), np.float32)
         if self.base is not None:
+            natural = values if self.base == np.e else values * np.float32(np.log(self.base))
             with np.errstate(over="ignore"):
-                values = np.exp(values if self.base == np.e else values * np.float32(np.log(self.base)))
+                values = np.exp(natural, out=self.spare[0, : len(values)])
         return tile.columns, (values, block.indices.astype(np.int32, copy=False), block.indptr.astype(np.int64))
 
 

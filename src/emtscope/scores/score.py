@@ -212,13 +212,16 @@ def score(
         methods = cell_methods(cohort, [*further, *([] if model is None else [mu])], by, doublets=doublets)
     scored, genes, stroma, conversion = compute(cohort, methods.values())
     remarks = pd.DataFrame({name: one.remarks for name, one in scored.items()}, dtype=object)
-    table = _table(methods, scored, remarks).assign(**{} if isinstance(cohort, Cells) else {STROMA: stroma})
+    table = _table(methods, scored, remarks)
+    if not isinstance(cohort, Cells):
+        table[STROMA] = stroma
     states = scored["position"].details.get("states") if isinstance(cohort, Cells) else None
     names = pd.Index(cohort.samples.index, name="sample", dtype=object)
     notes = list(conversion if states is None else states.notes)
     sample_type = sample_type or ("tumour" if isinstance(cohort, Cells) else detect_sample_type(cohort, notes))
+    table = table.set_axis(names)
     result = Scores(
-        table.set_axis(names),
+        table,
         remarks.set_axis(names),
         {"name": calibration, **(scored[mu.name].details if mu.name in scored else {})},
         model,
@@ -228,7 +231,7 @@ def score(
         sample_type,
         conversion,
         cohort.samples,
-        marks_of(table.set_axis(names), cohort.samples, colour_by, label_by),
+        marks_of(table, cohort.samples, colour_by, label_by),
         notes=tuple(notes),
         inputs=(InputSummary.of(cohort),),
         copied=what_to_copy(data, cohort, options) if h5ad else None,
@@ -254,11 +257,12 @@ def _lined_up_with_obs(scores: Scores, cohort: Dataset, obs_names: pd.Index) -> 
 
 def _table(methods: Mapping[str, ScoreMethod], scored: Mapping[str, Scored], remarks: pd.DataFrame) -> pd.DataFrame:
     """Give each score with its further columns, then the note, then the details."""
-    values = pd.DataFrame({name: one.values for name, one in scored.items()}).assign(note=_notes(remarks))
-    table = pd.concat([values, *(one.columns for one in scored.values())], axis=1)
+    columns = {name: one.values for name, one in scored.items()} | {"note": _notes(remarks)}
+    further = (one.columns for one in scored.values() if one.columns is not None)
+    columns |= {name: column.array for table in further for name, column in table.items()}
     leading = [column for name, method in methods.items() for column in (name, *method.columns)]
     details = [column for method in methods.values() for column in method.detail_columns]
-    return table.reindex(columns=[*leading, "note", *details])
+    return pd.DataFrame({name: columns.get(name, np.nan) for name in [*leading, "note", *details]}, copy=False)
 
 
 def _notes(remarks: pd.DataFrame) -> np.ndarray:

@@ -60,7 +60,7 @@ class Tiles:
             edges = self._edges()
             for start, stop in pairwise(edges):
                 part, everything = slice(start, stop), slice(0, cells if self.by_columns else features)
-                block = self.array[:, part] if self.by_columns else self.array[part]
+                block = self._block(part)
                 if not sparse.issparse(block):
                     block = sparse.csr_array(np.asarray(block, dtype=float))
                 block.check_format()
@@ -72,6 +72,19 @@ class Tiles:
                 advance("Reading cells", stop, edges[-1])
         except (OSError, ValueError, IndexError, KeyError) as error:
             raise InputError(f"{self.name} holds a damaged matrix ({error}). Download or write it again.") from error
+
+    def _block(self, part: slice) -> Any:
+        from scipy import sparse
+
+        if not hasattr(self.array, "group"):
+            return self.array[:, part] if self.by_columns else self.array[part]
+        # anndata's own slicing takes several milliseconds a call.
+        starts = self.array.group["indptr"][part.start : part.stop + 1]
+        values, places = (self.array.group[name][starts[0] : starts[-1]] for name in ("data", "indices"))
+        arrays, (cells, features) = (values, places, starts - starts[0]), self.array.shape
+        if self.by_columns:
+            return sparse.csc_matrix(arrays, (cells, len(starts) - 1))
+        return sparse.csr_matrix(arrays, (len(starts) - 1, features))
 
     def read_ahead(self) -> Iterator[Tile]:
         """Yield the tiles, while another thread reads the next."""
