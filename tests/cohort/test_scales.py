@@ -34,6 +34,17 @@ def test_cycles_stop_and_are_scored_as_their_log2_values(run, write, panel, cycl
     np.testing.assert_allclose(ours[SCORES], emtscope.score(panel, scale="log2").table[SCORES], atol=1e-9)
 
 
+def test_delta_delta_cycles_are_told_by_the_file_s_name(run, write, panel):
+    ratios = panel.sub(panel.mean(axis=1), axis=0)
+    path = write(-ratios, "emt_ddCt.tsv")
+    run("score", path).refused("--scale ct")
+    ours = run("score", path, "--scale", "ct").table("scores")["gs76"]
+    np.testing.assert_allclose(ours, emtscope.score(ratios, scale="log2").table["gs76"], atol=1e-9)
+    np.testing.assert_allclose(
+        run("score", write(ratios, "DCT_knockdown.tsv")).table("scores")["gs76"], ours, atol=1e-9
+    )
+
+
 def test_a_few_genes_are_told_by_their_range_and_many_by_their_order(run, write, panel, cpm):
     run("convert", write(34 - panel.iloc[:4].T)).refused("--scale ct")
     many = np.log2(cpm.iloc[::100] + 1)

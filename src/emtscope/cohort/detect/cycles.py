@@ -1,5 +1,6 @@
 """Cycle thresholds (Ct) of qPCR, which fall as expression rises."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -23,13 +24,19 @@ _USUAL_CT = 18
 _FEWEST_GENES, _SURE = 30, 2.6
 # The percentile of usual expression above which ACTB, GAPDH, B2M and their like lie.
 _REFERENCE_GENES = 0.98
+# DCT and Dct are the names of a gene.
+_DELTA_CT = re.compile(r"(?i)(?<![a-z])(?!(?-i:DCT|Dct))((d|Δ|delta)[ _-]?){1,2}c[tq](?![a-z])")
 
 
 def check_direction(source: str, values: np.ndarray, genes: np.ndarray) -> None:
     """Stop where values of an unstated scale may run backwards."""
     held = values[np.isfinite(values) & ~np.isin(values, (0, *_NO_SIGNAL))]
+    if not len(held) or held.max() > _MOST_CYCLES:
+        return
+    if _DELTA_CT.search(source):
+        raise _may_run_backwards(source, "its name says so")
     # Centred values and log ratios follow no usual order, and may run against it by chance.
-    if not len(held) or held.max() > _MOST_CYCLES or (held < 0).mean() > 0.25:
+    if (held < 0).mean() > 0.25:
         return
     level, usual = pd.DataFrame(values).median().to_numpy(), typical()["percentile"].reindex(genes).to_numpy()
     known = np.isfinite(level) & np.isfinite(usual)
@@ -44,7 +51,11 @@ def check_direction(source: str, values: np.ndarray, genes: np.ndarray) -> None:
         sign = f"its values run from {number(held.min())} to {number(held.max())}"
     else:
         return
-    raise InputError(
+    raise _may_run_backwards(source, sign)
+
+
+def _may_run_backwards(source: str, sign: str) -> InputError:
+    return InputError(
         f"{source} looks like qPCR cycle thresholds, which fall as expression rises: {sign}. Give "
         f"{option('scale', 'ct')} for Ct or delta Ct values, or {option('scale', 'log2')} or linear if higher values "
         "do mean more expression."
