@@ -264,10 +264,9 @@ class Limit(NamedTuple):
 
 LIMITS = (
     Limit(
-        ("score",), "mu", (TOP,), 0.4,
-        "Among only the most expressed genes, a weak CDH1 or CLDN7 ranks too low, so mu comes out too mesenchymal.",
+        ("score --model",), "call", (TOP,), 0.15,
+        "This model rests on weak genes, which rank too low after a filter, so calls near a border change.",
     ),
-    Limit(("score",), "call", (TOP,), 0.15, "For the same reason, calls near a border change."),
     Limit(
         ("pathways",), "median set", (TOP,), 0.45,
         "A gene set is scored against all other genes, so dropping most of those moves even a complete set.",
