@@ -142,7 +142,8 @@ An epithelial and a mesenchymal line were mixed in silico at 10 to 90%. The mark
 were fitted anew without both lines. The methods were chosen among about fifty variants on the Human Protein Atlas and
 the NCI-60, so expect somewhat larger errors on other data. RNA-seq gets the regression's fractions, and the bias is
 theirs; on arrays the curve does no worse. The breast lines in counts are the one set on which the regression does
-clearly worse.
+clearly worse. Their bias toward E comes from the correction for gene length, which is there so that the counts and
+the TPM of a sample give one result.
 
 {fractions(measured)}
 
