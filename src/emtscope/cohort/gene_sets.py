@@ -68,11 +68,6 @@ def load_gene_sets(source: GeneSets) -> dict[str, list[str]]:
     return sets
 
 
-def gene_set_files(source: GeneSets) -> list[Path]:
-    """List the user's files among the sources, for the record of a run."""
-    return [Path(part) for part in _parts(source) if isinstance(part, str | Path) and _is_file(part)]
-
-
 def match_gene_sets(sets: Mapping[str, Sequence[str]], genes: Iterable[str], *, keep_ids: bool = False) -> MatchedSets:
     """Find each set among ``genes``, by the rules of ``match_genes``. Pass the cohort's ``facts.keep_ids``."""
     found = match_genes((gene for listed in sets.values() for gene in listed), genes, keep_ids=keep_ids)

@@ -1,6 +1,6 @@
 """What results call a file. Reports get mailed, so the name says nothing of the folders that the file lies in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -14,12 +14,6 @@ def file_name(path: str | Path) -> str:
     numbers = _namesakes.get({}).setdefault(name, {})
     number = numbers.setdefault(Path(path).absolute(), len(numbers) + 1)
     return name if number == 1 else f"{name} ({number})"
-
-
-def file_names(paths: Iterable[str | Path]) -> list[str]:
-    """Name several files, and tell them apart even outside a command."""
-    with numbering_namesakes():
-        return [file_name(path) for path in paths]
 
 
 @contextmanager
