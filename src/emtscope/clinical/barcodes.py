@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from emtscope.tables.table import unnumbered
+
 _TCGA = re.compile(r"(tcga-\w\w-\w{4})(?:-(\d\d)([a-z])?)?(?:-.*)?")
 _FILE = re.compile(
     r"(?:.*?(?P<folder>[^/\\]*)[/\\])??(?P<stem>[^/\\]+?)(?:[._-]?(?:aligned|sorted|sortedbycoord|out))*"
@@ -11,7 +13,6 @@ _FILE = re.compile(
 )
 _GEO_SAMPLE = re.compile(r"(gsm\d+)(?:-.*)?")
 _CODE = re.compile(r"(?=.*\d)\S{4,}")
-_REPEAT_NUMBER = re.compile(r"#\d+$")
 
 
 class Barcode(NamedTuple):
@@ -20,11 +21,6 @@ class Barcode(NamedTuple):
     patient: str
     sample_type: str
     vial: str
-
-
-def unnumbered(name: str) -> str:
-    """Drop the '#2' that was added to tell apart two samples of one name."""
-    return _REPEAT_NUMBER.sub("", name)
 
 
 def loose(name: str) -> str:

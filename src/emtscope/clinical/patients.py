@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from emtscope.clinical.barcodes import loose, tcga, unnumbered
+from emtscope.clinical.barcodes import loose, tcga
 from emtscope.clinical.columns import cells_of, holds_identifiers, text
 from emtscope.clinical.repeated_rows import repeating_identifier
 from emtscope.clinical.tissue_words import NORMAL, PRIMARY, SECONDARY, kinds_in_words, names_tissue
@@ -17,6 +17,7 @@ from emtscope.core.notes import Note, caution
 from emtscope.core.spelling import option
 from emtscope.core.wording import count, listing, shorten
 from emtscope.tables.cell_text import NO_NUMBER, name_key
+from emtscope.tables.table import unnumbered
 
 REPEATED = "another sample of the same patient was used"
 

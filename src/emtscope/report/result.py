@@ -18,7 +18,7 @@ from emtscope.report.folder import write_folder
 from emtscope.report.inputs import InputSummary, with_inputs
 from emtscope.report.parts import Finding, Report
 from emtscope.report.scored_copy import SCORED_COPY, write_scored_copy
-from emtscope.tables.table import make_unique
+from emtscope.tables.table import make_unique, unnumbered
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -133,14 +133,14 @@ class SampleResult(Result):
     def add_to(self, adata: "AnnData", *, prefix: str = "emt_") -> None:
         """Put each column that has values into ``adata.obs``, under ``prefix``. Rows are matched by name."""
         table, names = self.by_sample.replace({"": None}).dropna(axis=1, how="all"), adata.obs_names
-        if not table.index.equals(names) and make_unique(list(table.index)) != make_unique(list(names)):
+        if not table.index.equals(names) and (unique := make_unique(list(table.index))) != make_unique(list(names)):
             repeated = _repeated(table.index).union(names[names.duplicated()].intersection(table.index))
             if len(unclear := repeated.intersection(names)):
                 raise InputError(
                     f"Several rows have the name {listing(unclear, 3)}, so they cannot be matched. Call "
                     "adata.obs_names_make_unique() before scoring."
                 )
-            table = table.set_axis(make_unique(list(table.index)))
+            table = table.set_axis(unique)
             if not table.index.isin(names).any():
                 raise InputError(f"The result is of {listing(table.index, 3)}, but obs has {listing(names, 3)}.")
             table = table.reindex(names)
@@ -152,5 +152,5 @@ class SampleResult(Result):
 
 def _repeated(names: pd.Index) -> pd.Index:
     """Give the names that stood more than once, also where the repeats have since got endings such as '#2'."""
-    bare = names.astype(str).str.replace(r"#\d+$", "", regex=True)
+    bare = names.astype(str).map(unnumbered)
     return bare[bare.duplicated()].intersection(names)

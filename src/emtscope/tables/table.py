@@ -13,6 +13,7 @@ from emtscope.tables.cell_text import MISSING, clean, looks_numeric
 from emtscope.tables.layout import find_layout, is_filler, records, wrong_width
 from emtscope.tables.source import Text
 
+_REPEAT_NUMBER = re.compile(r"#\d+$")
 _NULL = ("null", "Null", "NULL")
 _GENOTYPE = re.compile(
     r"wt|wild.?type|present|intact|het(ero\w*)?|\w*ozygous|mut(ant|ated)?|missense|over.?express\w*|no[nt].?null|"
@@ -89,3 +90,8 @@ def make_unique(names: list[str]) -> list[str]:
             times[name] += 1
         unique.append(name if times[name] == 1 else f"{name}#{times[name]}")
     return unique
+
+
+def unnumbered(name: str) -> str:
+    """Drop the '#2' that ``make_unique`` gave a repeat."""
+    return _REPEAT_NUMBER.sub("", name)

@@ -24,7 +24,7 @@ from emtscope.tables.cell_text import NO_NUMBER, clean, looks_numeric, mostly_nu
 from emtscope.tables.grid import Grid, read_grid
 from emtscope.tables.layout import Layout, find_layout
 from emtscope.tables.source import Text
-from emtscope.tables.table import make_unique, value
+from emtscope.tables.table import make_unique, unnumbered, value
 
 # A last optional letter allows for footnote marks, as in CellMiner's 'Start f'.
 _SYMBOL = r"(hugo|hgnc|mgi|prgene|gene)?symbols?|(external)?gene(short)?name[a-z]?"
@@ -178,7 +178,7 @@ def _require_genes(source: str, ids: list[str], grid: Grid) -> None:
         raise InputError(f"{source} has values ({listing(ids, 3)}) where gene names are expected. Add that column.")
     clinical = any(name and _ABOUT_SAMPLES.fullmatch(name_key(name)) for name in grid.names)
     # Illumina's tables have several columns about each sample, such as its detection p-values.
-    texts = sum(not _describes_rows(re.sub(r"#\d+$", "", column)) for column in grid.labels.columns[1:]) + 1
+    texts = sum(not _describes_rows(unnumbered(column)) for column in grid.labels.columns[1:]) + 1
     if (clinical or texts > len(grid.names) + 2) and gene_likeness(ids) < 0.05:
         raise InputError(
             f"{source} holds no expression table: neither its rows ({listing(ids, 3)}) nor its columns "
